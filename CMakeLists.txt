@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-19 c++)
+endif()
+if(NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
+  find_program(CMAKE_C_COMPILER NAMES clang-19 cc)
+endif()
+project(Talus VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
+include_directories(src)
+
+# A library made of every source file under the current folder.
+function(talus_component name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+foreach(folder src/support src/ir src/frontend src/passes src/serialization src/runtime src/codegen src/driver
+               src/tools stdlib test)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
