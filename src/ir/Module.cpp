@@ -1,0 +1,42 @@
+#include "ir/Module.h"
+
+#include <algorithm>
+
+namespace talus {
+
+std::string Witness::symbol() const {
+  std::string text = original + ".$witness." + home;
+  for (int parameter : parameters) text += "." + std::to_string(parameter);
+  return text + ".order" + std::to_string(order);
+}
+
+bool Witness::isNamedBy(const Inst& lookup) const {
+  const Attributes& key = lookup.attributes;
+  return key.function->name == original && key.text == home && key.indices == parameters && key.real == order;
+}
+
+Function* Module::findFunction(std::string_view symbol) const {
+  auto found = byName.find(std::string(symbol));
+  return found == byName.end() ? nullptr : found->second;
+}
+
+Function* Module::createFunction(FunctionHeader header) {
+  for (std::string base = header.name; byName.contains(header.name);)
+    header.name = base + "." + std::to_string(++suffixes[base]);
+  Function* function = storage.emplace_back(std::make_unique<Function>(std::move(header))).get();
+  functionList.push_back(function);
+  byName.emplace(function->name, function);
+  return function;
+}
+
+void Module::removeFunctions(const std::vector<Function*>& unwanted) {
+  for (Function* function : unwanted) byName.erase(function->name);
+  std::erase_if(functionList, [&](Function* function) { return findFunction(function->name) != function; });
+}
+
+const Global* Module::findGlobal(std::string_view symbol) const {
+  auto found = std::ranges::find(globals, symbol, &Global::name);
+  return found == globals.end() ? nullptr : &*found;
+}
+
+} // namespace talus

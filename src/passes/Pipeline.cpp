@@ -1,0 +1,36 @@
+#include "passes/Passes.h"
+
+#include <algorithm>
+
+namespace talus {
+namespace {
+
+void runNamed(std::initializer_list<std::string_view> names, Module& module, PassContext& context) {
+  for (std::string_view name : names) {
+    auto pass = std::ranges::find(allPasses(), name, &Pass::name);
+    if (pass != allPasses().end() && !context.diagnostics.hasErrors()) runPass(*pass, module, context);
+  }
+}
+
+} // namespace
+
+std::span<const Pass> allPasses() {
+  static const std::vector<Pass> passes = {
+#define PASS(Name, Run, Summary) {Name, Summary, Run},
+#include "passes/Passes.def"
+  };
+  return passes;
+}
+
+void runMandatoryPasses(Module& module, PassContext& context) {
+  runNamed({"specialize", "structure", "flatten", "resolve-closures"}, module, context);
+  if (context.options.optimize) runNamed({"inline"}, module, context);
+  runNamed({"differentiate", "vectorize-lanes"}, module, context);
+}
+
+void runFinalPasses(Module& module, PassContext& context) {
+  if (context.options.optimize) runNamed({"devirtualize-witnesses", "simplify", "inline"}, module, context);
+  runNamed({"dce", "ownership"}, module, context);
+}
+
+} // namespace talus
