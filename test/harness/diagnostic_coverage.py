@@ -1,0 +1,22 @@
+"""Checks that the tests provoke every message that the compiler declares."""
+import re
+from pathlib import Path
+
+DECLARATION = re.compile(r"^\s*TALUS_DIAGNOSTIC\(\s*(\w+)\s*,", re.M)
+
+
+def coverage_faults(sources: Path, log: Path) -> list[str]:
+    """`log` holds the name of each diagnostic that was reported, one on a line."""
+    provoked = set(log.read_text().split())
+    declared: dict[str, Path] = {}
+    faults = []
+    for file in sorted(sources.rglob("*")):
+        if file.suffix not in (".cpp", ".h", ".def"):
+            continue
+        for name in DECLARATION.findall(file.read_text()):
+            if name in declared:
+                faults.append(f"{file}: {name} is declared in {declared[name]} too")
+            elif name not in provoked:
+                faults.append(f"{file}: no test provokes {name}")
+            declared[name] = file
+    return faults

@@ -1,0 +1,37 @@
+"""The lit configuration. test/run.py supplies the parameters."""
+# flake8: noqa: F821 (lit defines `config` and `lit_config`)
+import os
+import sys
+
+import lit.formats
+
+here = os.path.dirname(__file__)
+build = lit_config.params["build"]
+llvm_tools = lit_config.params["llvm_tools"]
+
+config.name = "Talus"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".til", ".talus", ".test"]
+config.excludes = ["Inputs", "harness"]
+config.test_source_root = here
+config.test_exec_root = os.path.join(build, "test")
+
+config.talus = os.path.join(build, "bin", "talus")
+config.substitutions += [
+    ("%talus-opt", os.path.join(build, "bin", "talus-opt")),
+    ("%talus", config.talus),
+    ("%exits", os.path.join(here, "harness", "exits")),
+    ("%python", sys.executable),
+    ("%root", os.path.dirname(here)),
+    ("%build", build),
+]
+
+config.environment["PATH"] = llvm_tools + os.pathsep + config.environment["PATH"]
+config.environment["TALUS_VERIFY"] = "1"
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+for name in ("TALUS_CACHE_DIR", "TALUS_DIAGNOSTIC_LOG"):
+    config.environment[name] = os.environ[name]
+
+if "heavy_python" in lit_config.params:
+    config.available_features.add("heavy-python")
+    config.substitutions.insert(0, ("%heavy-python", lit_config.params["heavy_python"]))
