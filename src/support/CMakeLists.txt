@@ -1,1 +1,2 @@
-talus_component(TalusSupport)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+talus_component(TalusSupport ${XXHASH_LIBRARY})

@@ -1,0 +1,91 @@
+#include "support/Tool.h"
+
+#include "support/Diagnostics.h"
+#include "support/Files.h"
+
+#include <csignal>
+#include <cstring>
+#include <new>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+namespace talus {
+namespace {
+
+constexpr size_t megabyte = size_t{1} << 20;
+
+const char* toolName = "talus";
+const FunctionRef<int()>* toolBody = nullptr;
+int toolStatus = 0;
+
+/// Allocates nothing, so that a signal handler may call it.
+void report(std::string_view severity, std::string_view message) {
+  for (std::string_view part : {{toolName}, severity, message, {"\n"}}) writeAll(STDERR_FILENO, part);
+}
+
+void onCrash(int signal) {
+  report(": internal error: the compiler crashed: ", sigdescr_np(signal));
+  _exit(1);
+}
+
+/// A handler, unlike ignoring, does not pass on to the program that `talus run` starts.
+void onFailedWrite(int /*signal*/) {}
+
+void handleSignals() {
+  static char handlerStack[1 << 16];
+  stack_t stack{.ss_sp = handlerStack, .ss_flags = 0, .ss_size = sizeof handlerStack};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = onCrash;
+  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
+  action.sa_handler = onFailedWrite;
+  for (int signal : {SIGPIPE, SIGXFSZ}) sigaction(signal, &action, nullptr);
+}
+
+void runBody() { toolStatus = reportingFaults(*toolBody); }
+
+/// Stays on the main thread, whose heap is the fastest and from which `fork` is safe.
+bool runOnStack(size_t size) {
+  void* stack =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (stack == MAP_FAILED) return false;
+  mprotect(stack, megabyte, PROT_NONE);
+  ucontext_t caller{};
+  ucontext_t callee{};
+  getcontext(&callee);
+  callee.uc_stack.ss_sp = stack;
+  callee.uc_stack.ss_size = size;
+  callee.uc_link = &caller;
+  makecontext(&callee, runBody, 0);
+  swapcontext(&caller, &callee);
+  munmap(stack, size);
+  return true;
+}
+
+} // namespace
+
+int reportingFaults(FunctionRef<int()> body) {
+  try {
+    return body();
+  } catch (const InternalError& error) {
+    report(": internal error: ", error.message);
+  } catch (const std::bad_alloc&) {
+    report(": error: ", "out of memory");
+  } catch (const std::exception& error) {
+    report(": internal error: ", error.what());
+  }
+  return 1;
+}
+
+int runTool(const char* name, FunctionRef<int()> body) {
+  toolName = name;
+  toolBody = &body;
+  handleSignals();
+  if (!runOnStack(512 * megabyte) && !runOnStack(64 * megabyte)) runBody();
+  toolBody = nullptr;
+  return toolStatus;
+}
+
+} // namespace talus
