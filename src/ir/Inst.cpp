@@ -2,6 +2,8 @@
 
 #include "ir/Views.h"
 
+#include <algorithm>
+
 namespace talus {
 
 Type typeAtPath(Type base, const Indices& path) {
@@ -16,6 +18,22 @@ std::vector<Type> typesOf(ValueSpan values) {
   return types;
 }
 
+static bool isListed(const Inst& inst, size_t operand) {
+  return std::binary_search(inst.attributes.indices.begin(), inst.attributes.indices.end(), static_cast<int>(operand));
+}
+
+bool isBorrowedResult(const Inst& inst, size_t result) {
+  switch (inst.op) {
+  case Op::Extract:
+  case Op::GlobalGet:
+  case Op::TapeLoad:
+  case Op::DifferentiableFunctionExtract: return true;
+  case Op::Select: return isListed(inst, 1);
+  case Op::If: return isListed(inst.body().terminator(), result);
+  default: return false;
+  }
+}
+
 bool consumesOperand(const Inst& inst, size_t operand) {
   switch (inst.op) {
   case Op::Aggregate:
@@ -24,7 +42,6 @@ bool consumesOperand(const Inst& inst, size_t operand) {
   case Op::ArrayLiteral:
   case Op::ArrayAppend:
   case Op::ArrayDropLast:
-  case Op::Select:
   case Op::Store:
   case Op::GlobalSet:
   case Op::Closure:
@@ -33,8 +50,9 @@ bool consumesOperand(const Inst& inst, size_t operand) {
   case Op::Destroy:
   case Op::For:
   case Op::While:
-  case Op::Yield:
   case Op::Return: return true;
+  case Op::Select:
+  case Op::Yield: return !isListed(inst, operand);
   case Op::MatrixProduct: return operand == 0;
   case Op::Apply: return operand > 0 && inst.operands[0]->type.parameters()[operand - 1].owned;
   default: return false;

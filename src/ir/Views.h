@@ -80,5 +80,7 @@ struct TapeAccess {
 
 /// Whether the instruction takes its operand over, rather than borrowing it.
 bool consumesOperand(const Inst& inst, size_t operand);
+/// Whether a result is only lent, so that it is neither consumed nor destroyed.
+bool isBorrowedResult(const Inst& inst, size_t result);
 
 } // namespace talus

@@ -1,0 +1,40 @@
+// From TIL that has been through `ownership` to machine code.
+//
+// Each module defines `startSymbol(name)`, which starts the module's imports and then runs its initializer, all only
+// once. A program's `main` hands its own to the runtime. So an executable needs the object of each imported module,
+// `Core` too, then the runtime and `runtimeLinkFlags`.
+#pragma once
+
+#include "ir/Module.h"
+
+#include <string>
+
+namespace talus {
+
+enum class CodeForm : uint8_t { Object, LlvmText, Assembly };
+
+struct CodegenOptions {
+  bool optimize = true;
+  /// Empty or `native` for this machine's.
+  std::string cpu;
+  bool debugInfo = false;
+  bool trapNan = false;
+  /// Defines `main` even if the module has no top-level statements.
+  bool alwaysDefineMain = false;
+};
+
+/// What follows the runtime's archive on the command line of a C++ compiler that links.
+inline constexpr std::string_view runtimeLinkFlags[] = {"-Wl,--gc-sections", "-Wl,--as-needed", "-ltbb", "-lm",
+                                                        "-pthread"};
+
+inline std::string startSymbol(std::string_view moduleName) { return std::string(moduleName) + ".$start"; }
+
+/// Whether `cpu` is a value that `CodegenOptions::cpu` may have.
+bool isKnownCpu(std::string_view cpu);
+/// The processor and features that `cpu` stands for here, for the keys of a cache.
+std::string describeCpu(std::string_view cpu);
+
+/// The bytes of the output. Objects are position-independent.
+std::string generateCode(const Module& module, const CodegenOptions& options, CodeForm form);
+
+} // namespace talus

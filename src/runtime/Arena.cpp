@@ -1,0 +1,120 @@
+#include "runtime/Arena.h"
+
+#include "runtime/Stop.h"
+#include "runtime/Thread.h"
+
+#include <algorithm>
+
+namespace talus::runtime {
+namespace {
+
+constexpr uint64_t smallestChunk = uint64_t{256} << 10;
+constexpr uint64_t largestSharedChunk = uint64_t{32} << 20;
+
+[[noreturn]] void stopOutOfMemory(Site site) {
+  stopAt(site, "out of memory for the values that a derivative stores; "
+               "mark a long loop with '@checkpoint(slots:)', or a function with '@recompute'");
+}
+
+} // namespace
+
+Arena::Chunk* Arena::takeSpare(uint64_t bytes) {
+  for (Chunk** link = &spares; *link; link = &(*link)->previous) {
+    Chunk* chunk = *link;
+    if (static_cast<uint64_t>(chunk->end - chunk->begin()) < bytes) continue;
+    *link = chunk->previous;
+    return chunk;
+  }
+  return nullptr;
+}
+
+Arena::Chunk* Arena::obtainChunk(uint64_t bytes, Thread& thread) {
+  // No spare is large enough, and keeping them all would let requests of rising sizes pile up.
+  trim(thread);
+  uint64_t usual = std::clamp<uint64_t>(usedBytes(thread) / 2, smallestChunk, largestSharedChunk);
+  uint64_t size = std::max(usual, bytes + sizeof(Chunk));
+  void* block = thread.heap.obtain(size, *thread.usage);
+  if (!block) {
+    thread.heap.trim(*thread.usage);
+    block = thread.heap.obtain(size, *thread.usage);
+    if (!block) return nullptr;
+  }
+  thread.usage->heldByArenas += static_cast<int64_t>(Heap::sizeOf(block));
+  return new (block) Chunk{nullptr, static_cast<char*>(block) + Heap::sizeOf(block), 0};
+}
+
+void* Arena::grow(int64_t count, int64_t recordSize, Thread& thread, Site site) {
+  uint64_t bytes = 0;
+  if (__builtin_mul_overflow(count, recordSize, &bytes) || bytes > Heap::largestBlock / 2) stopOutOfMemory(site);
+  Chunk* chunk = takeSpare(bytes);
+  if (!chunk) chunk = obtainChunk(bytes, thread);
+  if (!chunk) stopOutOfMemory(site);
+  chunk->usedBefore = usedBytes(thread);
+  chunk->previous = newest;
+  newest = chunk;
+  constexpr uint64_t alignment = alignof(Adopted);
+  thread.tapeCursor = chunk->begin() + (bytes + alignment - 1) / alignment * alignment;
+  thread.tapeLimit = chunk->end;
+  return chunk->begin();
+}
+
+void* Arena::adopt(int64_t size, Destroyer destroy, Thread& thread, Site site) {
+  size += sizeof(Adopted);
+  void* room = thread.tapeCursor;
+  if (size <= thread.tapeLimit - thread.tapeCursor)
+    thread.tapeCursor += size;
+  else
+    room = grow(1, size, thread, site);
+  adopted = new (room) Adopted{adopted, destroy};
+  return adopted + 1;
+}
+
+void Arena::destroyAdoptedFrom(const char* start, Thread& thread) {
+  for (; adopted && newest->holds(adopted) && reinterpret_cast<char*>(adopted) >= start; adopted = adopted->previous)
+    adopted->destroy(adopted + 1, &thread);
+}
+
+void Arena::release(char* mark, Thread& thread) {
+  if (!newest) return;
+  raiseTo(thread.usage->tapePeak, usedBytes(thread));
+  // A mark from before the first chunk is null. That chunk stays, so that the next operator starts in it.
+  while (newest->previous && !newest->holds(mark)) {
+    destroyAdoptedFrom(newest->begin(), thread);
+    Chunk* released = newest;
+    newest = released->previous;
+    released->previous = spares;
+    spares = released;
+  }
+  thread.tapeCursor = mark ? mark : newest->begin();
+  thread.tapeLimit = newest->end;
+  destroyAdoptedFrom(thread.tapeCursor, thread);
+}
+
+int64_t Arena::usedBytes(const Thread& thread) const {
+  return newest ? newest->usedBefore + (thread.tapeCursor - newest->begin()) : 0;
+}
+
+void Arena::trim(Thread& thread) {
+  while (Chunk* chunk = spares) {
+    spares = chunk->previous;
+    thread.usage->heldByArenas -= static_cast<int64_t>(Heap::sizeOf(chunk));
+    Heap::giveBack(chunk, *thread.usage);
+  }
+}
+
+void Arena::forget(Thread& thread) {
+  *this = Arena();
+  thread.tapeCursor = thread.tapeLimit = nullptr;
+}
+
+void* talus_tape_grow(int64_t count, int64_t recordSize, Thread* thread, Site site) {
+  return thread->arena.grow(count, recordSize, *thread, site);
+}
+
+void* talus_tape_adopt(int64_t size, Destroyer destroy, Thread* thread, Site site) {
+  return thread->arena.adopt(size, destroy, *thread, site);
+}
+
+void talus_tape_release(char* mark, Thread* thread) { thread->arena.release(mark, *thread); }
+
+} // namespace talus::runtime

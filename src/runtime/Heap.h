@@ -1,0 +1,93 @@
+// The allocator: blocks from the C library, kept on a list for their size class once they are freed.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+namespace talus::runtime {
+
+/// The bytes that a thread and its workers have taken from the C library.
+struct Usage {
+  std::atomic<int64_t> held = 0;
+  /// The part of `held` that is chunks of arenas.
+  std::atomic<int64_t> heldByArenas = 0;
+  /// Caches are emptied when `held` would pass this.
+  int64_t trimThreshold = int64_t{64} << 20;
+  /// For measuring: the most that was held outside arenas, the most that an arena held, and their sum at the start.
+  std::atomic<int64_t> peak = 0;
+  std::atomic<int64_t> tapePeak = 0;
+  int64_t baseline = 0;
+};
+
+inline void raiseTo(std::atomic<int64_t>& peak, int64_t value) {
+  int64_t seen = peak.load(std::memory_order_relaxed);
+  while (seen < value && !peak.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+}
+
+/// One thread's blocks. It lists all that it made, so a failed call can be cleaned up with no knowledge of its values.
+class Heap {
+public:
+  /// No request may be larger.
+  static constexpr uint64_t largestBlock = uint64_t{1} << 46;
+
+  Heap() { blocks.previous = blocks.next = &blocks; }
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+
+  /// A block that was freed earlier, or null. `bytes` is not 0.
+  void* reuse(uint64_t bytes) {
+    Cached*& first = caches[sizeClassOf(bytes)];
+    Cached* block = first;
+    if (block) first = block->next;
+    return block;
+  }
+
+  /// The block may come from another heap that shares this one's `Usage`.
+  void recycle(void* block) {
+    Cached*& first = caches[headerOf(block)->sizeClass];
+    first = new (block) Cached{first};
+  }
+
+  /// A new block, or null if there is no memory.
+  void* obtain(uint64_t bytes, Usage& usage);
+  /// Gives a block back to the C library.
+  static void giveBack(void* block, Usage& usage);
+  /// The bytes that the block has room for.
+  static uint64_t sizeOf(void* block) { return sizeOfClass(headerOf(block)->sizeClass); }
+
+  void trim(Usage& usage);
+  /// Gives back every block that this heap made, and forgets its caches.
+  void discard(Usage& usage);
+
+private:
+  struct Header {
+    Header* previous;
+    Header* next;
+    Heap* maker;
+    uint64_t sizeClass;
+  };
+  struct Cached {
+    Cached* next;
+  };
+
+  /// There are four classes for each power of two, from 32 bytes up.
+  static uint64_t sizeClassOf(uint64_t bytes) {
+    uint64_t last = (bytes < 32 ? 32 : bytes) - 1;
+    uint64_t shift = 61 - std::countl_zero(last);
+    return shift * 4 + (last >> shift);
+  }
+  static uint64_t sizeOfClass(uint64_t sizeClass) { return (sizeClass % 4 + 5) << (sizeClass / 4 - 1); }
+  static Header* headerOf(void* block) { return static_cast<Header*>(block) - 1; }
+
+  std::array<Cached*, 4 * std::bit_width(largestBlock)> caches{};
+  /// Guards `blocks`, since any worker may give one of them back.
+  std::mutex mutex;
+  Header blocks{};
+};
+
+} // namespace talus::runtime

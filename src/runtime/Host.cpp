@@ -1,0 +1,64 @@
+#include "runtime/Host.h"
+
+#include "runtime/Stop.h"
+#include "runtime/Thread.h"
+
+#include <optional>
+
+namespace talus::runtime {
+namespace {
+
+struct StartOutcome {
+  /// Owns the module's globals for good, out of reach of the clean-up after a failed call.
+  Thread thread;
+  std::optional<std::string> failure;
+};
+
+/// One for each call in progress on a thread: there are several if Talus calls C that calls Talus.
+struct HostThread {
+  std::vector<std::unique_ptr<Thread>> states;
+  size_t depth = 0;
+  std::optional<std::string> failure;
+};
+
+template <class Body> std::optional<std::string> failureOf(Thread& thread, const Body& body) {
+  ThreadScope scope(thread);
+  try {
+    body();
+    return std::nullopt;
+  } catch (Stop& stop) {
+    thread.discardMemory();
+    return std::move(stop.message);
+  } catch (const std::bad_alloc&) {
+    thread.discardMemory();
+    return "out of memory";
+  }
+}
+
+const StartOutcome& ensureStarted(HostedModule& module) {
+  std::atomic_ref<void*> published(module.outcome);
+  if (void* outcome = published.load(std::memory_order_acquire)) return *static_cast<StartOutcome*>(outcome);
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  if (void* outcome = published.load()) return *static_cast<StartOutcome*>(outcome);
+  auto* outcome = new StartOutcome;
+  outcome->failure = failureOf(outcome->thread, [&] { module.start(&outcome->thread, nullptr); });
+  outcome->thread.trimCaches();
+  published.store(outcome, std::memory_order_release);
+  return *outcome;
+}
+
+} // namespace
+
+const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
+  const StartOutcome& start = ensureStarted(*module);
+  if (start.failure) return start.failure->c_str();
+  static thread_local HostThread host;
+  if (host.depth == host.states.size()) host.states.push_back(std::make_unique<Thread>());
+  Thread& thread = *host.states[host.depth++];
+  host.failure = failureOf(thread, [&] { call(frame, &thread, nullptr); });
+  --host.depth;
+  return host.failure ? host.failure->c_str() : nullptr;
+}
+
+} // namespace talus::runtime

@@ -1,0 +1,57 @@
+#include "runtime/Stop.h"
+
+#include "runtime/Runtime.h"
+#include "runtime/Thread.h"
+
+#include <charconv>
+#include <cmath>
+#include <cstdarg>
+
+namespace talus::runtime {
+namespace {
+
+template <class Real> std::string describeReal(Real number) {
+  if (std::isnan(number)) return "nan";
+  char digits[32];
+  std::string text(digits, std::to_chars(digits, std::end(digits), number).ptr);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+std::string describeNextDetail(DetailKind kind, va_list& details) {
+  switch (kind) {
+  case DetailKind::Int: return std::to_string(va_arg(details, int64_t));
+  case DetailKind::Bool: return va_arg(details, int64_t) ? "true" : "false";
+  case DetailKind::Double: return describeReal(va_arg(details, double));
+  case DetailKind::Float: return describeReal(static_cast<float>(va_arg(details, double)));
+  case DetailKind::String: break;
+  }
+  const char* text = va_arg(details, const char*);
+  return std::string(std::string_view(text, va_arg(details, int64_t)));
+}
+
+} // namespace
+
+void stopAt(Site site, std::string_view cause) {
+  throw Stop{(site ? std::string(site) + ": " : std::string()).append(cause)};
+}
+
+void stop(std::string_view cause) { stopAt(currentThread().site, cause); }
+
+void talus_stop(Site site, const char* message, const char* detailKinds, ...) {
+  va_list details;
+  va_start(details, detailKinds);
+  std::string cause;
+  std::string_view rest = message;
+  for (size_t hole = 0; *detailKinds && (hole = rest.find("{}")) != std::string_view::npos; ++detailKinds) {
+    cause.append(rest.substr(0, hole)).append(describeNextDetail(static_cast<DetailKind>(*detailKinds), details));
+    rest.remove_prefix(hole + 2);
+  }
+  va_end(details);
+  stopAt(site, cause.append(rest));
+}
+
+void talus_stop_index(Site site, int64_t index, int64_t count) {
+  stopAt(site, "index " + std::to_string(index) + " is out of range for a count of " + std::to_string(count));
+}
+
+} // namespace talus::runtime

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime/Abi.h"
+
+#include <string>
+#include <string_view>
+
+namespace talus::runtime {
+
+/// Thrown through generated code, which has unwind tables but nothing to clean up, to where Talus was entered.
+struct Stop {
+  /// `FILE:LINE: cause`
+  std::string message;
+};
+
+[[noreturn]] void stopAt(Site site, std::string_view cause);
+
+} // namespace talus::runtime

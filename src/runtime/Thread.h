@@ -1,0 +1,51 @@
+// The state of one running thread of Talus code.
+#pragma once
+
+#include "runtime/Abi.h"
+#include "runtime/Arena.h"
+#include "runtime/Heap.h"
+
+#include <memory>
+#include <vector>
+
+namespace talus::runtime {
+
+/// Talus functions take its address as a hidden argument, so generated code needs no thread-local variables.
+struct Thread : ThreadHeader {
+  explicit Thread(Thread* parent = nullptr);
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  ~Thread();
+
+  /// Frees all that this thread and its workers hold, in use or not.
+  void discardMemory();
+  /// Frees the blocks that this thread and its workers keep for reuse.
+  void trimCaches();
+  /// The same, but only if the caches have outgrown what the program has been seen to need.
+  void trimCachesIfLarge();
+
+  Heap heap;
+  Arena arena;
+  /// The states that its `parallel_map`s lend to the threads of the pool.
+  std::vector<std::unique_ptr<Thread>> workers;
+  bool isWorker;
+  /// Shared with the workers.
+  std::shared_ptr<Usage> usage;
+};
+
+/// The thread whose code called the runtime.
+Thread& currentThread();
+
+/// Makes a state the current one, and fits its stack limit to the running thread.
+class ThreadScope {
+public:
+  explicit ThreadScope(Thread& thread);
+  ThreadScope(const ThreadScope&) = delete;
+  ThreadScope& operator=(const ThreadScope&) = delete;
+  ~ThreadScope();
+
+private:
+  Thread* outer;
+};
+
+} // namespace talus::runtime

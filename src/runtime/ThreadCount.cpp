@@ -1,0 +1,34 @@
+// Apart from Parallel.cpp, so that asking for the count does not load the thread library.
+#include "runtime/Runtime.h"
+
+#include <sched.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <string>
+
+namespace talus::runtime {
+namespace {
+
+int64_t findThreadCount() {
+  const char* setting = std::getenv("TALUS_THREADS");
+  if (!setting || !*setting) {
+    cpu_set_t processors;
+    return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+  }
+  constexpr int64_t mostThreads = 1024;
+  int64_t count = 0;
+  const char* end = setting + std::strlen(setting);
+  if (std::from_chars(setting, end, count).ptr != end || count < 1 || count > mostThreads)
+    stop("TALUS_THREADS must be a whole number from 1 to " + std::to_string(mostThreads) + ", not '" + setting + "'");
+  return count;
+}
+
+} // namespace
+
+int64_t threadCount() {
+  static const int64_t count = findThreadCount();
+  return count;
+}
+
+} // namespace talus::runtime
