@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/Module.h"
+
+namespace talus {
+
+/// TIL text, which `parseModule` reads back with nothing lost. Invalid TIL prints too.
+std::string printModule(const Module& module);
+std::string printFunction(const Function& function);
+
+} // namespace talus

@@ -1,0 +1,80 @@
+#include "ir/text/UsedNominals.h"
+
+#include <map>
+#include <unordered_set>
+
+namespace talus {
+namespace {
+
+constexpr std::string_view tangentSuffix = ".TangentVector";
+
+class NominalCollector {
+public:
+  std::map<std::string_view, const NominalDecl*> found;
+
+  void add(Type type) {
+    if (!type || !seen.insert(type).second) return;
+    for (Type child : type.arguments()) add(child);
+    for (const Parameter& parameter : type.parameters()) add(parameter.type);
+    if (type.is(TypeKind::Nominal)) add(underlyingNominal(type));
+  }
+
+  void add(const NominalDecl* decl) {
+    if (decl && found.emplace(decl->name, decl).second) pending.push_back(decl);
+  }
+
+  void add(const Function& function) {
+    for (const Parameter& parameter : function.parameters) add(parameter.type);
+    for (Type result : function.results) add(result);
+    add(function.blocks);
+    walk(function, [&](const Inst& inst) {
+      for (const Value* result : inst.results) add(result->type);
+      for (Type type : inst.attributes.types) add(type);
+      for (const Region& region : inst.regions) add(region);
+    });
+  }
+
+  void addMembers() {
+    while (!pending.empty()) {
+      const NominalDecl* decl = pending.back();
+      pending.pop_back();
+      for (const Member& member : decl->members) add(member.type);
+    }
+  }
+
+private:
+  void add(const Region& region) {
+    for (const Block* block : region)
+      for (const Value* argument : block->arguments) add(argument->type);
+  }
+
+  std::unordered_set<Type> seen;
+  std::vector<const NominalDecl*> pending;
+};
+
+} // namespace
+
+std::vector<const NominalDecl*> externalNominals(const Module& module) {
+  NominalCollector collector;
+  for (const std::string& name : module.nominals) collector.add(findNominal(name));
+  for (const Global& global : module.globals) collector.add(global.type);
+  for (const Function* function : module.functions()) collector.add(*function);
+  collector.addMembers();
+  for (const std::string& name : module.nominals) collector.found.erase(name);
+  std::vector<const NominalDecl*> decls;
+  for (const auto& [name, decl] : collector.found) decls.push_back(decl);
+  return decls;
+}
+
+const NominalDecl* underlyingNominal(Type type) {
+  std::string_view name = type.name();
+  if (name.ends_with(tangentSuffix)) name.remove_suffix(tangentSuffix.size());
+  return name.ends_with(tangentSuffix) ? nullptr : findNominal(name);
+}
+
+bool hasAbstractTangent(Type base) {
+  return base.is(TypeKind::Parameter) || (base.is(TypeKind::Nominal) && base.isGeneric() &&
+                                          base.name() != "Core.Optional" && !base.name().ends_with(tangentSuffix));
+}
+
+} // namespace talus

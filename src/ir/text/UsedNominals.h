@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/Module.h"
+
+namespace talus {
+
+/// The definitions that a module's types rest on and that are not its own, sorted by name.
+std::vector<const NominalDecl*> externalNominals(const Module& module);
+/// The definition that a nominal type rests on: for `NAME.TangentVector` that of NAME. Null if there is none.
+const NominalDecl* underlyingNominal(Type type);
+/// Whether `base.tangent()` is the unresolved `Tangent<base>`.
+bool hasAbstractTangent(Type base);
+
+} // namespace talus

@@ -1,0 +1,186 @@
+// Reads TIL, verifies it, runs passes on it, and writes it out.
+#include "ir/text/Parser.h"
+#include "ir/text/Printer.h"
+#include "ir/verify/Verifier.h"
+#include "passes/Passes.h"
+#include "support/Files.h"
+#include "support/Tool.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <unistd.h>
+
+namespace talus {
+namespace {
+
+TALUS_DIAGNOSTIC(OptUsage, "{}; try 'talus-opt --help'");
+TALUS_DIAGNOSTIC(OptUnreadable, "cannot read '{}': {}");
+TALUS_DIAGNOSTIC(OptUnwritable, "cannot write '{}': {}");
+
+constexpr std::string_view help = R"(usage: talus-opt FILE [options]
+
+Reads TIL text or a module file (- is standard input), verifies it, runs passes, and prints TIL.
+
+  --passes=a,b,...   the passes to run, in order
+  -I DIR             where the module files of imports are sought
+  -o OUT             write there; a module file if OUT ends in .talusmodule
+  --dot              print a Graphviz graph in place of TIL
+  -O0, --resilient   as in talus, for the passes that heed them
+  --list-passes      name and describe each pass
+  --print-after-all  print the module to standard error after each pass
+  --time-passes      print the time of each pass to standard error
+  --stats            print what changed and what was loaded to standard error
+)";
+
+/// What `differentiate` needs to have run, in order.
+constexpr std::string_view lowering[] = {"specialize", "structure", "flatten", "resolve-closures"};
+
+struct Options {
+  std::string input;
+  std::string output = "-";
+  std::vector<std::string> folders;
+  std::vector<const Pass*> passes;
+  PassOptions passOptions{.verifyEach = true};
+  bool wantsDot = false;
+  bool wantsStats = false;
+  bool wantsHelp = false;
+  bool wantsPassList = false;
+};
+
+struct UsageError {
+  std::string cause;
+};
+
+void addPass(std::string_view name, std::vector<const Pass*>& passes) {
+  auto pass = std::ranges::find(allPasses(), name, &Pass::name);
+  if (pass == allPasses().end()) throw UsageError{format("no pass is named '{}' (see --list-passes)", name)};
+  if (name == "differentiate")
+    for (std::string_view earlier : lowering)
+      if (std::ranges::count(passes, earlier, &Pass::name) == 0) addPass(earlier, passes);
+  passes.push_back(&*pass);
+}
+
+void addPasses(std::string_view list, std::vector<const Pass*>& passes) {
+  while (!list.empty()) {
+    size_t comma = list.find(',');
+    addPass(list.substr(0, comma), passes);
+    list.remove_prefix(comma == std::string_view::npos ? list.size() : comma + 1);
+  }
+}
+
+Options parseOptions(std::span<char*> arguments) {
+  Options options;
+  const std::pair<std::string_view, bool*> switches[] = {{"--help", &options.wantsHelp},
+                                                         {"-h", &options.wantsHelp},
+                                                         {"--list-passes", &options.wantsPassList},
+                                                         {"--dot", &options.wantsDot},
+                                                         {"--stats", &options.wantsStats},
+                                                         {"--resilient", &options.passOptions.resilient},
+                                                         {"--print-after-all", &options.passOptions.printAfterAll},
+                                                         {"--time-passes", &options.passOptions.timePasses}};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    std::string_view argument = arguments[i];
+    // The value follows the flag at once, or is the next argument.
+    auto valueAfter = [&](std::string_view flag) {
+      if (argument.size() > flag.size()) return std::string(argument.substr(flag.size()));
+      if (++i == arguments.size()) throw UsageError{format("'{}' needs a value", flag)};
+      return std::string(arguments[i]);
+    };
+    const auto* known = std::ranges::find_if(switches, [&](const auto& entry) { return entry.first == argument; });
+    if (known != std::end(switches)) {
+      *known->second = true;
+    } else if (argument == "-O0" || argument == "-O") {
+      options.passOptions.optimize = argument == "-O";
+    } else if (argument == "--passes") {
+      addPasses(valueAfter(argument), options.passes);
+    } else if (argument.starts_with("--passes=")) {
+      addPasses(argument.substr(argument.find('=') + 1), options.passes);
+    } else if (argument.starts_with("-I")) {
+      options.folders.push_back(valueAfter("-I"));
+    } else if (argument == "-o") {
+      options.output = valueAfter("-o");
+    } else if (argument.starts_with('-') && argument != "-") {
+      throw UsageError{format("unknown option '{}'", argument)};
+    } else if (!options.input.empty()) {
+      throw UsageError{format("there is one input file, so '{}' is one too many", argument)};
+    } else {
+      options.input = argument;
+    }
+  }
+  if (options.input.empty() && !options.wantsHelp && !options.wantsPassList) throw UsageError{"no input file"};
+  return options;
+}
+
+std::string passList() {
+  constexpr size_t nameWidth = 26;
+  std::string text;
+  for (const Pass& pass : allPasses()) {
+    std::string name(pass.name);
+    name.resize(std::max(name.size() + 1, nameWidth), ' ');
+    text += format("{}{}\n", name, pass.summary);
+  }
+  return text;
+}
+
+class Session {
+public:
+  Session(Options options, Diagnostics& diagnostics) : options(std::move(options)), diagnostics(diagnostics) {}
+
+  void run() {
+    if (options.wantsHelp) return write(help);
+    if (options.wantsPassList) return write(passList());
+    if (!read()) return;
+    PassContext context{diagnostics, options.passOptions};
+    for (const Pass* pass : options.passes) {
+      changeCount += runPass(*pass, *module, context);
+      if (diagnostics.hasErrors()) return;
+    }
+    write(printModule(*module));
+  }
+
+private:
+  bool read() {
+    bool isStandardInput = options.input == "-";
+    std::string name = isStandardInput ? "<stdin>" : options.input;
+    std::optional<std::string> bytes = isStandardInput ? readAll(STDIN_FILENO) : readFile(options.input);
+    if (!bytes) {
+      diagnostics.error({}, OptUnreadable, name, lastSystemError());
+      return false;
+    }
+    TextPositions positions;
+    diagnostics.addSource(name, *bytes);
+    module = parseModule(*bytes, name, diagnostics, &positions);
+    return module && verifyModule(*module, diagnostics, &positions);
+  }
+
+  void write(std::string_view bytes) {
+    if (!(options.output == "-" ? writeAll(STDOUT_FILENO, bytes) : writeFile(options.output, bytes)))
+      diagnostics.error({}, OptUnwritable, options.output, lastSystemError());
+  }
+
+  Options options;
+  Diagnostics& diagnostics;
+  std::unique_ptr<Module> module;
+  unsigned changeCount = 0;
+};
+
+int runOpt(std::span<char*> arguments) {
+  Diagnostics diagnostics;
+  int status = 0;
+  try {
+    Session(parseOptions(arguments), diagnostics).run();
+    status = diagnostics.hasErrors() ? 1 : 0;
+  } catch (const UsageError& error) {
+    diagnostics.error({}, OptUsage, error.cause);
+    status = 2;
+  }
+  diagnostics.flush();
+  return status;
+}
+
+} // namespace
+} // namespace talus
+
+int main(int argc, char** argv) {
+  return talus::runTool("talus-opt", [&] { return talus::runOpt({argv + 1, argv + argc}); });
+}
