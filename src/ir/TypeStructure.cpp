@@ -1,4 +1,5 @@
 // What types are made of: nominal definitions, fields, leaves and tangents.
+#include "ir/FlatTypes.h"
 #include "ir/Type.h"
 #include "ir/TypeStorage.h"
 #include "support/Diagnostics.h"
@@ -92,6 +93,30 @@ void appendLeaves(Type type, std::vector<Type>& leaves) {
   for (Type field : type.fields()) appendLeaves(field, leaves);
 }
 
+bool isFlatNominal(Type type) { return type.name().ends_with(flatSuffix); }
+
+const NominalDecl& flatDecl(Type flat) {
+  static auto& derived = *new std::unordered_map<Type, NominalDecl>;
+  std::string_view name = flat.name();
+  Type original = Type::nominal(name.substr(0, name.size() - flatSuffix.size()), flat.arguments());
+  NominalDecl decl = original.decl();
+  decl.name = name;
+  for (size_t i = 0; i < decl.members.size(); ++i) decl.members[i].type = flatType(original.fields()[i + decl.isEnum]);
+  NominalDecl& kept = derived[flat];
+  if (kept != decl) kept = std::move(decl);
+  return kept;
+}
+
+Type flatFunctionType(Type function) {
+  std::vector<Parameter> parameters;
+  for (const Parameter& parameter : function.parameters())
+    for (Type leaf : leafTypes(parameter.type)) parameters.push_back({flatType(leaf), parameter.owned});
+  std::vector<Type> results;
+  for (Type result : function.results())
+    for (Type leaf : leafTypes(result)) results.push_back(flatType(leaf));
+  return Type::function(function.functionKind(), parameters, std::move(results));
+}
+
 } // namespace
 
 void defineNominal(NominalDecl decl) {
@@ -112,6 +137,7 @@ bool isKeptInTangent(const Member& member, Type memberType) {
 
 const NominalDecl& Type::decl() const {
   if (isTangentNominal(*this)) return tangentDecl(*this);
+  if (isFlatNominal(*this)) return flatDecl(*this);
   const NominalDecl* found = findNominal(name());
   if (!found) internalError(format("the type '{}' has no definition", name()));
   return *found;
@@ -161,6 +187,19 @@ std::vector<Type> leafTypes(Type type) {
   std::vector<Type> leaves;
   appendLeaves(type, leaves);
   return leaves;
+}
+
+Type flatType(Type type) {
+  if (type.is(TypeKind::Function)) return flatFunctionType(type);
+  if (type.isArray()) return Type::array(flatType(type.element()));
+  if (type.is(TypeKind::Tuple)) {
+    std::vector<Type> elements;
+    for (Type element : type.fields()) elements.push_back(flatType(element));
+    return Type::tuple(std::move(elements), type.labels());
+  }
+  bool changes = type.is(TypeKind::Nominal) && !isFlatNominal(type) &&
+                 anyPart(type, [](Type part) { return part.is(TypeKind::Function); });
+  return changes ? Type::nominal(std::string(type.name()).append(flatSuffix), type.arguments()) : type;
 }
 
 } // namespace talus

@@ -1,0 +1,120 @@
+// Counting, listing and replacing the differentiable scalars of a value.
+#include "passes/lower/Derived.h"
+
+namespace talus {
+namespace {
+
+Type doubles() { return Type::array(Type::f64()); }
+
+/// The one field that holds all the differentiable scalars, as a matrix's elements do.
+std::optional<size_t> onlyDifferentiableField(Type type) {
+  if (!type.isAggregate() || (type.is(TypeKind::Nominal) && type.decl().isEnum)) return std::nullopt;
+  std::vector<Part> parts = partsOf(type, Part::Differentiable);
+  return parts.size() == 1 ? std::optional(parts[0].field) : std::nullopt;
+}
+
+/// Hands `state` through `step` for each element, or for each differentiable part that is present.
+Values foldParts(Writer& writer, Value* x, Values state, FunctionRef<Values(Writer&, Value* part, Values state)> step) {
+  if (x->type.isArray())
+    return writer.forEachIndex(x, state, [&](Writer& body, Value* index, Values carried) {
+      return step(body, body.elementAt(x, index), std::move(carried));
+    });
+  for (const Part& part : partsOf(x->type, Part::Differentiable))
+    if (fixedScalarCount(part.type) != 0)
+      state = writer.ifPresent(x, part.field, state,
+                               [&](Writer& arm) { return step(arm, arm.field(x, part.field), state); });
+  return state;
+}
+
+Values writeScalarCount(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  if (std::optional<int64_t> count = fixedScalarCount(x->type)) return {writer.integer(*count)};
+  if (std::optional<int64_t> each = x->type.isArray() ? fixedScalarCount(x->type.element()) : std::nullopt) {
+    Value* count = writer.count(x);
+    return {each == 1 ? count : writer.multiply(count, writer.integer(*each))};
+  }
+  return foldParts(writer, x, {writer.integer(0)}, [](Writer& inner, Value* part, const Values& total) {
+    return Values{inner.add(total[0], inner.derive(scalarCountOperation, {part}))};
+  });
+}
+
+/// Takes x, the list and an offset into it; gives the list and the next offset.
+Values writeStoreScalars(Writer& writer, const Values& operands);
+const Operation storeScalarsOperation{"store_scalars",
+                                      [](const std::vector<Type>&) { return std::vector{doubles(), Type::integer()}; },
+                                      writeStoreScalars, 1};
+
+Values writeStoreScalars(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  Value* list = operands[1];
+  Value* offset = operands[2];
+  if (x->type.isFloat())
+    return {writer.withElement(list, offset, writer.convert(x, Type::f64()), Initializes),
+            writer.add(offset, writer.integer(1))};
+  return foldParts(writer, x, {list, offset}, [](Writer& inner, Value* part, const Values& state) {
+    return inner.deriveAll(storeScalarsOperation, {part, state[0], state[1]});
+  });
+}
+
+Values writeFlatten(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  if (x->type == doubles()) return {x};
+  if (x->type.isFloat()) return {writer.value(Op::ArrayLiteral, {writer.convert(x, Type::f64())}, doubles())};
+  if (std::optional<size_t> field = onlyDifferentiableField(x->type))
+    return writer.deriveAll(flattenOperation, {writer.field(x, *field)});
+  Value* list = writer.value(Op::ArrayAllocate, {writer.derive(scalarCountOperation, {x})}, doubles());
+  return {writer.derive(storeScalarsOperation, {x, list, writer.integer(0)})};
+}
+
+/// Takes x, the list and an offset into it; gives the new x and the next offset.
+Values writeLoadScalars(Writer& writer, const Values& operands);
+const Operation loadScalarsOperation{
+    "load_scalars", [](const std::vector<Type>& types) { return std::vector{types[0], Type::integer()}; },
+    writeLoadScalars};
+
+Values writeLoadScalars(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  Value* list = operands[1];
+  Value* offset = operands[2];
+  if (x->type.isFloat())
+    return {writer.convert(writer.elementAt(list, offset), x->type), writer.add(offset, writer.integer(1))};
+  if (x->type.isArray()) {
+    Value* room = writer.value(Op::ArrayAllocate, {writer.count(x)}, x->type);
+    return writer.forEachIndex(x, {room, offset}, [&](Writer& body, Value* index, const Values& state) {
+      Values loaded = body.deriveAll(loadScalarsOperation, {body.elementAt(x, index), list, state[1]});
+      return Values{body.withElement(state[0], index, loaded[0], Initializes), loaded[1]};
+    });
+  }
+  Values fields;
+  for (const Part& part : partsOf(x->type)) {
+    Values loaded{writer.field(x, part.field), offset};
+    if (part.role == Part::Differentiable && fixedScalarCount(part.type) != 0)
+      loaded = writer.ifPresent(x, part.field, {writer.defaultOf(part.type), offset}, [&](Writer& arm) {
+        return arm.deriveAll(loadScalarsOperation, {loaded[0], list, offset});
+      });
+    fields.push_back(loaded[0]);
+    offset = loaded[1];
+  }
+  return {writer.value(Op::Aggregate, std::move(fields), x->type), offset};
+}
+
+Values writeUnflatten(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  Value* list = operands[1];
+  if (std::optional<size_t> field = onlyDifferentiableField(x->type)) {
+    Value* part = writer.derive(unflattenOperation, {writer.field(x, *field), list});
+    return {writer.update(x, {static_cast<int>(*field)}, {}, part)};
+  }
+  Values counts{writer.count(list), writer.derive(scalarCountOperation, {x})};
+  writer.check(writer.equals(counts[0], counts[1]), "shape mismatch: {} scalars are given where {} are expected",
+               counts);
+  return {x->type == doubles() ? list : writer.derive(loadScalarsOperation, {x, list, writer.integer(0)})};
+}
+
+} // namespace
+
+const Operation scalarCountOperation{"scalar_count", gives<Type::integer>, writeScalarCount};
+const Operation flattenOperation{"flatten", gives<doubles>, writeFlatten};
+const Operation unflattenOperation{"unflatten", givesFirstType, writeUnflatten};
+
+} // namespace talus

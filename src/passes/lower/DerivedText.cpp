@@ -1,0 +1,165 @@
+// The operations that any type has: its description, and equality.
+#include "passes/lower/Derived.h"
+
+namespace talus {
+namespace {
+
+constexpr std::string_view descriptionRequirement = "Core.CustomStringConvertible.description";
+constexpr std::string_view equalityRequirement = "Core.Equatable.==";
+
+Value* callRuntime(Writer& writer, const std::string& symbol, const Values& arguments, Type result) {
+  Module& module = writer.operations.module;
+  Function* function = module.findFunction(symbol);
+  if (!function) {
+    function = module.createFunction({.name = symbol,
+                                      .home = "Core",
+                                      .linkage = Linkage::Public,
+                                      .convention = Convention::Runtime,
+                                      .results = {result},
+                                      .isPure = true});
+    for (Value* argument : arguments) function->parameters.push_back({argument->type});
+  }
+  return writer.call(*function, arguments)[0];
+}
+
+Function* customization(Writer& writer, std::string_view requirement, Type type) {
+  return type.is(TypeKind::Nominal) ? writer.operations.customization(requirement, type) : nullptr;
+}
+
+Value* join(Writer& writer, Value* texts, std::string_view separator) {
+  return callRuntime(writer, "talus_string_join", {texts, writer.string(separator)}, Type::string());
+}
+
+Value* concatenate(Writer& writer, Values texts) {
+  return join(writer, writer.value(Op::ArrayLiteral, std::move(texts), Type::array(Type::string())), "");
+}
+
+/// Inside another value, a string is shown in quotes.
+Value* describePart(Writer& writer, Value* part) {
+  if (part->type.is(TypeKind::String)) return callRuntime(writer, "talus_string_quoted", {part}, Type::string());
+  return writer.derive(describeOperation, {part});
+}
+
+/// `name(label: field, …)`
+Value* describeFields(Writer& writer, const std::string& name, Value* x, const std::vector<std::string>& labels) {
+  Values texts;
+  for (size_t i = 0; i < x->type.fields().size(); ++i) {
+    std::string label = labels.empty() || labels[i].empty() ? "" : labels[i] + ": ";
+    texts.push_back(writer.string((i == 0 ? name + "(" : ", ") + label));
+    texts.push_back(describePart(writer, writer.field(x, i)));
+  }
+  texts.push_back(writer.string(texts.empty() ? name + "()" : ")"));
+  return concatenate(writer, std::move(texts));
+}
+
+Value* describeCase(Writer& writer, Value* x, size_t index) {
+  std::string name = x->type.decl().members[index].name;
+  Type payload = x->type.fields()[index + 1];
+  if (x->type.name() == "Core.Optional") name = payload.fields().empty() ? "nil" : "Optional";
+  if (payload.fields().empty()) return writer.string(name);
+  return describeFields(writer, name, writer.field(x, index + 1), payload.labels());
+}
+
+Value* describeNominal(Writer& writer, Value* x) {
+  if (Function* custom = customization(writer, descriptionRequirement, x->type))
+    return writer.call(*custom, {&x, 1})[0];
+  NominalDecl decl = x->type.decl();
+  if (decl.isEnum) {
+    Values text{writer.string("")};
+    for (size_t i = 0; i < decl.members.size(); ++i)
+      text = writer.ifPresent(x, i + 1, text, [&](Writer& arm) { return Values{describeCase(arm, x, i)}; });
+    return text[0];
+  }
+  std::vector<std::string> labels;
+  for (const Member& member : decl.members) labels.push_back(member.name);
+  return describeFields(writer, decl.name.substr(decl.name.rfind('.') + 1), x, labels);
+}
+
+Value* describeArray(Writer& writer, Value* x) {
+  Value* texts = writer.tabulate(Type::array(Type::string()), x,
+                                 [&](Writer& body, Value* i) { return describePart(body, body.elementAt(x, i)); });
+  return concatenate(writer, {writer.string("["), join(writer, texts, ", "), writer.string("]")});
+}
+
+Values writeDescribe(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  switch (x->type.kind()) {
+  case TypeKind::Int: return {callRuntime(writer, "talus_describe_int", operands, Type::string())};
+  case TypeKind::Double: return {callRuntime(writer, "talus_describe_double", operands, Type::string())};
+  case TypeKind::Float: return {callRuntime(writer, "talus_describe_float", operands, Type::string())};
+  case TypeKind::Bool:
+    return {writer.value(Op::Select, {x, writer.string("true"), writer.string("false")}, Type::string())};
+  case TypeKind::String: return {x};
+  case TypeKind::Array: return {describeArray(writer, x)};
+  case TypeKind::Tuple: return {describeFields(writer, "", x, x->type.labels())};
+  case TypeKind::Nominal: return {describeNominal(writer, x)};
+  case TypeKind::Function: return {writer.string("(Function)")};
+  case TypeKind::Parameter:
+  case TypeKind::Tangent:
+  case TypeKind::Cell:
+  case TypeKind::Tape:
+  case TypeKind::Lanes: break;
+  }
+  return {writer.string(x->type.str())};
+}
+
+/// `soFar`, and whether the parts are equal.
+Values alsoEqual(Writer& writer, const Values& soFar, Values parts) {
+  return {writer.binary(Op::And, soFar[0], writer.derive(equalOperation, std::move(parts)))};
+}
+
+/// Runs `rest` only if `soFar` is true.
+Values andThen(Writer& writer, Value* soFar, FunctionRef<Values(Writer&)> rest) {
+  auto ifTrue = [&](Builder& arm) {
+    Writer inner(writer.operations, arm);
+    return rest(inner);
+  };
+  return writer.ifThenElse(soFar, ifTrue, [&](Builder&) { return Values{soFar}; });
+}
+
+Values compareArrays(Writer& writer, Value* x, Value* y) {
+  Values counts{writer.count(x), writer.count(y)};
+  Value* sameCount = writer.equals(counts[0], counts[1]);
+  return andThen(writer, sameCount, [&](Writer& arm) {
+    return arm.forEachIndex(x, {sameCount}, [&](Writer& body, Value* i, const Values& soFar) {
+      return alsoEqual(body, soFar, {body.elementAt(x, i), body.elementAt(y, i)});
+    });
+  });
+}
+
+/// Of an enum, only the payload of x's case.
+Values compareFields(Writer& writer, Value* x, Value* y, size_t first) {
+  Values same{writer.boolean(true)};
+  for (size_t i = first; i < x->type.fields().size(); ++i) {
+    if (x->type.fields()[i] == Type::tuple({})) continue;
+    same = writer.ifPresent(x, i, same,
+                            [&](Writer& arm) { return alsoEqual(arm, same, {arm.field(x, i), arm.field(y, i)}); });
+  }
+  return same;
+}
+
+Values writeEqual(Writer& writer, const Values& operands) {
+  Value* x = operands[0];
+  Value* y = operands[1];
+  Type type = x->type;
+  if (type.is(TypeKind::String)) {
+    Value* order = callRuntime(writer, "talus_string_compare", operands, Type::integer());
+    return {writer.equals(order, writer.integer(0))};
+  }
+  if (type.is(TypeKind::Function)) return {writer.boolean(false)};
+  if (type.isArray()) return compareArrays(writer, x, y);
+  if (!type.isAggregate()) return {writer.equals(x, y)};
+  if (Function* custom = customization(writer, equalityRequirement, type)) return writer.call(*custom, operands);
+  if (type.is(TypeKind::Tuple) || !type.decl().isEnum) return compareFields(writer, x, y, 0);
+  Values tags{writer.field(x, 0), writer.field(y, 0)};
+  Value* sameCase = writer.equals(tags[0], tags[1]);
+  if (leafTypes(type).size() == 1) return {sameCase};
+  return andThen(writer, sameCase, [&](Writer& arm) { return compareFields(arm, x, y, 1); });
+}
+
+} // namespace
+
+const Operation describeOperation{"describe", gives<Type::string>, writeDescribe};
+const Operation equalOperation{"equal", gives<Type::boolean>, writeEqual};
+
+} // namespace talus

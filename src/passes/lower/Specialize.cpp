@@ -1,0 +1,274 @@
+// Makes a module whole and concrete: each function that it refers to is its own, and has no generic parameters.
+#include "ir/Cloner.h"
+#include "passes/Passes.h"
+#include "passes/lower/Definitions.h"
+#include "passes/lower/Derived.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+namespace talus {
+namespace {
+
+TALUS_DIAGNOSTIC(SpecializationTooDeep, "the type arguments of '{}' nest more than {} deep or have more than {} parts; "
+                                        "a generic function must not call itself with ever larger types");
+TALUS_DIAGNOSTIC(RequirementNotMet, "no function of '{}' meets the requirement '{}'");
+TALUS_DIAGNOSTIC(GenericBodyMissing, "the generic function '{}' has no body here or in the module '{}'");
+
+constexpr unsigned maximumTypeDepth = 64;
+constexpr unsigned maximumTypeParts = 4096;
+
+bool fitsLimits(const std::vector<Type>& types, unsigned depth, unsigned& parts) {
+  return std::ranges::all_of(types, [&](Type type) {
+    if (depth == maximumTypeDepth || ++parts > maximumTypeParts) return false;
+    std::vector<Type> inner = type.isArray() ? std::vector{type.element()} : type.arguments();
+    if (type.is(TypeKind::Function))
+      for (const Parameter& parameter : type.parameters()) inner.push_back(parameter.type);
+    return fitsLimits(inner, depth + 1, parts);
+  });
+}
+
+class Instantiator : public Cloner {
+public:
+  explicit Instantiator(const std::vector<Type>& types) : types(types) {}
+
+  void clone(Builder& builder, const Inst& inst) override {
+    Cloner::clone(builder, inst);
+    if (inst.op == Op::Constant && inst.result()->type.isGeneric()) settleLiteral(*builder.block->insts.back());
+  }
+
+private:
+  Type mapType(Type type) override { return type.substituted(types); }
+
+  /// A literal of a generic type is held as a real, and also as an integer where a real would round it.
+  static void settleLiteral(Inst& constant) {
+    Attributes& number = constant.attributes;
+    Type type = constant.result()->type;
+    if (type.isFloat()) {
+      number = {.real = type.is(TypeKind::Float) ? static_cast<float>(number.real) : number.real};
+    } else {
+      number = {.integer = number.integer != 0 ? number.integer : static_cast<int64_t>(number.real)};
+    }
+  }
+
+  const std::vector<Type>& types;
+};
+
+bool coverSameMode(const Rule& left, const Rule& right) {
+  return left.kind == right.kind && left.parameters == right.parameters;
+}
+
+/// Tells apart the copies of a function that different modules see with different rules.
+std::string rulesKey(const std::vector<Rule>& rules) {
+  std::string key;
+  for (const Rule& rule : rules) key += "\n" + rule.thunk->name;
+  return key;
+}
+
+class Specializer {
+public:
+  Specializer(Module& module, Diagnostics& diagnostics)
+      : module(module), diagnostics(diagnostics), definitions(module),
+        derived(module, [this](std::string_view requirement, Type self) { return customization(requirement, self); }) {
+    for (const Global& global : module.globals) globals.insert(global.name);
+  }
+
+  bool run() {
+    std::vector<Function*> templates;
+    std::vector<Function*> roots;
+    for (Function* function : module.functions()) (isTemplate(*function) ? templates : roots).push_back(function);
+    module.removeFunctions(templates);
+    changed = !templates.empty() || !module.conformances.empty();
+    unsigned errorsBefore = diagnostics.errorCount();
+    for (Function* root : roots) {
+      // Depth first, so that types that grow without end reach the limit soon.
+      for (work = {{root, nullptr, {}, root->rules, root->location}}; !work.empty();) {
+        Job job = std::move(work.back());
+        work.pop_back();
+        complete(job);
+        if (diagnostics.errorCount() != errorsBefore) return true;
+      }
+    }
+    module.conformances.clear();
+    return changed;
+  }
+
+private:
+  /// A function of the module that still needs its rules, or whose body still refers to raw functions.
+  struct Job {
+    Function* function;
+    /// Whose body it gets, if any.
+    const Function* source;
+    std::vector<Type> types;
+    std::vector<Rule> rawRules;
+    /// The nearest place in the user's code that asked for it.
+    Location origin;
+  };
+
+  /// Whether the function gives way to copies.
+  bool isTemplate(const Function& function) const {
+    return function.genericCount > 0 ||
+           (function.isDeclaration() && function.travels && module.importedModules && function.home != module.name);
+  }
+
+  void complete(const Job& job) {
+    Function& function = *job.function;
+    origin = job.origin;
+    if (job.source)
+      function.blocks =
+          Instantiator(job.types).cloneRegion(Builder(function, *function.createBlock()), job.source->blocks);
+    function.rules.clear();
+    for (const Rule& rule : job.rawRules) addRule(job, rule);
+    for (Block* block : function.blocks) resolveBlock(function, *block);
+  }
+
+  void addRule(const Job& job, Rule rule) {
+    Function& function = *job.function;
+    if (job.source) {
+      rule.linkage = Linkage::Private;
+      auto holdsFloats = [&](int parameter) { return function.parameters[parameter].type.holdsFloats(); };
+      bool fits = rule.thunk->type().substituted(job.types).parameters() == function.parameters;
+      if (!job.types.empty() && (!fits || !std::ranges::all_of(rule.parameters, holdsFloats))) return;
+    } else if (function.isDeclaration() && rule.linkage == Linkage::Public && rule.thunk->isDeclaration()) {
+      return;
+    }
+    rule.thunk = resolve({rule.thunk, rule.thunk->genericCount > 0 ? job.types : std::vector<Type>()});
+    if (rule.thunk) function.rules.push_back(std::move(rule));
+  }
+
+  void resolveBlock(Function& function, Block& block) {
+    Builder builder(function, block);
+    for (Inst* inst : std::exchange(block.insts, {})) {
+      builder.location = inst->location;
+      if (inst->location) origin = inst->location;
+      resolveInst(*inst, builder);
+      block.insts.push_back(inst);
+      for (const Region& region : inst->regions)
+        for (Block* inner : region) resolveBlock(function, *inner);
+    }
+  }
+
+  void resolveInst(Inst& inst, Builder& before) {
+    Attributes& attributes = inst.attributes;
+    if (inst.op == Op::RequirementRef) {
+      FunctionUse use = definitions.findRequirement(attributes.text, attributes.types);
+      if (!use.function) return diagnostics.error(origin, RequirementNotMet, attributes.types[0], attributes.text);
+      inst.op = Op::FunctionRef;
+      attributes = {.types = std::move(use.types), .function = use.function};
+      changed = true;
+    }
+    if (attributes.function) {
+      if (Function* concrete = resolve({attributes.function, attributes.types})) {
+        attributes.function = concrete;
+        attributes.types.clear();
+      }
+    } else if (inst.op == Op::Derived) {
+      Function& operation = derived.get(attributes.text, typesOf(inst.operands));
+      inst.operands.insert(inst.operands.begin(), before.functionRef(operation));
+      inst.op = Op::Apply;
+      attributes = {};
+      changed = true;
+    } else if (inst.op == Op::GlobalGet && globals.emplace(attributes.text).second) {
+      const Global* imported = definitions.findImportedGlobal(attributes.text);
+      module.globals.push_back(
+          {std::string(attributes.text), inst.result()->type, imported ? imported->linkage : Linkage::Public});
+    }
+  }
+
+  Function* customization(std::string_view requirement, Type self) {
+    FunctionUse use = definitions.findRequirement(requirement, {self});
+    return use.function ? resolve(std::move(use)) : nullptr;
+  }
+
+  /// The module's own function for a raw one. Null after an error.
+  Function* resolve(FunctionUse use) {
+    Function& function = *use.function;
+    if (module.findFunction(function.name) == &function) return &function;
+    changed = true;
+    use.types.resize(std::min<size_t>(use.types.size(), function.genericCount));
+    if (const Function* source = definitions.bodyOf(function)) return instanceOf(*source, std::move(use));
+    if (function.genericCount == 0) return declarationOf(function);
+    diagnostics.error(origin, GenericBodyMissing, function.name, function.home);
+    return nullptr;
+  }
+
+  Function* instanceOf(const Function& source, FunctionUse use) {
+    if (unsigned parts = 0; !fitsLimits(use.types, 0, parts)) {
+      diagnostics.error(origin, SpecializationTooDeep, source.sourceName.empty() ? source.name : source.sourceName,
+                        maximumTypeDepth, maximumTypeParts);
+      return nullptr;
+    }
+    std::vector<Rule> rules = source.rules;
+    for (const Rule& seen : use.function->rules)
+      if (std::ranges::none_of(rules, [&](const Rule& rule) { return coverSameMode(rule, seen); }))
+        rules.push_back(seen);
+    std::string name = source.name + spellArguments(use.types);
+    Function*& instance = copies[name + rulesKey(rules)];
+    if (instance) return instance;
+    instance = module.createFunction(privateHeader(source, std::move(name), use.types));
+    work.push_back({instance, &source, std::move(use.types), std::move(rules), origin});
+    return instance;
+  }
+
+  FunctionHeader privateHeader(const Function& source, std::string name, const std::vector<Type>& types) const {
+    FunctionHeader header = source;
+    Type type = source.type().substituted(types);
+    header.name = std::move(name);
+    header.parameters = type.parameters();
+    header.results = type.results();
+    header.genericCount = 0;
+    header.linkage = Linkage::Private;
+    header.travels = false;
+    header.rules.clear();
+    if (source.home != module.name) header.differentiable.clear();
+    return header;
+  }
+
+  /// For a function that stays in another module, as a body that travels sees it.
+  Function* declarationOf(const Function& seen) {
+    Function* declaration = module.findFunction(seen.name);
+    if (!declaration) {
+      declaration = module.createFunction(seen);
+      declaration->rules.clear();
+      declaration->travels = false;
+    }
+    // Its public rules were exported as witnesses.
+    std::vector<Rule> rules = seen.rules;
+    std::erase_if(rules, [](const Rule& rule) { return rule.linkage == Linkage::Public; });
+    if (rules.empty()) return declaration;
+    Function*& forwarder = copies[seen.name + rulesKey(rules)];
+    if (!forwarder) {
+      forwarder = createForwarder(*declaration);
+      work.push_back({forwarder, nullptr, {}, std::move(rules), origin});
+    }
+    return forwarder;
+  }
+
+  /// A function that only calls `callee`, and so can carry rules that the rest of the module does not see.
+  Function* createForwarder(Function& callee) {
+    FunctionHeader header = privateHeader(callee, callee.name + ".$with_rules", {});
+    header.convention = Convention::Talus;
+    header.isPure = false;
+    Function* forwarder = module.createFunction(std::move(header));
+    Builder builder(*forwarder, forwarder->createEntry());
+    builder.returnValues(builder.call(callee, forwarder->entry().arguments));
+    return forwarder;
+  }
+
+  Module& module;
+  Diagnostics& diagnostics;
+  Definitions definitions;
+  DerivedOperations derived;
+  std::vector<Job> work;
+  std::unordered_map<std::string, Function*> copies;
+  std::unordered_set<std::string> globals;
+  Location origin;
+  bool changed = false;
+};
+
+} // namespace
+
+bool specialize(Module& module, PassContext& context) { return Specializer(module, context.diagnostics).run(); }
+
+} // namespace talus
