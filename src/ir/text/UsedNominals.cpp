@@ -1,5 +1,7 @@
 #include "ir/text/UsedNominals.h"
 
+#include "ir/FlatTypes.h"
+
 #include <map>
 #include <unordered_set>
 
@@ -68,6 +70,7 @@ std::vector<const NominalDecl*> externalNominals(const Module& module) {
 
 const NominalDecl* underlyingNominal(Type type) {
   std::string_view name = type.name();
+  if (name.ends_with(flatSuffix)) name.remove_suffix(flatSuffix.size());
   if (name.ends_with(tangentSuffix)) name.remove_suffix(tangentSuffix.size());
   return name.ends_with(tangentSuffix) ? nullptr : findNominal(name);
 }
