@@ -16,6 +16,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# talus finds this folder from its own place, in the build folder and in an installed tree alike.
+set(TALUS_LIBRARY_FOLDER ${PROJECT_BINARY_DIR}/lib/talus)
 add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
 include_directories(src)
 

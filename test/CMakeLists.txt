@@ -1,7 +1,11 @@
-find_package(GTest REQUIRED)
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  message(STATUS "GoogleTest is missing, so the unit tests cannot be built")
+  return()
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(talus-unit-tests ${sources})
+add_executable(talus-unit-tests EXCLUDE_FROM_ALL ${sources})
 set_target_properties(talus-unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(talus-unit-tests PRIVATE GTest::gtest_main TalusFrontend TalusPasses
   $<TARGET_NAME_IF_EXISTS:TalusSerialization> $<TARGET_NAME_IF_EXISTS:TalusDriver>)

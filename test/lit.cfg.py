@@ -28,6 +28,7 @@ config.substitutions += [
 
 config.environment["PATH"] = llvm_tools + os.pathsep + config.environment["PATH"]
 config.environment["TALUS_VERIFY"] = "1"
+config.environment["TALUS_CHECK_LEAKS"] = "1"
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 for name in ("TALUS_CACHE_DIR", "TALUS_DIAGNOSTIC_LOG"):
     config.environment[name] = os.environ[name]

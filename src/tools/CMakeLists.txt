@@ -1,2 +1,8 @@
 add_executable(talus-opt talus-opt.cpp)
 target_link_libraries(talus-opt PRIVATE TalusPasses)
+
+add_executable(talus talus.cpp)
+target_link_libraries(talus PRIVATE TalusDriver)
+add_dependencies(talus TalusRuntime)
+set_target_properties(TalusRuntime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${TALUS_LIBRARY_FOLDER})
+target_link_options(talus PRIVATE -Wl,--unresolved-symbols=ignore-all)

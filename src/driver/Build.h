@@ -1,0 +1,31 @@
+#pragma once
+
+#include "driver/Cache.h"
+#include "driver/Compilation.h"
+
+namespace talus::driver {
+
+/// What a build makes of each module, besides its module file.
+enum class Product : uint8_t { Nothing, Object, Til };
+
+struct BuiltModule {
+  ImportLocation moduleFile;
+  /// The path of its product. Empty for the standard library.
+  std::string product;
+};
+
+/// Brings the graph's modules up to date through the cache, in parallel, and lists them in the graph's order. With no
+/// `rootRole` the root is left out. Throws a `Failure` once all that can be compiled has been.
+///
+/// `cache` may be null if no source is to be compiled.
+std::vector<BuiltModule> buildModules(const ImportGraph& graph, std::optional<Role> rootRole, Product product,
+                                      const Options& options, Cache* cache);
+
+std::vector<ImportLocation> moduleFilesOf(const std::vector<BuiltModule>& modules);
+
+/// Covers this compiler, and each flag that changes the code that it makes.
+std::string configurationHash(const Options& options);
+/// Changes when the file does, without reading it.
+std::string fileVersion(const std::string& path);
+
+} // namespace talus::driver

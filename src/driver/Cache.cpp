@@ -1,0 +1,172 @@
+#include "driver/Cache.h"
+
+#include "driver/Failure.h"
+#include "support/Hash.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(CannotUseCache, "cannot write to the cache '{}': {}; make room, or name another with '--cache-dir'");
+TALUS_DIAGNOSTIC(BadCacheLimit, "TALUS_CACHE_SIZE is '{}', but must be a size such as 500M or 2G");
+
+constexpr int64_t defaultLimit = int64_t{1} << 30;
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+bool isWritable(const std::string& folder) { return makeFolders(folder) && access(folder.c_str(), W_OK) == 0; }
+
+std::string defaultFolder() {
+  if (std::string named = environment("TALUS_CACHE_DIR"); !named.empty()) return named;
+  for (const std::string& folder : {environment("XDG_CACHE_HOME") + "/talus", environment("HOME") + "/.cache/talus"})
+    if (folder != "/talus" && folder != "/.cache/talus" && isWritable(folder)) return folder;
+  // With no home to write in. Programs are run from the cache, so the folder must be this user's alone.
+  std::string folder = format("/tmp/talus-cache-{}", getuid());
+  mkdir(folder.c_str(), 0700);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())
+    fail({}, CannotUseCache, folder, "it is not this user's own folder");
+  return folder;
+}
+
+int64_t sizeLimit() {
+  std::string text = environment("TALUS_CACHE_SIZE");
+  if (text.empty()) return defaultLimit;
+  uint32_t number = 0;
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  constexpr std::string_view units[] = {"", "K", "M", "G"};
+  const auto* unit = std::ranges::find(units, end);
+  if (error != std::errc() || unit == std::end(units)) fail({}, BadCacheLimit, text);
+  return int64_t{number} << (10 * (unit - units));
+}
+
+/// Unlike `flock`, these locks are kept when an attempt to raise them fails.
+bool setLock(const Descriptor& file, short type, bool wait) {
+  struct flock request{};
+  request.l_type = type;
+  return fcntl(file.get(), wait ? F_OFD_SETLKW : F_OFD_SETLK, &request) == 0;
+}
+
+int64_t nanoseconds(timespec time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+
+struct StoredFile {
+  int64_t lastUse;
+  int64_t size;
+  std::string path;
+};
+
+/// Only files with the cache's own names, since the user may have named a folder that holds others.
+std::vector<StoredFile> listFiles(const std::string& folder) {
+  std::vector<StoredFile> files;
+  DIR* listing = opendir(folder.c_str());
+  if (!listing) return files;
+  while (const dirent* entry = readdir(listing)) {
+    std::string_view name = entry->d_name;
+    std::string path = joinPath(folder, name);
+    struct stat status{};
+    bool isOurs = name.ends_with(".talusblob") || name.ends_with(".talusrecord") || name.starts_with(".talus-");
+    if (isOurs && lstat(path.c_str(), &status) == 0)
+      files.push_back({nanoseconds(status.st_mtim), status.st_size, path});
+  }
+  closedir(listing);
+  return files;
+}
+
+} // namespace
+
+Cache::Cache(const std::string& named) : folder(named.empty() ? defaultFolder() : named), limit(sizeLimit()) {
+  if (makeFolders(folder))
+    lock = Descriptor(open(joinPath(folder, "talus.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock) fail({}, CannotUseCache, folder, lastSystemError());
+  setLock(lock, F_RDLCK, true);
+  // The clock that stamps files.
+  clock_gettime(CLOCK_REALTIME_COARSE, &opened);
+}
+
+std::string Cache::blobPath(const std::string& name) const { return joinPath(folder, name + ".talusblob"); }
+
+std::string Cache::temporaryPath() const {
+  uint64_t number = 0;
+  if (getrandom(&number, sizeof number, 0) < 0) number = static_cast<uint64_t>(getpid());
+  return joinPath(folder, format(".talus-{}", number));
+}
+
+void Cache::store(const std::string& path, std::string_view bytes, bool executable) {
+  if (!writeFile(path, bytes, executable)) fail({}, CannotUseCache, folder, lastSystemError());
+  addToTotal(static_cast<int64_t>(bytes.size()));
+}
+
+std::optional<std::string> Cache::load(const std::string& path) const {
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  return readFile(path);
+}
+
+std::string Cache::storeBlob(std::string_view bytes, bool executable) {
+  std::string name = hashText(bytes);
+  store(blobPath(name), bytes, executable);
+  return name;
+}
+
+bool Cache::hasBlob(const std::string& name) const {
+  std::optional<std::string> bytes = load(blobPath(name));
+  return bytes && hashText(*bytes) == name;
+}
+
+void Cache::storeRecord(const std::string& key, std::string_view bytes) {
+  store(joinPath(folder, key + ".talusrecord"), hashText(bytes).append(bytes), false);
+}
+
+std::optional<std::string> Cache::record(const std::string& key) const {
+  std::optional<std::string> stored = load(joinPath(folder, key + ".talusrecord"));
+  if (!stored || stored->size() < key.size()) return std::nullopt;
+  std::string bytes = stored->substr(key.size());
+  if (!stored->starts_with(hashText(bytes))) return std::nullopt;
+  return bytes;
+}
+
+int64_t Cache::addToTotal(int64_t bytes) {
+  Descriptor file(open(joinPath(folder, "talus.size").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  setLock(file, F_WRLCK, true);
+  int64_t total = 0;
+  if (pread(file.get(), &total, sizeof total, 0) != sizeof total || total < 0 || total > INT64_MAX / 2) total = 0;
+  total += bytes;
+  return pwrite(file.get(), &total, sizeof total, 0) == sizeof total ? total : INT64_MAX / 2;
+}
+
+void Cache::trim() {
+  int64_t recorded = addToTotal(0);
+  if (recorded <= limit || !setLock(lock, F_WRLCK, false)) return;
+  std::vector<StoredFile> files = listFiles(folder);
+  std::ranges::sort(files, {}, &StoredFile::lastUse);
+  int64_t total = 0;
+  for (const StoredFile& file : files) total += file.size;
+  // Going well under the limit spares the next builds this work.
+  for (const StoredFile& file : files)
+    if (total > limit / 4 * 3 && file.lastUse < nanoseconds(opened) && unlink(file.path.c_str()) == 0)
+      total -= file.size;
+  addToTotal(total - recorded);
+  setLock(lock, F_RDLCK, false);
+}
+
+void Cache::clear() {
+  // Two that both waited while holding their shared locks would wait for ever.
+  setLock(lock, F_UNLCK, false);
+  setLock(lock, F_WRLCK, true);
+  for (const StoredFile& file : listFiles(folder))
+    if (unlink(file.path.c_str()) != 0) fail({}, CannotUseCache, folder, lastSystemError());
+  unlink(joinPath(folder, "talus.size").c_str());
+}
+
+} // namespace talus::driver

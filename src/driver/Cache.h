@@ -1,0 +1,51 @@
+#pragma once
+
+#include "support/Files.h"
+
+#include <cstdint>
+#include <ctime>
+#include <optional>
+#include <string>
+
+namespace talus::driver {
+
+/// A folder of files that several builds may share.
+///
+/// A blob is named by the hash of its content, and a record by a key. Each is written whole or not at all, and checked
+/// when it is read. A build holds a shared lock, so nothing that it has seen is removed under it.
+class Cache {
+public:
+  /// An empty `folder` stands for the default one.
+  explicit Cache(const std::string& folder);
+
+  /// Gives the blob's name.
+  std::string storeBlob(std::string_view bytes, bool executable = false);
+  /// Whether the blob is there and undamaged.
+  bool hasBlob(const std::string& name) const;
+  std::string blobPath(const std::string& name) const;
+
+  void storeRecord(const std::string& key, std::string_view bytes);
+  std::optional<std::string> record(const std::string& key) const;
+
+  /// A name for a file that is being made. If a kill leaves it behind, it is removed in time.
+  std::string temporaryPath() const;
+
+  /// Removes the least recently used files if the cache is over its limit and no other build uses it. What this build
+  /// used stays.
+  void trim();
+  /// Waits for other builds, and removes every file.
+  void clear();
+
+private:
+  void store(const std::string& path, std::string_view bytes, bool executable);
+  std::optional<std::string> load(const std::string& path) const;
+  /// Adds to the running total of bytes, which saves looking at each file, and gives the sum.
+  int64_t addToTotal(int64_t bytes);
+
+  std::string folder;
+  Descriptor lock;
+  int64_t limit;
+  timespec opened{};
+};
+
+} // namespace talus::driver

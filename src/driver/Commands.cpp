@@ -1,0 +1,171 @@
+#include "driver/Commands.h"
+
+#include "driver/Build.h"
+#include "driver/Failure.h"
+#include "driver/Link.h"
+#include "driver/Outputs.h"
+#include "driver/Workers.h"
+#include "ir/text/Dot.h"
+#include "ir/text/Printer.h"
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(UnknownCpu, "unknown processor '{}'; '--cpu' takes LLVM's names, such as 'x86-64-v3', or 'native'");
+TALUS_DIAGNOSTIC(ImportLacksObject, "'{}' has no object '{}' beside it; compile its source again");
+TALUS_DIAGNOSTIC(NoFunctionToDraw,
+                 "no function's symbol holds '{}'; one that was inlined shows at '-O0' or with '--emit=raw-dot'");
+TALUS_DIAGNOSTIC(CannotStartProgram,
+                 "cannot start the program from the cache '{}': {}; name another with '--cache-dir'");
+
+std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<BuiltModule>& modules) {
+  std::vector<LinkInput> objects;
+  for (size_t i = 0; i < modules.size(); ++i) {
+    const std::string& object = modules[i].product;
+    if (object.empty()) continue;
+    if (!isFile(object)) fail(graph[i].importedAt, ImportLacksObject, graph[i].path, object);
+    objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path});
+  }
+  return objects;
+}
+
+/// Gives the executable's path in the cache.
+std::string buildProgram(const ImportGraph& graph, const Options& options, Cache& cache) {
+  std::vector<BuiltModule> modules = buildModules(graph, Role::Program, Product::Object, options, &cache);
+  return linkThroughCache(objectsOf(graph, modules), options, cache);
+}
+
+int run(const Options& options) {
+  ImportGraph graph = findImports(options);
+  Cache cache(options.cacheFolder);
+  TextList arguments = options.programArguments;
+  arguments.insert(arguments.begin(), graph.back().name);
+  std::string program = buildProgram(graph, options, cache);
+  cache.trim();
+  execv(program.c_str(), argumentPointers(arguments).data());
+  fail({}, CannotStartProgram, folderOf(program), lastSystemError());
+}
+
+void build(const Options& options) {
+  ImportGraph graph = findImports(options);
+  std::string output = options.output.empty() ? graph.back().name : options.output;
+  checkOutputPath(output, graph);
+  Cache cache(options.cacheFolder);
+  writeOrFail(output, readOrFail(buildProgram(graph, options, cache)), true);
+  writeDepfile(options, output, graph);
+  cache.trim();
+}
+
+std::string draw(Module& module, const std::string& wanted) {
+  std::vector<Function*> others;
+  for (Function* function : module.functions())
+    if (function->isDeclaration() || function->name.find(wanted) == std::string::npos) others.push_back(function);
+  if (!wanted.empty() && others.size() == module.functions().size()) fail({}, NoFunctionToDraw, wanted);
+  module.removeFunctions(others);
+  return printDot(module);
+}
+
+std::string emit(Compilation& compilation, const Options& options) {
+  Module& module = compilation.module();
+  if (options.emit != Emit::RawTil && options.emit != Emit::RawDot) {
+    compilation.differentiate();
+    if (options.emit != Emit::Interface) compilation.optimize();
+  }
+  std::string text;
+  switch (options.emit) {
+  case Emit::RawTil:
+  case Emit::Til: return printModule(module);
+  case Emit::RawDot:
+  case Emit::Dot: return draw(module, options.function);
+  case Emit::Llvm: return compilation.generateCode(CodeForm::LlvmText);
+  case Emit::Assembly: return compilation.generateCode(CodeForm::Assembly);
+  case Emit::Interface:
+    for (const InterfaceEntry& entry : module.interface) text += entry.text + (entry.text.ends_with('\n') ? "" : "\n");
+    break;
+  case Emit::Files: break;
+  }
+  return text;
+}
+
+void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, const Options& options) {
+  std::string path = moduleFilePath(options.output, graph.back().name);
+  std::string bytes = compilation.differentiate();
+  if (graph.back().isLibrary) return writeOrFail(path, bytes);
+  compilation.optimize();
+  writeOrFail(objectBeside(path), compilation.generateCode(CodeForm::Object));
+  writeModuleFile(path, bytes, options);
+  writeDepfile(options, objectBeside(path), graph);
+}
+
+/// `compile` and `check`. The root is compiled in this process, and never cached.
+void compileRoot(const Options& options) {
+  ImportGraph graph = findImports(options);
+  std::optional<Cache> cache;
+  if (!std::all_of(graph.begin(), graph.end() - 1, [](const Unit& unit) { return unit.isPrebuilt(); }))
+    cache.emplace(options.cacheFolder);
+  std::vector<BuiltModule> imports = buildModules(graph, {}, Product::Nothing, options, cache ? &*cache : nullptr);
+
+  Compilation compilation(options, moduleFilesOf(imports));
+  compilation.generateTil(graph.back(), options.shared ? Role::Import : Role::Root);
+  if (options.command == Command::Check) {
+    compilation.differentiate();
+  } else if (options.emit == Emit::Files) {
+    writeCompiledFiles(compilation, graph, options);
+  } else if (options.output.empty() || options.output == "-") {
+    printOrFail(emit(compilation, options));
+  } else {
+    checkOutputPath(options.output, graph);
+    writeOrFail(options.output, emit(compilation, options));
+    writeDepfile(options, options.output, graph);
+  }
+  compilation.printStatistics();
+  if (options.verbose) writeAll(STDERR_FILENO, format("compiled {}\n", graph.back().name));
+  if (cache) cache->trim();
+}
+
+void linkFiles(const Options& options) {
+  std::vector<LinkInput> inputs;
+  for (const std::string& path : options.inputs) {
+    checkNotOverwritten(options.output, path);
+    inputs.push_back({path, path});
+  }
+  Cache cache(options.cacheFolder);
+  writeOrFail(options.output, link(inputs, options, cache), true);
+}
+
+int runCommand(const Options& options) {
+  if (!options.reply.empty()) {
+    printOrFail(options.reply);
+    return Success;
+  }
+  if (!options.cpu.empty() && !isKnownCpu(options.cpu)) {
+    Diagnostics diagnostics;
+    diagnostics.error({}, UnknownCpu, options.cpu);
+    diagnostics.flush();
+    return UsageError;
+  }
+  switch (options.command) {
+  case Command::Run: return run(options);
+  case Command::Build: build(options); break;
+  case Command::Compile:
+  case Command::Check: compileRoot(options); break;
+  case Command::Link: linkFiles(options); break;
+  case Command::Clean: Cache(options.cacheFolder).clear(); break;
+  }
+  return Success;
+}
+
+} // namespace
+
+int runCommandLine(std::span<const std::string> words) {
+  try {
+    return runCommand(parseCommandLine(words));
+  } catch (const Failure& failure) {
+    return failure.status;
+  }
+}
+
+} // namespace talus::driver

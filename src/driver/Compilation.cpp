@@ -1,0 +1,122 @@
+#include "driver/Compilation.h"
+
+#include "driver/Failure.h"
+#include "ir/verify/Verifier.h"
+#include "support/Files.h"
+#include "support/Hash.h"
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace talus::driver {
+
+Compilation::Compilation(const Options& options, std::vector<ImportLocation> imports)
+    : options(options), importLocations(std::move(imports)), importedFiles({}, diagnostics),
+      passes{diagnostics,
+             {.optimize = options.optimize,
+              .resilient = options.resilient,
+              .verifyEach = options.verify,
+              .timePasses = options.timePasses,
+              .explanation = options.explain ? &explanation : nullptr}} {
+  for (const ImportLocation& import : importLocations) importedFiles.setPath(import.name, import.path);
+}
+
+void Compilation::flush() { flushOrFail(diagnostics); }
+
+void Compilation::generateTil(const Unit& unit, Role unitRole) {
+  role = unitRole;
+  isLibrary = unit.isLibrary;
+  sourceHash = hashText(unit.sources.front().text);
+  if (unit.name != coreModuleName) importedFiles.find(coreModuleName);
+  for (const frontend::SourceFile& source : unit.sources) {
+    diagnostics.addSource(source.path, source.text);
+    for (const frontend::Import& import : frontend::scanImports(source)) importedFiles.find(import.name);
+  }
+  flush();
+  frontend::Options settings{
+      .moduleName = unit.name, .isMain = role != Role::Import && !isLibrary, .isLibrary = isLibrary};
+  std::unique_ptr<Module> raw = frontend::compile(unit.sources, settings, importedFiles, diagnostics);
+  flush();
+  if (!raw) internalError("the frontend failed with no message");
+  adopt(std::move(raw));
+}
+
+void Compilation::adopt(std::unique_ptr<Module> raw) {
+  current = std::move(raw);
+  current->importedModules = &importedFiles;
+  if (options.verify && options.emit != Emit::RawTil && !verifyModule(*current, diagnostics)) {
+    diagnostics.flush();
+    internalError("the raw TIL is not valid");
+  }
+}
+
+std::string Compilation::differentiate() {
+  CompiledModuleWriter writer(*current);
+  TextList symbols;
+  for (const Function* function : current->functions())
+    if (!function->isDeclaration()) symbols.push_back(function->name);
+  // All of the standard library's bodies travel, so its importers run the passes on them.
+  if (!isLibrary) runMandatoryPasses(*current, passes);
+  if (isLibrary && !current->globals.empty()) internalError("the standard library has no object to hold globals");
+  flush();
+  writeAll(STDERR_FILENO, explanation);
+
+  std::string bytes = writer.finish(current->witnesses, importedFiles.records());
+  std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(bytes, current->name, diagnostics);
+  flush();
+  provided = {Fact::in(*file, "")};
+  for (const std::string& symbol : symbols)
+    if (file->bodyHash(symbol) != 0) provided.push_back(Fact::in(*file, symbol));
+  return bytes;
+}
+
+void Compilation::optimize() {
+  runFinalPasses(*current, passes);
+  flush();
+}
+
+std::string Compilation::generateCode(CodeForm form) {
+  // The standard library has no code to start.
+  for (const ImportLocation& import : importLocations)
+    if (import.isLibrary) std::erase(current->imports, import.name);
+  CodegenOptions settings{.optimize = options.optimize,
+                          .cpu = options.cpu,
+                          .debugInfo = options.debugInfo,
+                          .trapNan = options.trapNan,
+                          .alwaysDefineMain = role == Role::Program};
+  std::string code = talus::generateCode(*current, settings, form);
+  if (form == CodeForm::Object) makeStamp().appendTo(code);
+  return code;
+}
+
+std::vector<Fact> Compilation::usedFacts() const {
+  std::vector<Fact> facts;
+  for (const ModuleFile* file : importedFiles.files()) {
+    facts.push_back(Fact::in(*file, ""));
+    for (const std::string& symbol : file->loadedBodies()) facts.push_back(Fact::in(*file, symbol));
+  }
+  return facts;
+}
+
+Stamp Compilation::makeStamp() const {
+  Stamp stamp{.module = current->name,
+              .sourceHash = sourceHash,
+              .definesMain = current->isProgram || role == Role::Program,
+              .provided = provided,
+              .used = usedFacts()};
+  for (const ImportLocation& import : importLocations)
+    if (import.isLibrary) std::erase_if(stamp.used, [&](const Fact& fact) { return fact.module == import.name; });
+  for (const Function* function : current->functions())
+    if (function->convention == Convention::C && function->location)
+      stamp.cFunctions.push_back({function->name, function->location});
+  return stamp;
+}
+
+void Compilation::printStatistics() const {
+  if (!options.stats) return;
+  for (const ModuleFile* file : importedFiles.files())
+    writeAll(STDERR_FILENO, format("{}: loaded {} bodies and {} witnesses from {}\n", current->name,
+                                   file->loadedBodies().size(), file->loadedWitnessCount(), file->name()));
+}
+
+} // namespace talus::driver

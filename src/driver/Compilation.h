@@ -1,0 +1,63 @@
+#pragma once
+
+#include "codegen/Codegen.h"
+#include "driver/ImportGraph.h"
+#include "driver/Stamp.h"
+#include "passes/Passes.h"
+#include "serialization/ModuleFiles.h"
+
+namespace talus::driver {
+
+/// Where a module's file is, and whether it is part of the standard library.
+struct ImportLocation {
+  std::string name;
+  std::string path;
+  bool isLibrary;
+};
+
+enum class Role : uint8_t {
+  Import,
+  /// May have top-level statements.
+  Root,
+  /// A root that gets a `main` even if it has none.
+  Program,
+};
+
+/// Takes one module through the stages, in the order of these methods. Each prints its diagnostics, and throws a
+/// `Failure` after an error.
+class Compilation {
+public:
+  Compilation(const Options& options, std::vector<ImportLocation> imports);
+
+  void generateTil(const Unit& unit, Role role);
+  /// In place of `generateTil`, for raw TIL that was made from `imports()`.
+  void adopt(std::unique_ptr<Module> raw);
+  /// Gives the bytes of the module file.
+  std::string differentiate();
+  void optimize();
+  std::string generateCode(CodeForm form);
+
+  Module& module() { return *current; }
+  ModuleFiles& imports() { return importedFiles; }
+  /// What the stages have taken from the imports so far.
+  std::vector<Fact> usedFacts() const;
+  void printStatistics() const;
+
+private:
+  void flush();
+  Stamp makeStamp() const;
+
+  const Options& options;
+  std::vector<ImportLocation> importLocations;
+  Diagnostics diagnostics;
+  ModuleFiles importedFiles;
+  std::string explanation;
+  PassContext passes;
+  std::unique_ptr<Module> current;
+  bool isLibrary = false;
+  Role role = Role::Import;
+  std::string sourceHash;
+  std::vector<Fact> provided;
+};
+
+} // namespace talus::driver

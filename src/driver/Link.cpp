@@ -1,0 +1,172 @@
+#include "driver/Link.h"
+
+#include "driver/Build.h"
+#include "driver/Failure.h"
+#include "driver/LinkCommand.h"
+#include "driver/Workers.h"
+#include "support/Hash.h"
+
+#include <algorithm>
+#include <set>
+#include <unistd.h>
+
+namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(LinkedAgainstOtherVersion,
+                 "'{}' was compiled against another version of '{}' than the one in '{}'; compile {} again");
+TALUS_DIAGNOSTIC(LinkLacksImport, "'{}' imports '{}', but no input holds that module; add {}.o");
+TALUS_DIAGNOSTIC(LinkHasModuleTwice, "both '{}' and '{}' hold the module '{}'; give only one of them");
+TALUS_DIAGNOSTIC(LinkOfOtherRelease, "'{}' was made by Talus {}, but this is Talus {}; compile it again");
+TALUS_DIAGNOSTIC(LinkHasNoProgram,
+                 "no input has top-level statements to run; add the main module's object, or '--shared'");
+TALUS_DIAGNOSTIC(LinkHasTwoPrograms, "both '{}' and '{}' have top-level statements; give only one of them");
+TALUS_DIAGNOSTIC(LinkInputIsNotObject,
+                 "'{}' is not an object or a library; 'talus compile' writes the .o file to link");
+TALUS_DIAGNOSTIC(LinkLacksCFunction,
+                 "no library defines the C function '{}'; name its library with '-l', and its folder with '-L'");
+TALUS_DIAGNOSTIC(LinkerFailed, "the linker failed:\n{}");
+
+struct TalusObject {
+  std::string label;
+  Stamp stamp;
+};
+
+/// The inputs of one link, as far as their stamps tell.
+class InputSet {
+public:
+  explicit InputSet(const std::vector<LinkInput>& inputs) {
+    for (const LinkInput& input : inputs) {
+      std::string bytes = readOrFail(input.path);
+      if (input.path.ends_with(".talus") || ModuleFile::hasMagic(bytes)) fail({}, LinkInputIsNotObject, input.label);
+      std::vector<Stamp> stamps = Stamp::allOf(bytes);
+      hasForeignInput |= stamps.empty();
+      for (Stamp& stamp : stamps) objects.push_back({input.label, std::move(stamp)});
+    }
+  }
+
+  void check(bool needsProgram) {
+    const TalusObject* program = nullptr;
+    for (const TalusObject& object : objects) {
+      if (object.stamp.compilerVersion != TALUS_VERSION)
+        fail({}, LinkOfOtherRelease, object.label, object.stamp.compilerVersion, TALUS_VERSION);
+      auto [first, isNew] = byModule.emplace(object.stamp.module, &object);
+      if (!isNew) fail({}, LinkHasModuleTwice, first->second->label, object.label, object.stamp.module);
+      provided.insert(object.stamp.provided.begin(), object.stamp.provided.end());
+      if (!object.stamp.definesMain) continue;
+      if (program) fail({}, LinkHasTwoPrograms, program->label, object.label);
+      program = &object;
+    }
+    Diagnostics diagnostics;
+    for (const TalusObject& object : objects)
+      for (const Fact& fact : object.stamp.used) checkUse(object, fact, diagnostics);
+    if (needsProgram && !program && !hasForeignInput) diagnostics.error({}, LinkHasNoProgram);
+    flushOrFail(diagnostics);
+  }
+
+  /// Puts the linker's complaints in the user's terms, where they are about C functions.
+  [[noreturn]] void explainFailure(std::string output) const {
+    Diagnostics diagnostics;
+    for (const TalusObject& object : objects)
+      for (const auto& [symbol, declaration] : object.stamp.cFunctions)
+        if (output.find(format("undefined symbol: {}\n", symbol)) != std::string::npos)
+          diagnostics.error(declaration, LinkLacksCFunction, symbol);
+    flushOrFail(diagnostics);
+    while (output.ends_with('\n')) output.pop_back();
+    fail({}, LinkerFailed, output);
+  }
+
+  /// The patterns of the C interfaces' symbols.
+  TextList cSymbols() const {
+    TextList patterns;
+    for (const TalusObject& object : objects)
+      if (!object.stamp.cPrefix.empty()) patterns.push_back(object.stamp.cPrefix + "_*");
+    return patterns;
+  }
+
+  void appendStampsTo(std::string& library) const {
+    for (const TalusObject& object : objects) object.stamp.appendTo(library);
+  }
+
+private:
+  void checkUse(const TalusObject& object, const Fact& fact, Diagnostics& diagnostics) const {
+    auto provider = byModule.find(fact.module);
+    if (provider == byModule.end()) {
+      // An archive may hold it.
+      if (!hasForeignInput) diagnostics.error({}, LinkLacksImport, object.label, fact.module, fact.module);
+    } else if (!provided.contains(fact)) {
+      diagnostics.error({}, LinkedAgainstOtherVersion, object.label, fact.module, provider->second->label,
+                        object.stamp.module);
+    }
+  }
+
+  std::vector<TalusObject> objects;
+  bool hasForeignInput = false;
+  std::map<std::string, const TalusObject*> byModule;
+  std::set<Fact> provided;
+};
+
+class TemporaryFile {
+public:
+  explicit TemporaryFile(const Cache& cache) : path(cache.temporaryPath()) {}
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() { unlink(path.c_str()); }
+
+  const std::string path;
+};
+
+TextList userFlags(const Options& options) {
+  TextList flags;
+  for (const std::string& folder : options.libraryFolders) {
+    flags.push_back("-L" + folder);
+    if (std::string absolute = realPath(folder); !absolute.empty()) flags.push_back("-rpath=" + absolute);
+  }
+  for (const std::string& library : options.libraries) flags.push_back("-l" + library);
+  return flags;
+}
+
+} // namespace
+
+std::string link(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
+  InputSet set(inputs);
+  set.check(!options.shared);
+
+  TemporaryFile output(cache);
+  TemporaryFile exports(cache);
+  LinkRequest request{.output = output.path, .shared = options.shared, .flags = userFlags(options)};
+  // A library with no name of its own is recorded by its path, which must then hold from any folder.
+  for (const LinkInput& input : inputs)
+    request.files.push_back(joinPath(realPath(folderOf(input.path)), fileNameOf(input.path)));
+  // A library that Talus programs link shows them all that it has, and so shares its runtime with them.
+  TextList cSymbols = set.cSymbols();
+  request.exportsRuntime = options.shared && (cSymbols.empty() || options.resilient);
+  if (options.shared && !request.exportsRuntime) {
+    writeOrFail(exports.path, format("{ global: {}; local: *; };\n", join(cSymbols, "; ")));
+    request.flags.push_back("--version-script=" + exports.path);
+  }
+
+  ProcessResult result = runProcess(linkCommand(request));
+  if (!result.succeeded) set.explainFailure(std::move(result.output));
+  std::string bytes = readOrFail(output.path);
+  if (request.exportsRuntime) set.appendStampsTo(bytes);
+  return bytes;
+}
+
+std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
+  // The linker alone knows which files the user's libraries are, so it runs each time for them.
+  if (!options.libraries.empty()) return cache.blobPath(cache.storeBlob(link(inputs, options, cache), true));
+  Hasher hasher;
+  hasher.add(configurationHash(options)).add(fileVersion(runtimeArchive())).add(toText(options.shared));
+  for (const LinkInput& input : inputs)
+    hasher.add(input.label == input.path ? hashText(readOrFail(input.path)) : fileNameOf(input.path));
+  std::string key = hasher.finish();
+  std::optional<std::string> blob = cache.record(key);
+  if (!blob || !cache.hasBlob(*blob)) {
+    blob = cache.storeBlob(link(inputs, options, cache), true);
+    cache.storeRecord(key, *blob);
+  }
+  return cache.blobPath(*blob);
+}
+
+} // namespace talus::driver

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "driver/Cache.h"
+#include "driver/Options.h"
+
+namespace talus::driver {
+
+struct LinkInput {
+  std::string path;
+  /// What messages call it: an object in the cache goes by its source.
+  std::string label;
+};
+
+/// Checks that the Talus objects among `inputs` fit together, and links them with the runtime. Gives the bytes of the
+/// executable, or with `--shared` of the library. Throws a `Failure`.
+std::string link(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache);
+
+/// The same, unless the cache has the result. Gives its path in the cache.
+std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache);
+
+} // namespace talus::driver

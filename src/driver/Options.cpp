@@ -1,0 +1,222 @@
+#include "driver/Options.h"
+
+#include "driver/Failure.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(WrongUsage, "{}");
+TALUS_DIAGNOSTIC(UsageHint, "'talus {}--help' lists the {}");
+
+struct CommandInfo {
+  Command command;
+  /// Stands for the command in `Flag::commands`.
+  char letter;
+  std::string_view name;
+  std::string_view operands;
+  std::string_view summary;
+};
+
+constexpr CommandInfo commands[] = {
+    {Command::Run, 'r', "run", "Main.talus [-- ARGS...]", "build a program with its imports, and run it"},
+    {Command::Build, 'b', "build", "Main.talus [-o app]", "build an executable, or with --shared a C library"},
+    {Command::Compile, 'c', "compile", "Lib.talus [-o DIR]", "compile one module to Lib.talusmodule and Lib.o"},
+    {Command::Link, 'l', "link", "FILES... -o app", "link objects and libraries"},
+    {Command::Check, 'k', "check", "FILE", "report diagnostics only, those of differentiation included"},
+    {Command::Clean, 'x', "clean", "", "empty the cache"},
+};
+
+constexpr std::pair<std::string_view, Emit> emitKinds[] = {
+    {"raw-til", Emit::RawTil}, {"til", Emit::Til}, {"interface", Emit::Interface}, {"llvm", Emit::Llvm},
+    {"asm", Emit::Assembly},   {"dot", Emit::Dot}, {"raw-dot", Emit::RawDot},
+};
+
+/// Thrown while the words are read, where the command that the hint should name is not at hand.
+struct Misuse {
+  std::string message;
+};
+
+using Word = const std::string&;
+
+template <bool Options::* field, bool value = true> void turn(Options& options, Word /*none*/) {
+  options.*field = value;
+}
+template <std::string Options::* field> void assign(Options& options, Word word) { options.*field = word; }
+template <std::vector<std::string> Options::* field> void append(Options& options, Word word) {
+  (options.*field).push_back(word);
+}
+
+void setJobs(Options& options, Word word) {
+  auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), options.jobs);
+  if (error != std::errc() || end != word.data() + word.size() || options.jobs == 0)
+    throw Misuse{format("'-j' needs a whole number of at least 1, not '{}'", word)};
+}
+
+void setEmit(Options& options, Word word) {
+  std::string known;
+  for (auto [name, kind] : emitKinds) {
+    if (name == word) {
+      options.emit = kind;
+      return;
+    }
+    known += format(known.empty() ? "{}" : ", {}", name);
+  }
+  throw Misuse{format("cannot emit '{}'; the kinds are {}", word, known)};
+}
+
+struct Flag {
+  std::string_view name;
+  /// What the help calls its value. Empty if it takes none.
+  std::string_view value;
+  std::string_view commands;
+  void (*apply)(Options&, Word);
+  std::string_view summary;
+};
+
+// Flags that change nothing for a command are still accepted by it, so that one set of flags serves a whole Makefile.
+constexpr Flag flags[] = {
+    {"-o", "PATH", "bcl", assign<&Options::output>, "where to write"},
+    {"-O", "", "rbclk", turn<&Options::optimize>, "optimize (the default)"},
+    {"-O0", "", "rbclk", turn<&Options::optimize, false>, "differentiate, but do not optimize"},
+    {"-I", "DIR", "rbclk", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
+    {"-l", "NAME", "rbclk", append<&Options::libraries>, "link the C library libNAME"},
+    {"-L", "DIR", "rbclk", append<&Options::libraryFolders>, "seek C libraries here"},
+    {"-j", "N", "rbclk", setJobs, "compile N modules at a time (default: all cores)"},
+    {"-g", "", "rbclk", turn<&Options::debugInfo>, "add debug information"},
+    {"--cpu", "NAME", "rbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
+    {"--shared", "", "bcl", turn<&Options::shared>, "make a shared library with a C interface"},
+    {"--emit", "KIND", "c", setEmit, "print raw-til, til, interface, llvm, asm, dot or raw-dot"},
+    {"--function", "NAME", "c", assign<&Options::function>, "draw only the functions whose symbols hold NAME"},
+    {"--depfile", "FILE", "bc", assign<&Options::depfile>, "write Make dependencies"},
+    {"--restat", "", "c", turn<&Options::restat>, "keep the module file's time if importers need no rebuild"},
+    {"--resilient", "", "rbclk", turn<&Options::resilient>, "let derivatives change under compiled clients"},
+    {"--interpret", "", "r", turn<&Options::interpret>, "run on the TIL interpreter"},
+    {"--explain", "", "rbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
+    {"--trap-nan", "", "rbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
+    {"--cache-dir", "DIR", "rbclkx", assign<&Options::cacheFolder>,
+     "the cache (default: TALUS_CACHE_DIR, or ~/.cache/talus)"},
+    {"--verbose", "", "rbclkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
+    {"--stats", "", "rbck", turn<&Options::stats>, "count the bodies and witnesses that each module loads"},
+    {"--time-passes", "", "rbck", turn<&Options::timePasses>, "time each pass"},
+    {"--verify", "", "rbck", turn<&Options::verify>, "verify the TIL after each pass (as TALUS_VERIFY=1 does)"},
+    {"--stdlib", "NAME", "c", assign<&Options::libraryModule>, "compile the files of a module of the standard library"},
+};
+
+bool accepts(const CommandInfo& command, const Flag& flag) {
+  return flag.commands.find(command.letter) != std::string_view::npos;
+}
+
+std::string helpRow(std::string left, std::string_view right) {
+  left.resize(std::max<size_t>(left.size() + 1, 18), ' ');
+  return format("  {}{}\n", left, right);
+}
+
+std::string generalHelp() {
+  std::string text = "Talus compiles differentiable programs to native code.\n\n"
+                     "usage: talus COMMAND [FLAGS] FILES\n\ncommands:\n";
+  for (const CommandInfo& command : commands) text += helpRow(std::string(command.name), command.summary);
+  return text + "\n'talus COMMAND --help' lists the flags of a command, and 'talus --version' prints the version.\n";
+}
+
+std::string commandHelp(const CommandInfo& command) {
+  std::string text =
+      format("usage: talus {} [FLAGS] {}\n  {}\n\nflags:\n", command.name, command.operands, command.summary);
+  for (const Flag& flag : flags)
+    if (accepts(command, flag)) text += helpRow(format("{} {}", flag.name, flag.value), flag.summary);
+  return text + helpRow("--help", "print this");
+}
+
+std::string version() { return format("talus {}\n", TALUS_VERSION); }
+
+const CommandInfo& findCommand(Word word) {
+  const auto* found = std::ranges::find(commands, word, &CommandInfo::name);
+  if (found != std::end(commands)) return *found;
+  if (word.ends_with(".talus")) throw Misuse{format("a command must come first, as in 'talus run {}'", word)};
+  throw Misuse{format("unknown command '{}'", word)};
+}
+
+/// A value may follow in the next word, or be joined: `-IDIR`, `--cpu=NAME`. Gives the number of words used.
+size_t readFlag(const CommandInfo& command, std::span<const std::string> words, Options& options) {
+  Word word = words.front();
+  for (const Flag& flag : flags) {
+    std::string prefix = format(flag.name.starts_with("--") ? "{}=" : "{}", flag.name);
+    bool isJoined = !flag.value.empty() && word != flag.name && word.starts_with(prefix);
+    if (word != flag.name && !isJoined) continue;
+    if (!accepts(command, flag)) throw Misuse{format("'talus {}' does not take '{}'", command.name, flag.name)};
+    size_t used = isJoined || flag.value.empty() ? 1 : 2;
+    std::string value = isJoined ? word.substr(prefix.size()) : used == 2 && words.size() > 1 ? words[1] : "";
+    if (value.empty() && !flag.value.empty()) throw Misuse{format("'{}' needs a {}", flag.name, flag.value)};
+    flag.apply(options, value);
+    return used;
+  }
+  throw Misuse{format("unknown flag '{}'", word)};
+}
+
+void checkOperands(const CommandInfo& command, const Options& options) {
+  size_t count = options.inputs.size();
+  if (options.command == Command::Clean) {
+    if (count != 0) throw Misuse{"'talus clean' takes no files"};
+    return;
+  }
+  if (count == 0) throw Misuse{format("no input file; the form is 'talus {} {}'", command.name, command.operands)};
+  if (options.command == Command::Link) {
+    if (options.output.empty()) throw Misuse{"'talus link' needs '-o' and the file to write"};
+  } else if (count > 1 && options.libraryModule.empty()) {
+    throw Misuse{format("'talus {}' takes one file, and finds its imports by itself; '{}' is one too many{}",
+                        command.name, options.inputs[1],
+                        options.command == Command::Run ? " (the program's arguments follow '--')" : "")};
+  }
+}
+
+void readWords(const CommandInfo& command, std::span<const std::string> words, Options& options) {
+  options.command = command.command;
+  while (!words.empty()) {
+    Word word = words.front();
+    if (word == "--help" || word == "-h" || word == "--version") {
+      options.reply = word == "--version" ? version() : commandHelp(command);
+      return;
+    }
+    if (word == "--") {
+      auto& rest = options.command == Command::Run ? options.programArguments : options.inputs;
+      rest.insert(rest.end(), words.begin() + 1, words.end());
+      break;
+    }
+    bool isFlag = word.starts_with('-');
+    if (!isFlag) options.inputs.push_back(word);
+    words = words.subspan(isFlag ? readFlag(command, words, options) : 1);
+  }
+  checkOperands(command, options);
+}
+
+} // namespace
+
+Options parseCommandLine(std::span<const std::string> words) {
+  Options options;
+  const char* verify = std::getenv("TALUS_VERIFY");
+  options.verify = verify && std::string_view(verify) == "1";
+  const CommandInfo* command = nullptr;
+  try {
+    if (words.empty()) throw Misuse{"no command"};
+    if (words[0] == "--version") {
+      options.reply = version();
+    } else if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+      options.reply = words.size() > 1 ? commandHelp(findCommand(words[1])) : generalHelp();
+    } else {
+      command = &findCommand(words[0]);
+      readWords(*command, words.subspan(1), options);
+    }
+  } catch (const Misuse& misuse) {
+    Diagnostics diagnostics;
+    diagnostics.error({}, WrongUsage, misuse.message);
+    diagnostics.note({}, UsageHint, command ? format("{} ", command->name) : "", command ? "flags" : "commands");
+    diagnostics.flush();
+    throw Failure{UsageError};
+  }
+  return options;
+}
+
+} // namespace talus::driver

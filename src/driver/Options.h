@@ -1,0 +1,55 @@
+// The command line of `talus`.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace talus::driver {
+
+enum class Command : uint8_t { Run, Build, Compile, Link, Check, Clean };
+enum class Emit : uint8_t { Files, RawTil, Til, Interface, Llvm, Assembly, Dot, RawDot };
+
+struct Options {
+  Command command = Command::Run;
+  /// Text to print in place of running the command: the help or the version.
+  std::string reply;
+
+  std::vector<std::string> inputs;
+  std::vector<std::string> programArguments;
+  std::string output;
+  std::string depfile;
+  Emit emit = Emit::Files;
+  /// If not empty, only functions whose symbols hold this text are drawn.
+  std::string function;
+
+  std::vector<std::string> importFolders;
+  std::vector<std::string> libraryFolders;
+  std::vector<std::string> libraries;
+  /// Empty for the default.
+  std::string cacheFolder;
+  std::string cpu;
+  /// Zero for all cores.
+  unsigned jobs = 0;
+
+  bool optimize = true;
+  bool debugInfo = false;
+  bool resilient = false;
+  bool trapNan = false;
+  bool shared = false;
+  bool interpret = false;
+  bool explain = false;
+  bool verbose = false;
+  bool stats = false;
+  bool timePasses = false;
+  bool verify = false;
+  bool restat = false;
+  /// If not empty, the inputs are the files of this module of the standard library.
+  std::string libraryModule;
+};
+
+/// Throws a `Failure` on wrong usage.
+Options parseCommandLine(std::span<const std::string> words);
+
+} // namespace talus::driver

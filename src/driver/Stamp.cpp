@@ -1,0 +1,68 @@
+#include "driver/Stamp.h"
+
+#include "serialization/ModuleFile.h"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace talus::driver {
+namespace {
+
+constexpr std::string_view magic = "TALUSOBJ";
+
+unsigned toNumber(const std::string& text) { return static_cast<unsigned>(std::strtoul(text.c_str(), nullptr, 10)); }
+
+/// Removes the last stamp from `object`.
+std::optional<Stamp> takeStamp(std::string_view& object) {
+  uint64_t size = 0;
+  if (!object.ends_with(magic) || object.size() < magic.size() + sizeof size) return std::nullopt;
+  object.remove_suffix(magic.size() + sizeof size);
+  std::memcpy(&size, object.data() + object.size(), sizeof size);
+  TextList texts = size <= object.size() ? decodeList(object.substr(object.size() - size)) : TextList();
+  if (texts.size() < 8) return std::nullopt;
+  object.remove_suffix(size);
+  Stamp stamp{texts[0], texts[1], texts[2], !texts[3].empty(), texts[4], decodeFacts(texts[5]), decodeFacts(texts[6])};
+  TextList functions = decodeList(texts[7]);
+  for (size_t i = 0; i + 4 <= functions.size(); i += 4)
+    stamp.cFunctions.push_back(
+        {functions[i], Location::at(functions[i + 1], toNumber(functions[i + 2]), toNumber(functions[i + 3]))});
+  return stamp;
+}
+
+} // namespace
+
+Fact Fact::in(const ModuleFile& file, const std::string& symbol) {
+  return {std::string(file.name()), symbol,
+          std::to_string(symbol.empty() ? file.interfaceHash() : file.bodyHash(symbol))};
+}
+
+std::string encodeFacts(const std::vector<Fact>& facts) {
+  std::string bytes;
+  for (const Fact& fact : facts) bytes += encodeList({fact.module, fact.symbol, fact.hash});
+  return bytes;
+}
+
+std::vector<Fact> decodeFacts(std::string_view bytes) {
+  TextList texts = decodeList(bytes);
+  std::vector<Fact> facts;
+  for (size_t i = 0; i + 3 <= texts.size(); i += 3) facts.push_back({texts[i], texts[i + 1], texts[i + 2]});
+  return facts;
+}
+
+void Stamp::appendTo(std::string& object) const {
+  std::string functions;
+  for (const auto& [symbol, at] : cFunctions)
+    functions += encodeList({symbol, std::string(at.file()), toText(at.line()), toText(at.column())});
+  std::string bytes = encodeList({module, compilerVersion, sourceHash, definesMain ? "main" : "", cPrefix,
+                                  encodeFacts(provided), encodeFacts(used), functions});
+  uint64_t size = bytes.size();
+  object.append(bytes).append(reinterpret_cast<const char*>(&size), sizeof size).append(magic);
+}
+
+std::vector<Stamp> Stamp::allOf(std::string_view file) {
+  std::vector<Stamp> stamps;
+  while (std::optional<Stamp> stamp = takeStamp(file)) stamps.push_back(std::move(*stamp));
+  return stamps;
+}
+
+} // namespace talus::driver

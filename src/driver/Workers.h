@@ -1,0 +1,65 @@
+#pragma once
+
+#include "driver/TextList.h"
+#include "support/Files.h"
+#include "support/FunctionRef.h"
+
+#include <sys/types.h>
+
+namespace talus::driver {
+
+/// Runs jobs in forked processes. Threads would not do, since types and locations are interned without locks.
+class Workers {
+public:
+  using Send = FunctionRef<void(const TextList& message)>;
+
+  struct Event {
+    size_t job;
+    /// Empty if the job has ended.
+    TextList message;
+    /// Of a job that has ended: whether it did so well, and what it wrote to standard error.
+    bool succeeded = false;
+    std::string output;
+  };
+
+  Workers() = default;
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  /// `body` fails by throwing. Only what it sends comes back.
+  void start(size_t job, const std::string& name, FunctionRef<void(Send)> body);
+  size_t running() const { return workers.size(); }
+  /// Waits for a message or for the end of a job. Some job must be running.
+  Event next();
+
+private:
+  struct Worker {
+    size_t job;
+    std::string name;
+    pid_t process;
+    Descriptor pipe;
+    Descriptor output;
+    std::string received;
+  };
+
+  Event finish(size_t index);
+
+  std::vector<Worker> workers;
+};
+
+struct ProcessResult {
+  bool succeeded;
+  /// Its standard output and error.
+  std::string output;
+};
+
+/// Runs a program, sought on the `PATH`, to its end.
+ProcessResult runProcess(const TextList& command);
+/// The pointers that `exec` takes, which live as long as `command`.
+std::vector<char*> argumentPointers(const TextList& command);
+
+/// The number of processors that this process may use.
+unsigned availableCores();
+
+} // namespace talus::driver
