@@ -1,8 +1,10 @@
 // Reads TIL, verifies it, runs passes on it, and writes it out.
+#include "ir/text/Dot.h"
 #include "ir/text/Parser.h"
 #include "ir/text/Printer.h"
 #include "ir/verify/Verifier.h"
 #include "passes/Passes.h"
+#include "serialization/ModuleFiles.h"
 #include "support/Files.h"
 #include "support/Tool.h"
 
@@ -122,9 +124,17 @@ std::string passList() {
   return text;
 }
 
+std::vector<std::string> searchFolders(const Options& options) {
+  std::vector<std::string> folders{folderOf(options.input)};
+  folders.insert(folders.end(), options.folders.begin(), options.folders.end());
+  folders.push_back(libraryFolder());
+  return folders;
+}
+
 class Session {
 public:
-  Session(Options options, Diagnostics& diagnostics) : options(std::move(options)), diagnostics(diagnostics) {}
+  Session(const Options& options, Diagnostics& diagnostics)
+      : options(options), diagnostics(diagnostics), imports(searchFolders(options), diagnostics) {}
 
   void run() {
     if (options.wantsHelp) return write(help);
@@ -135,7 +145,9 @@ public:
       changeCount += runPass(*pass, *module, context);
       if (diagnostics.hasErrors()) return;
     }
-    write(printModule(*module));
+    if (options.wantsStats) printStats();
+    if (options.output.ends_with(moduleFileExtension)) return write(writeWholeModule(*module));
+    write(options.wantsDot ? printDot(*module) : printModule(*module));
   }
 
 private:
@@ -148,9 +160,40 @@ private:
       return false;
     }
     TextPositions positions;
-    diagnostics.addSource(name, *bytes);
-    module = parseModule(*bytes, name, diagnostics, &positions);
-    return module && verifyModule(*module, diagnostics, &positions);
+    bool isText = !name.ends_with(moduleFileExtension) && !ModuleFile::hasMagic(*bytes);
+    if (isText) {
+      diagnostics.addSource(name, *bytes);
+      module = parseModule(*bytes, name, diagnostics, &positions);
+    } else if (std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(std::move(*bytes), name, diagnostics)) {
+      module = file->readWhole();
+    }
+    if (!module) return false;
+    // An import with no file is no error, since the module declares whatever it names.
+    module->importedModules = &imports;
+    for (const std::string& import : module->imports) imports.find(import);
+    return !diagnostics.hasErrors() && verifyModule(*module, diagnostics, isText ? &positions : nullptr);
+  }
+
+  void printStats() const {
+    size_t bodies = 0;
+    size_t instructions = 0;
+    for (const Function* function : module->functions()) {
+      bodies += !function->isDeclaration();
+      walk(*function, [&](const Inst&) { ++instructions; });
+    }
+    size_t loadedBodies = 0;
+    size_t loadedWitnesses = 0;
+    for (const ModuleFile* file : imports.files()) {
+      loadedBodies += file->loadedBodies().size();
+      loadedWitnesses += file->loadedWitnessCount();
+    }
+    const std::pair<size_t, const char*> rows[] = {{changeCount, "passes that changed the module"},
+                                                   {bodies, "functions defined"},
+                                                   {instructions, "instructions"},
+                                                   {imports.files().size(), "module files opened"},
+                                                   {loadedBodies, "function bodies loaded"},
+                                                   {loadedWitnesses, "witness definitions loaded"}};
+    for (const auto& [count, what] : rows) std::fprintf(stderr, "%8zu %s\n", count, what);
   }
 
   void write(std::string_view bytes) {
@@ -158,10 +201,11 @@ private:
       diagnostics.error({}, OptUnwritable, options.output, lastSystemError());
   }
 
-  Options options;
+  const Options& options;
   Diagnostics& diagnostics;
+  ModuleFiles imports;
   std::unique_ptr<Module> module;
-  unsigned changeCount = 0;
+  size_t changeCount = 0;
 };
 
 int runOpt(std::span<char*> arguments) {

@@ -73,7 +73,7 @@ public:
     case Op::Math: return math();
     case Op::Scale: return uniform(aReal, 2);
 
-    case Op::Aggregate: return takes(anAggregate.of(result()).fields());
+    case Op::Aggregate: return result().is(TypeKind::Tangent) ? void() : takes(anAggregate.of(result()).fields());
     case Op::Extract:
     case Op::Update:
     case Op::Take: return access();
@@ -176,6 +176,7 @@ private:
     Types operands{base};
     Type lanes;
     for (int step : inst.attributes.indices) {
+      if (part.is(TypeKind::Tangent)) return;
       if (step == indexStep) {
         part = anArray.of(part).element();
         operands.push_back(anInt.of(operand(operands.size())));

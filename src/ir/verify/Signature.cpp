@@ -1,9 +1,17 @@
 #include "ir/verify/Signature.h"
 
+#include <algorithm>
+
 namespace talus::verify {
 
+bool holdsTangent(Type type) {
+  return type.isGeneric() && (type.is(TypeKind::Tangent) || std::ranges::any_of(type.arguments(), holdsTangent) ||
+                              std::ranges::any_of(type.parameters(), holdsTangent, &Parameter::type));
+}
+
 void requireType(Type found, Type wanted, std::string_view what) {
-  require(found == wanted, "{} has type '{}', but must have '{}'", what, found, wanted);
+  require(found == wanted || holdsTangent(found) || holdsTangent(wanted), "{} has type '{}', but must have '{}'", what,
+          found, wanted);
 }
 
 void requireTypes(ValueSpan values, const Types& wanted, std::string_view noun) {

@@ -7,6 +7,9 @@ namespace talus::verify {
 
 using Types = std::vector<Type>;
 
+/// What a `Tangent<…>` is rests on constraints that TIL does not keep, so a type that holds one matches any type.
+bool holdsTangent(Type type);
+
 void requireType(Type found, Type wanted, std::string_view what);
 /// `noun` is the singular, such as "operand".
 void requireTypes(ValueSpan values, const Types& wanted, std::string_view noun);

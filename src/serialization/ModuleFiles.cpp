@@ -1,0 +1,59 @@
+#include "serialization/ModuleFiles.h"
+
+#include "support/Files.h"
+
+namespace talus {
+namespace {
+
+TALUS_DIAGNOSTIC(ModuleFileRenamed, "'{}' holds the module '{}', not '{}'; compile the module again");
+TALUS_DIAGNOSTIC(ModuleFileImportMissing,
+                 "'{}' imports '{}', whose module file is missing or imports it in turn; name its folder with -I");
+TALUS_DIAGNOSTIC(ModuleFileStale, "'{}' is stale: it was compiled against another version of '{}'; compile '{}' again");
+
+} // namespace
+
+std::string ModuleFiles::pathOf(const std::string& name) const {
+  if (auto given = paths.find(name); given != paths.end()) return given->second;
+  for (const std::string& folder : folders)
+    if (std::string path = joinPath(folder, name + std::string(moduleFileExtension)); isFile(path)) return path;
+  return "";
+}
+
+ModuleFile* ModuleFiles::find(std::string_view name) {
+  auto [entry, isNew] = byName.try_emplace(std::string(name));
+  if (!isNew) return entry->second.get();
+  std::string path = pathOf(entry->first);
+  std::unique_ptr<ModuleFile> file = path.empty() ? nullptr : ModuleFile::open(path, diagnostics);
+  if (!file) return nullptr;
+  if (file->name() != name) {
+    diagnostics.error({}, ModuleFileRenamed, path, file->name(), name);
+    return nullptr;
+  }
+  if (!openImportsOf(*file)) return nullptr;
+  entry->second = std::move(file);
+  return opened.emplace_back(entry->second.get());
+}
+
+bool ModuleFiles::openImportsOf(const ModuleFile& file) {
+  for (const std::string& name : file.imports()) {
+    if (find(name)) continue;
+    if (!diagnostics.hasErrors()) diagnostics.error({}, ModuleFileImportMissing, file.path(), name);
+    return false;
+  }
+  for (const ImportRecord& record : file.compiledAgainst()) {
+    const ModuleFile* import = find(record.name);
+    if (!import || import->interfaceHash() == record.interfaceHash) continue;
+    diagnostics.error({}, ModuleFileStale, file.path(), import->path(), file.name());
+    return false;
+  }
+  return true;
+}
+
+std::vector<ImportRecord> ModuleFiles::records() const {
+  std::vector<ImportRecord> list;
+  for (const auto& [name, file] : byName)
+    if (file) list.push_back({name, file->interfaceHash()});
+  return list;
+}
+
+} // namespace talus
