@@ -1,0 +1,74 @@
+#include "frontend/Frontend.h"
+
+#include "frontend/sema/Sema.h"
+#include "frontend/syntax/Lexer.h"
+#include "frontend/syntax/Parse.h"
+#include "frontend/tilgen/ModuleEmitter.h"
+
+#include <algorithm>
+
+namespace talus::frontend {
+namespace {
+
+ast::Module* loadInterface(ast::Name name, Imports& imports, ast::Context& context, Diagnostics& diagnostics) {
+  ModuleReader* reader = imports.find(name);
+  if (!reader) return nullptr;
+  std::string text;
+  for (const std::string& entryName : reader->interfaceNames())
+    for (const std::string& entry : reader->interface(entryName)) text.append(entry).push_back('\n');
+  auto* module = context.make<ast::Module>();
+  module->name = intern(name);
+  module->isInterface = true;
+  std::string path = format("<interface of {}>", name);
+  syntax::parse(path, text, *module, context, diagnostics);
+  diagnostics.addSource(path, std::move(text));
+  return module;
+}
+
+/// Whether it does more than declare things and set constants.
+bool hasTopLevelCode(const ast::Module& module) {
+  return std::ranges::any_of(module.statements, [](const ast::Stmt* statement) {
+    return !statement->is<ast::DeclStmt>() && !statement->is<ast::BindingStmt>();
+  });
+}
+
+} // namespace
+
+std::vector<Import> scanImports(const SourceFile& source) {
+  Diagnostics ignored;
+  std::vector<syntax::Token> tokens = syntax::tokenize(source.path, source.text, ignored);
+  std::vector<Import> imports;
+  for (size_t i = 0; i + 1 < tokens.size(); i = std::max<size_t>(i, tokens[i].closer) + 1) {
+    const syntax::Token& name = tokens[i + 1];
+    if (!tokens[i].is("import") || !name.isName() || (i > 0 && tokens[i - 1].is("."))) continue;
+    if (std::ranges::find(imports, name.text, &Import::name) == imports.end())
+      imports.push_back({std::string(name.text), Location::at(source.path, name.line, name.column)});
+  }
+  return imports;
+}
+
+std::unique_ptr<Module> compile(std::span<const SourceFile> sources, const Options& options, Imports& imports,
+                                Diagnostics& diagnostics) {
+  unsigned earlierErrors = diagnostics.errorCount();
+  ast::Context context;
+  ast::Module tree{.name = intern(options.moduleName), .isMain = options.isMain};
+  for (const SourceFile& source : sources) {
+    diagnostics.addSource(source.path, source.text);
+    syntax::parse(source.path, source.text, tree, context, diagnostics);
+  }
+  if (diagnostics.errorCount() != earlierErrors) return nullptr;
+
+  auto module = std::make_unique<Module>(options.moduleName);
+  module->isProgram = hasTopLevelCode(tree);
+  module->importedModules = &imports;
+  sema::check(
+      tree, context, [&](ast::Name name) { return loadInterface(name, imports, context, diagnostics); }, diagnostics);
+  if (diagnostics.errorCount() != earlierErrors) return nullptr;
+
+  for (sema::PrintedDeclaration& declaration : sema::printInterface(tree))
+    module->interface.push_back({std::move(declaration.name), std::move(declaration.text)});
+  tilgen::ModuleEmitter(tree, *module, options.isLibrary).emit();
+  return module;
+}
+
+} // namespace talus::frontend
