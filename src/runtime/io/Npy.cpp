@@ -1,0 +1,132 @@
+// NumPy's array files: a magic string, a version, the length of a header, a Python dictionary, and the elements.
+#include "runtime/io/Table.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+namespace talus::runtime {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+
+[[noreturn]] void failDamaged(std::string_view part) {
+  throw TableError{"it is a damaged .npy file: cannot read its " + std::string(part)};
+}
+
+template <class T> T load(const char* bytes, bool isBigEndian) {
+  char ordered[sizeof(T)];
+  std::memcpy(ordered, bytes, sizeof(T));
+  if (isBigEndian) std::ranges::reverse(ordered);
+  T value;
+  std::memcpy(&value, ordered, sizeof(T));
+  return value;
+}
+
+struct ElementType {
+  std::string_view code;
+  size_t size;
+  double (*read)(const char* bytes, bool isBigEndian);
+};
+
+template <class T> constexpr ElementType elementType(std::string_view code) {
+  return {code, sizeof(T), [](const char* bytes, bool isBig) { return static_cast<double>(load<T>(bytes, isBig)); }};
+}
+
+constexpr ElementType elementTypes[] = {
+    elementType<double>("f8"),   elementType<float>("f4"),   elementType<int64_t>("i8"),  elementType<int32_t>("i4"),
+    elementType<int16_t>("i2"),  elementType<int8_t>("i1"),  elementType<uint64_t>("u8"), elementType<uint32_t>("u4"),
+    elementType<uint16_t>("u2"), elementType<uint8_t>("u1"), elementType<uint8_t>("b1")};
+
+/// The header from the start of a key's value on.
+std::string_view valueOf(std::string_view header, std::string_view key) {
+  const size_t start = header.find_first_not_of("'\": ", std::min(header.find(key), header.size()) + key.size());
+  if (start == std::string_view::npos) failDamaged(key);
+  return header.substr(start);
+}
+
+const ElementType& findElementType(std::string_view descr) {
+  descr = descr.substr(0, descr.find_first_of("'\""));
+  for (const ElementType& type : elementTypes)
+    if (descr.find_first_of("<>|=") == 0 && descr.substr(1) == type.code) return type;
+  throw TableError{"its elements are not plain real numbers; save them as float64 or float32"};
+}
+
+/// A vector becomes one column.
+Table parseShape(std::string_view shape) {
+  if (!shape.starts_with('(') || shape.find(')') == std::string_view::npos) failDamaged("shape");
+  shape = shape.substr(1, shape.find(')') - 1);
+  std::vector<int64_t> sides;
+  for (size_t start = 0; (start = shape.find_first_not_of(", L", start)) != std::string_view::npos;) {
+    const auto [end, error] = std::from_chars(&shape[start], shape.data() + shape.size(), sides.emplace_back());
+    if (error != std::errc() || sides.back() < 0) failDamaged("shape");
+    start = end - shape.data();
+  }
+  if (sides.size() > 2) throw TableError{"it has " + std::to_string(sides.size()) + " dimensions, and a matrix has 2"};
+  sides.resize(2, 1);
+  return {sides[0], sides[1], {}};
+}
+
+/// Takes the header off the front of `bytes`.
+std::string_view takeHeader(std::string_view& bytes) {
+  constexpr size_t lengthAt = magic.size() + 2;
+  if (bytes.size() < lengthAt + sizeof(uint32_t)) failDamaged("header");
+  const char version = bytes[magic.size()];
+  if (version < 1 || version > 3) failDamaged("version");
+  const size_t start = lengthAt + (version == 1 ? sizeof(uint16_t) : sizeof(uint32_t));
+  const size_t length =
+      version == 1 ? load<uint16_t>(&bytes[lengthAt], false) : load<uint32_t>(&bytes[lengthAt], false);
+  if (bytes.size() < start + length) failDamaged("header");
+  const std::string_view header = bytes.substr(start, length);
+  bytes.remove_prefix(start + length);
+  return header;
+}
+
+template <class T> void appendBytes(std::string& bytes, T value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+} // namespace
+
+bool isNpy(std::string_view bytes) { return bytes.starts_with(magic); }
+
+Table parseNpy(std::string_view bytes) {
+  const std::string_view header = takeHeader(bytes);
+  const std::string_view descr = valueOf(header, "descr");
+  const ElementType& type = findElementType(descr);
+  const std::string_view order = valueOf(header, "fortran_order");
+  const bool isByColumns = order.starts_with("True");
+  if (!isByColumns && !order.starts_with("False")) failDamaged("fortran_order");
+  Table table = parseShape(valueOf(header, "shape"));
+
+  int64_t count = 0;
+  if (__builtin_mul_overflow(table.rows, table.columns, &count) || bytes.size() % type.size != 0 ||
+      bytes.size() / type.size != static_cast<size_t>(count))
+    throw TableError{"its header gives the shape " + std::to_string(table.rows) + " × " +
+                     std::to_string(table.columns) + ", but " + std::to_string(bytes.size()) + " bytes of data follow"};
+  table.elements.resize(count);
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t place = isByColumns ? (i % table.rows * table.columns) + (i / table.rows) : i;
+    table.elements[place] = type.read(&bytes[i * type.size], descr[0] == '>');
+  }
+  return table;
+}
+
+std::string formatNpy(const TableView& table) {
+  std::string header = std::string("{'descr': '<") + (table.isSingle ? "f4" : "f8") +
+                       "', 'fortran_order': False, 'shape': (" + std::to_string(table.rows) + ", " +
+                       std::to_string(table.columns) + "), }";
+  // NumPy starts the data at a multiple of 64 bytes.
+  constexpr size_t dataStart = 128;
+  header.resize(dataStart - magic.size() - 2 - sizeof(uint16_t) - 1, ' ');
+  header += '\n';
+  std::string bytes(magic);
+  bytes.append({1, 0});
+  appendBytes(bytes, static_cast<uint16_t>(header.size()));
+  bytes += header;
+  for (const double element : table.elements)
+    table.isSingle ? appendBytes(bytes, static_cast<float>(element)) : appendBytes(bytes, element);
+  return bytes;
+}
+
+} // namespace talus::runtime

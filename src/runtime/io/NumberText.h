@@ -1,0 +1,17 @@
+// Numbers as text, whatever the locale.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace talus::runtime {
+
+/// The shortest digits that read back as `number`, laid out as Swift prints them.
+std::string describe(double number);
+std::string describe(float number);
+
+/// Reads all of `text` as a decimal number, `inf` or `nan`. One that is too large becomes infinite.
+std::optional<double> parseDouble(std::string_view text);
+
+} // namespace talus::runtime

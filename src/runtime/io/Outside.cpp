@@ -1,0 +1,34 @@
+// Standard output, the command line and the clock.
+#include "runtime/Runtime.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <ctime>
+#include <string>
+
+namespace talus::runtime {
+
+extern "C" {
+
+/// One write, so that the lines of different threads do not mix.
+void talus_print(const String* text) {
+  if (isMuted() || text->count == 0) return;
+  if (std::fwrite(text->data, text->count, 1, stdout) != 1) stop(std::string("cannot print: ") + std::strerror(errno));
+}
+
+void talus_arguments(Array<String>* arguments) {
+  const Array<char*> words = commandLine();
+  *arguments = makeArray<String>(words.count);
+  for (int64_t i = 0; i < words.count; ++i) (*arguments)[i] = makeString(words[i]);
+}
+
+void talus_thread_count(int64_t* count) { *count = threadCount(); }
+
+void talus_now(double* seconds) {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  *seconds = static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+}
+
+} // namespace talus::runtime

@@ -1,0 +1,181 @@
+// Delimited text. Whatever could be data is read or refused; only titles and headers above it are passed over.
+#include "runtime/io/Table.h"
+
+#include "runtime/io/Cell.h"
+#include "runtime/io/Encoding.h"
+#include "runtime/io/Lines.h"
+#include "runtime/io/NumberText.h"
+
+#include <algorithm>
+#include <map>
+
+namespace talus::runtime {
+namespace {
+
+using std::to_string;
+
+std::string quoted(std::string_view cell) {
+  constexpr size_t longest = 40;
+  std::string text = "'" + std::string(cell.substr(0, longest)) + (cell.size() > longest ? "...'" : "'");
+  std::ranges::replace(text, groupingSpace, ' ');
+  return text;
+}
+
+/// What the cells of a table show of one mark, `.` or `,`.
+struct MarkUse {
+  bool isDecimal = false;
+  bool isGrouping = false;
+};
+
+class DelimitedReader {
+public:
+  explicit DelimitedReader(std::span<const Line> lines) : lines(lines), delimiter(findDelimiter(lines)) {}
+
+  Table read() {
+    findWidth();
+    const size_t first = findFirstRow();
+    rows = lines.subspan(first);
+    if (rows.empty()) throw TableError{"it has no rows of numbers"};
+    findIndent();
+    forEachNumber([&](const CellNumber& number, size_t, size_t) { noteMarks(number); });
+    if (delimiter == ',') checkCommasDelimit(first > 0 ? &lines[first - 1] : nullptr);
+
+    Table table{std::ssize(rows), static_cast<int64_t>(width - indent), {}};
+    table.elements.reserve(table.rows * table.columns);
+    forEachNumber([&](const CellNumber& number, size_t row, size_t column) {
+      table.elements.push_back(number.ambiguousMark ? resolve(number, row, column) : number.value);
+    });
+    return table;
+  }
+
+private:
+  void split(const Line& line) { splitCells(line.text, delimiter, cells); }
+  bool hasDataCell() const { return std::ranges::any_of(cells, resemblesData); }
+  bool hasOnlyNumbers() const {
+    return std::ranges::all_of(cells, [](std::string_view cell) { return cell.empty() || parseCell(cell); });
+  }
+
+  /// The commonest width, so that a ragged row is the one that gets the blame.
+  void findWidth() {
+    std::map<size_t, size_t> counts;
+    size_t most = 0;
+    for (const Line& line : lines) {
+      split(line);
+      if (!hasDataCell()) continue;
+      const size_t count = ++counts[cells.size()];
+      if (count < most || (count == most && cells.size() < width)) continue;
+      most = count;
+      width = cells.size();
+    }
+  }
+
+  /// A line with digits among its words is a title if a header follows it, or if it cannot be a damaged row.
+  size_t findFirstRow() {
+    size_t first = 0;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      split(lines[i]);
+      if (hasOnlyNumbers()) break;
+      const bool isPlainlyTitle = cells.size() != width && !resemblesData(cells[0]) && first == i;
+      if (!hasDataCell() || isPlainlyTitle) first = i + 1;
+    }
+    return first;
+  }
+
+  /// Counts the columns on the left that are empty in every row.
+  void findIndent() {
+    indent = width;
+    for (size_t row = 0; row < rows.size() && indent > 0; ++row) {
+      split(rows[row]);
+      const auto filled = std::ranges::find_if_not(cells, &std::string_view::empty);
+      indent = std::min(indent, static_cast<size_t>(filled - cells.begin()));
+    }
+  }
+
+  [[noreturn]] void fail(size_t row, size_t column, const std::string& cause) const {
+    throw TableError{"line " + to_string(rows[row].number) + " (row " + to_string(row + 1) + "), column " +
+                     to_string(column + 1) + ": " + cause};
+  }
+
+  std::string skipAdvice(size_t row) const {
+    return row > 0 ? "" : "; if this line is not data, pass 'skipLines: " + to_string(rows[0].number) + "'";
+  }
+
+  template <class Visit> void forEachNumber(Visit visit) {
+    for (size_t row = 0; row < rows.size(); ++row) {
+      split(rows[row]);
+      for (size_t column = indent; column < std::min(cells.size(), width); ++column) {
+        if (cells[column].empty()) fail(row, column, "the cell is missing; write 'nan' if that is meant");
+        const std::optional<CellNumber> number = parseCell(cells[column]);
+        if (!number) fail(row, column, quoted(cells[column]) + " is not a number" + skipAdvice(row));
+        visit(*number, row, column);
+      }
+      if (cells.size() == width) continue;
+      fail(row, std::min(cells.size(), width),
+           std::string(cells.size() < width ? "a cell is missing" : "there is an extra cell") + ": this row has " +
+               to_string(cells.size()) + " and the others have " + to_string(width) + skipAdvice(row));
+    }
+  }
+
+  MarkUse& useOf(char mark) { return mark == '.' ? point : comma; }
+  MarkUse& useOfOther(char mark) { return mark == '.' ? comma : point; }
+
+  void noteMarks(const CellNumber& number) {
+    if (number.decimalMark) useOf(number.decimalMark).isDecimal = true;
+    if (number.isGrouped) useOfOther(number.decimalMark).isGrouping = true;
+    hasMarks = hasMarks || number.decimalMark || number.ambiguousMark;
+  }
+
+  /// Decides between the two readings of `1,234` by the rest of the table, or else by the delimiter's custom.
+  double resolve(const CellNumber& number, size_t row, size_t column) {
+    const MarkUse use = useOf(number.ambiguousMark);
+    if (use.isGrouping && !use.isDecimal) return number.groupedValue;
+    const bool isCustomary = (number.ambiguousMark == ',') == (delimiter == ';');
+    if (!useOfOther(number.ambiguousMark).isDecimal && (use.isDecimal || isCustomary)) return number.value;
+    fail(row, column,
+         quoted(cells[column]) + " is ambiguous: it may be " + describe(number.value) + " or " +
+             describe(number.groupedValue) + "; save the table with one decimal mark and no grouping of digits");
+  }
+
+  /// Commas that are really decimal marks, or that group digits, give more columns than the header names.
+  void checkCommasDelimit(const Line* header) {
+    if (!header || header->text.starts_with("sep=")) return;
+    split(*header);
+    const bool mayBeOneColumn = width == 2 && !hasMarks;
+    if (cells.size() >= width || (cells.size() == 1 && !mayBeOneColumn)) return;
+    fail(0, cells.size(),
+         "the rows have " + to_string(width) + " cells but the header names " + to_string(cells.size()) +
+             ", so the commas are ambiguous; use decimal points, or pass 'skipLines: " + to_string(header->number) +
+             "' if the line above is a title");
+  }
+
+  std::span<const Line> lines;
+  std::span<const Line> rows;
+  char delimiter;
+  size_t width = 0;
+  size_t indent = 0;
+  MarkUse point;
+  MarkUse comma;
+  bool hasMarks = false;
+  /// Of the line that was split last.
+  std::vector<std::string_view> cells;
+};
+
+} // namespace
+
+Table parseTable(std::string_view bytes, int64_t skipLines) {
+  if (isNpy(bytes)) return parseNpy(bytes);
+  const std::string text = decodeText(bytes);
+  return DelimitedReader(findLines(text, skipLines)).read();
+}
+
+std::string formatDelimited(const TableView& table, char delimiter) {
+  std::string text;
+  int64_t written = 0;
+  for (const double element : table.elements) {
+    text += table.isSingle ? describe(static_cast<float>(element)) : describe(element);
+    text += ++written % table.columns == 0 ? '\n' : delimiter;
+  }
+  return text;
+}
+
+} // namespace talus::runtime

@@ -1,0 +1,207 @@
+#include "runtime/linalg/Factorization.h"
+
+#include "runtime/linalg/Blas.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace talus::runtime {
+namespace {
+
+/// Below this size the calls cost more than they save, and loading the library far more.
+const Blas* blasFor(int64_t n) { return n >= 64 ? loadBlas() : nullptr; }
+
+void subtractMultiple(double* __restrict target, const double* __restrict source, double factor, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) target[i] -= factor * source[i];
+}
+
+/// Clears the column under pivot k, and keeps the multipliers there.
+void eliminate(Dense& a, int64_t k) {
+  if (a[k][k] == 0) return;
+  for (int64_t i = k + 1; i < a.rows; ++i) {
+    a[i][k] /= a[k][k];
+    subtractMultiple(a[i] + k + 1, a[k] + k + 1, a[i][k], a.rows - k - 1);
+  }
+}
+
+int64_t factorCholeskyByLoops(Dense& a) {
+  for (int64_t i = 0; i < a.rows; ++i) {
+    for (int64_t j = 0; j <= i; ++j) {
+      double rest = a[i][j];
+      for (int64_t k = 0; k < j; ++k) rest -= a[i][k] * a[j][k];
+      if (j == i && !(rest > 0)) return i + 1;
+      a[i][j] = j == i ? std::sqrt(rest) : rest / a[j][j];
+    }
+  }
+  return 0;
+}
+
+/// The row and column of the largest element from row and column k on.
+std::pair<int64_t, int64_t> findLargest(const Dense& a, int64_t k) {
+  std::pair place(k, k);
+  for (int64_t i = k; i < a.rows; ++i)
+    for (int64_t j = k; j < a.rows; ++j)
+      if (std::abs(a[i][j]) > std::abs(a[place.first][place.second])) place = {i, j};
+  return place;
+}
+
+/// With complete pivoting, P·A·Q = L·U has any zero pivots last. If only the very last may be zero, U's adjugate is
+/// det(V) · V⁻¹ · diag(d, …, d, 1), where d is that pivot and V is U with 1 in its place. Otherwise it is zero.
+Dense adjugateByCompletePivoting(Dense a) {
+  const int64_t n = a.rows;
+  Dense adjugate = Dense::identity(n);
+  Dense swappedColumns(1, n);
+  double scale = 1;
+  for (int64_t k = 0; k + 1 < n; ++k) {
+    const auto [row, column] = findLargest(a, k);
+    if (a[row][column] == 0) return {n, n};
+    a.swapRows(k, row);
+    adjugate.swapRows(k, row);
+    a.swapColumns(k, column);
+    swappedColumns[0][k] = static_cast<double>(column);
+    scale *= (row == k) == (column == k) ? a[k][k] : -a[k][k];
+    eliminate(a, k);
+  }
+  const double lastPivot = std::exchange(a[n - 1][n - 1], 1);
+  substitute(a, {.isLower = true, .hasUnitDiagonal = true}, adjugate);
+  for (int64_t i = 0; i < n; ++i)
+    for (int64_t j = 0; j < n; ++j) adjugate[i][j] *= i + 1 < n ? scale * lastPivot : scale;
+  substitute(a, {.isLower = false}, adjugate);
+  for (int64_t k = n - 2; k >= 0; --k) adjugate.swapRows(k, static_cast<int64_t>(swappedColumns[0][k]));
+  return adjugate;
+}
+
+Dense adjugate(const Array<double>& elements, int64_t n) {
+  const LuFactors factors(Dense(elements, n, n));
+  const double determinant = factors.determinant();
+  if (!std::isnormal(determinant) || factors.isSingular()) return adjugateByCompletePivoting(Dense(elements, n, n));
+  Dense result(n, n);
+  for (int64_t i = 0; i < n; ++i) result[i][i] = determinant;
+  factors.solve(result);
+  return result;
+}
+
+} // namespace
+
+Dense::Dense(int64_t rows, int64_t columns)
+    : rows(rows), columns(columns), elements(makeArray<double>(rows * columns)) {
+  std::fill(elements.begin(), elements.end(), 0);
+}
+
+Dense::Dense(const Array<double>& source, int64_t rows, int64_t columns)
+    : rows(rows), columns(columns), elements(makeArray<double>(source.count)) {
+  std::copy(source.begin(), source.end(), elements.begin());
+}
+
+Dense Dense::identity(int64_t n) {
+  Dense result(n, n);
+  for (int64_t i = 0; i < n; ++i) result[i][i] = 1;
+  return result;
+}
+
+void Dense::swapRows(int64_t first, int64_t second) {
+  if (first != second) std::swap_ranges((*this)[first], (*this)[first + 1], (*this)[second]);
+}
+
+void Dense::swapColumns(int64_t first, int64_t second) {
+  for (int64_t i = 0; i < rows; ++i) std::swap((*this)[i][first], (*this)[i][second]);
+}
+
+void Dense::transpose() {
+  for (int64_t i = 0; i < rows; ++i)
+    for (int64_t j = 0; j < i; ++j) std::swap((*this)[i][j], (*this)[j][i]);
+}
+
+void substitute(const Dense& a, Triangle triangle, Dense& b) {
+  const int64_t n = a.rows;
+  if (b.columns == 0) return;
+  if (const Blas* blas = blasFor(n)) {
+    const int size = static_cast<int>(n);
+    const int columns = static_cast<int>(b.columns);
+    return blas->dtrsm(Blas::RowMajor, Blas::LeftSide, triangle.isLower ? Blas::Lower : Blas::Upper,
+                       triangle.isTransposed ? Blas::Transposed : Blas::Plain,
+                       triangle.hasUnitDiagonal ? Blas::UnitDiagonal : Blas::NonUnitDiagonal, size, columns, 1, a[0],
+                       size, b[0], columns);
+  }
+  const bool runsDown = triangle.isLower != triangle.isTransposed;
+  for (int64_t step = 0; step < n; ++step) {
+    const int64_t i = runsDown ? step : n - 1 - step;
+    for (int64_t k = runsDown ? 0 : i + 1; k < (runsDown ? i : n); ++k)
+      subtractMultiple(b[i], b[k], triangle.isTransposed ? a[k][i] : a[i][k], b.columns);
+    if (triangle.hasUnitDiagonal) continue;
+    for (int64_t j = 0; j < b.columns; ++j) b[i][j] /= a[i][i];
+  }
+}
+
+int64_t factorCholesky(Dense& a) {
+  for (int64_t i = 0; i < a.rows; ++i) std::fill(a[i] + i + 1, a[i + 1], 0);
+  const Blas* blas = blasFor(a.rows);
+  if (!blas) return factorCholeskyByLoops(a);
+  // A lower triangle in row order is an upper one to LAPACK.
+  const int n = static_cast<int>(a.rows);
+  int status = 0;
+  blas->dpotrf("U", &n, a[0], &n, &status, 1);
+  return status;
+}
+
+LuFactors::LuFactors(Dense a) : factors(std::move(a)), pivots{makeArray<int>(factors.rows)} {
+  const int n = static_cast<int>(factors.rows);
+  if (const Blas* blas = blasFor(n)) {
+    int status = 0;
+    factors.transpose();
+    blas->dgetrf(&n, &n, factors[0], &n, pivots.data, &status);
+    factors.transpose();
+    return;
+  }
+  for (int k = 0; k < n; ++k) {
+    int pivot = k;
+    for (int i = k + 1; i < n; ++i)
+      if (std::abs(factors[i][k]) > std::abs(factors[pivot][k])) pivot = i;
+    pivots[k] = pivot + 1;
+    factors.swapRows(k, pivot);
+    eliminate(factors, k);
+  }
+}
+
+bool LuFactors::isSingular() const {
+  for (int64_t k = 0; k < factors.rows; ++k) {
+    double cancelled = 0;
+    for (int64_t j = 0; j < k; ++j) cancelled += std::abs(factors[k][j] * factors[j][k]);
+    const double noise = std::isfinite(cancelled) ? std::numeric_limits<double>::epsilon() * cancelled : 0;
+    if (std::abs(factors[k][k]) <= noise) return true;
+  }
+  return false;
+}
+
+double LuFactors::determinant() const {
+  // The exponent is kept apart, since the partial products may overflow where the whole does not.
+  double fraction = 1;
+  int exponent = 0;
+  for (int64_t k = 0; k < factors.rows; ++k) {
+    int shift = 0;
+    fraction = std::frexp(pivots[k] == k + 1 ? fraction * factors[k][k] : -fraction * factors[k][k], &shift);
+    exponent += shift;
+  }
+  return fraction == 0 ? 0 : std::ldexp(fraction, exponent);
+}
+
+double LuFactors::logMagnitudeOfDeterminant() const {
+  double total = 0;
+  for (int64_t k = 0; k < factors.rows; ++k) total += std::log(std::abs(factors[k][k]));
+  return total;
+}
+
+void LuFactors::solve(Dense& b) const {
+  for (int64_t k = 0; k < factors.rows; ++k) b.swapRows(k, pivots[k] - 1);
+  substitute(factors, {.isLower = true, .hasUnitDiagonal = true}, b);
+  substitute(factors, {.isLower = false}, b);
+}
+
+Dense cofactors(const Array<double>& elements, int64_t n) {
+  Dense result = adjugate(elements, n);
+  result.transpose();
+  return result;
+}
+
+} // namespace talus::runtime

@@ -1,0 +1,76 @@
+// Factorizations of square matrices: plain loops for small ones, and LAPACK for large ones.
+#pragma once
+
+#include "runtime/Runtime.h"
+
+#include <utility>
+
+namespace talus::runtime {
+
+/// A matrix in row order, on the runtime's own heap.
+class Dense {
+public:
+  /// Of zeros.
+  Dense(int64_t rows, int64_t columns);
+  Dense(const Array<double>& source, int64_t rows, int64_t columns);
+  Dense(Dense&& other) noexcept : rows(other.rows), columns(other.columns), elements(other.take()) {}
+  Dense(const Dense&) = delete;
+  Dense& operator=(const Dense&) = delete;
+  Dense& operator=(Dense&&) = delete;
+  ~Dense() { release(elements.data); }
+
+  static Dense identity(int64_t n);
+
+  double* operator[](int64_t row) const { return elements.data + (row * columns); }
+  /// Hands the elements over.
+  Array<double> take() { return std::exchange(elements, {}); }
+
+  void swapRows(int64_t first, int64_t second);
+  void swapColumns(int64_t first, int64_t second);
+  /// Of a square matrix.
+  void transpose();
+
+  const int64_t rows;
+  const int64_t columns;
+
+private:
+  Array<double> elements;
+};
+
+struct Triangle {
+  bool isLower;
+  bool hasUnitDiagonal = false;
+  bool isTransposed = false;
+};
+
+/// Replaces `b` with the solution of t · x = b, where t is a triangle of `a`.
+void substitute(const Dense& a, Triangle triangle, Dense& b);
+
+/// Replaces `a` with its lower Cholesky factor. Gives 0, or the size of the first leading block that is not positive
+/// definite.
+int64_t factorCholesky(Dense& a);
+
+/// P · A = L · U, with partial pivoting.
+class LuFactors {
+public:
+  explicit LuFactors(Dense a);
+
+  /// Whether some pivot is zero, or is no more than the rounding error of the sum that made it.
+  bool isSingular() const;
+  double determinant() const;
+  double logMagnitudeOfDeterminant() const;
+  /// Replaces `b` with the solution of A · x = b.
+  void solve(Dense& b) const;
+
+private:
+  Dense factors;
+  /// The row that was swapped with each, counted from 1 as LAPACK does.
+  struct Pivots : Array<int> {
+    ~Pivots() { release(data); }
+  } pivots;
+};
+
+/// The slopes of the determinant, of a singular matrix too.
+Dense cofactors(const Array<double>& elements, int64_t n);
+
+} // namespace talus::runtime

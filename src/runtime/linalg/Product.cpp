@@ -1,0 +1,167 @@
+// Brings each form of product down to panels and dot products, and picks the kernel for each.
+#include "runtime/linalg/Product.h"
+
+#include "runtime/linalg/Blas.h"
+#include "runtime/linalg/Kernels.h"
+
+#include <algorithm>
+#include <climits>
+#include <type_traits>
+
+#if defined(__x86_64__)
+#define TALUS_WIDE_VECTORS [[gnu::target("avx2,fma")]]
+#else
+#define TALUS_WIDE_VECTORS
+#endif
+
+namespace talus::runtime {
+namespace {
+
+bool hasWideVectors() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return false;
+#endif
+}
+
+template <class T> TALUS_WIDE_VECTORS void runWide(const Panel<T>& panel) { kernels::multiplyPanel<T, 32>(panel); }
+template <class T> TALUS_WIDE_VECTORS void runWide(const Dots<T>& dots) { kernels::multiplyDots<T, 32>(dots); }
+template <class T> [[gnu::noinline]] void runNarrow(const Panel<T>& panel) { kernels::multiplyPanel<T, 16>(panel); }
+template <class T> [[gnu::noinline]] void runNarrow(const Dots<T>& dots) { kernels::multiplyDots<T, 16>(dots); }
+
+template <class Work> void run(const Work& work) { hasWideVectors() ? runWide(work) : runNarrow(work); }
+
+template <class T> struct Product {
+  T* sum;
+  const T* left;
+  const T* right;
+  int64_t rows;
+  int64_t columns;
+  int64_t inner;
+  bool transposeLeft;
+  bool transposeRight;
+
+  // Strides in elements, not in scalars.
+  int64_t leftRowStride() const { return transposeLeft ? 1 : inner; }
+  int64_t leftInnerStride() const { return transposeLeft ? rows : 1; }
+  int64_t rightInnerStride() const { return transposeRight ? 1 : columns; }
+  int64_t rightColumnStride() const { return transposeRight ? inner : 1; }
+};
+
+/// BLAS repacks its operands, which pays only once they outgrow the cache and each is used many times.
+template <class T> bool multiplyByBlas(const Product<T>& p) {
+  constexpr int64_t shortestSide = 32;
+  constexpr int64_t leastWork = int64_t{128} * 128 * 128;
+  const auto [shortest, longest] = std::minmax({p.rows, p.columns, p.inner});
+  if (shortest < shortestSide || longest > INT_MAX || p.rows * p.columns < leastWork / p.inner) return false;
+  const Blas* blas = loadBlas();
+  if (!blas) return false;
+  Blas::Gemm<T> gemm = nullptr;
+  if constexpr (std::is_same_v<T, double>)
+    gemm = blas->dgemm;
+  else
+    gemm = blas->sgemm;
+  const auto form = [](bool isTransposed) { return isTransposed ? Blas::Transposed : Blas::Plain; };
+  const int rows = static_cast<int>(p.rows);
+  const int columns = static_cast<int>(p.columns);
+  const int inner = static_cast<int>(p.inner);
+  gemm(Blas::RowMajor, form(p.transposeLeft), form(p.transposeRight), rows, columns, inner, 1, p.left,
+       p.transposeLeft ? rows : inner, p.right, p.transposeRight ? inner : columns, 1, p.sum, columns);
+  return true;
+}
+
+/// Turns the right factor back, a tile at a time, so that its rows are vectors.
+template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T>& p) {
+  constexpr int64_t tileWidth = 16;
+  constexpr int64_t tileDepth = 64;
+  alignas(64) T tile[tileDepth * tileWidth];
+  for (int64_t column = 0; column < p.columns; column += tileWidth) {
+    const int64_t width = std::min(tileWidth, p.columns - column);
+    for (int64_t start = 0; start < p.inner; start += tileDepth) {
+      const int64_t depth = std::min(tileDepth, p.inner - start);
+      for (int64_t j = 0; j < width; ++j)
+        for (int64_t k = 0; k < depth; ++k) tile[(k * tileWidth) + j] = p.right[((column + j) * p.inner) + start + k];
+      run(Panel<T>{p.sum + column, p.columns, p.left + (start * p.leftInnerStride()), p.leftRowStride(),
+                   p.leftInnerStride(), tile, tileWidth, p.rows, width, depth});
+    }
+  }
+}
+
+template <class T> void multiplyScalars(const Product<T>& p) {
+  if (p.columns == 1) {
+    const bool hasContiguousColumns = p.inner == 1 || (p.transposeLeft && p.rows > 1);
+    if (hasContiguousColumns) return run(Panel<T>{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner});
+    return run(Dots<T>{p.sum, p.left, p.right, p.rows, p.inner});
+  }
+  if (multiplyByBlas(p)) return;
+  if (!p.transposeRight || p.inner == 1)
+    return run(Panel<T>{p.sum, p.columns, p.left, p.leftRowStride(), p.leftInnerStride(), p.right, p.columns, p.rows,
+                        p.columns, p.inner});
+  if (p.rows == 1) return run(Dots<T>{p.sum, p.right, p.left, p.columns, p.inner});
+  multiplyByTiles(p);
+}
+
+/// A chunk of unit directions is zero but for a few neighbouring rows, so the rest are cut off both ends.
+template <class T> void runSkippingZeros(Panel<T> panel) {
+  const auto isZero = [&](int64_t k) {
+    const T* row = panel.vectors + (k * panel.vectorStride);
+    if (row[0] != 0 || row[panel.width - 1] != 0) return false;
+    std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t> bits = 0;
+    for (int64_t c = 0; c < panel.width; ++c) bits |= __builtin_bit_cast(decltype(bits), row[c]);
+    return bits == 0;
+  };
+  while (panel.inner > 0 && isZero(panel.inner - 1)) --panel.inner;
+  while (panel.inner > 0 && isZero(0)) {
+    panel.scalars += panel.innerStride;
+    panel.vectors += panel.vectorStride;
+    --panel.inner;
+  }
+  if (panel.inner > 0) run(panel);
+}
+
+/// Each row of the sum is a panel of columns × lanes.
+template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
+  for (int64_t i = 0; i < p.rows; ++i)
+    runSkippingZeros(Panel<T>{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(),
+                              p.rightInnerStride(), p.left + (i * p.leftRowStride() * lanes),
+                              p.leftInnerStride() * lanes, p.columns, lanes, p.inner});
+}
+
+/// The lanes are further columns, and lie in one run with the others unless the factor is transposed.
+template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
+  const int64_t columnsAtOnce = p.transposeRight && p.inner > 1 ? 1 : p.columns;
+  const int64_t width = p.columns * lanes;
+  if (columnsAtOnce > 1 &&
+      multiplyByBlas(Product<T>{p.sum, p.left, p.right, p.rows, width, p.inner, p.transposeLeft, false}))
+    return;
+  for (int64_t j = 0; j < p.columns; j += columnsAtOnce)
+    runSkippingZeros(Panel<T>{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
+                              p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
+                              columnsAtOnce * lanes, p.inner});
+}
+
+template <class T> void multiply(const Product<T>& p, int64_t leftLanes, int64_t rightLanes) {
+  if (p.rows == 0 || p.columns == 0 || p.inner == 0) return;
+  if (leftLanes > 1) return multiplyLeftLanes(p, leftLanes);
+  if (rightLanes > 1) return multiplyRightLanes(p, rightLanes);
+  multiplyScalars(p);
+}
+
+} // namespace
+
+void talus_matrix_product_f64(double* sum, const double* left, const double* right, int64_t rows, int64_t columns,
+                              int64_t inner, int64_t leftLanes, int64_t rightLanes, int64_t transposeLeft,
+                              int64_t transposeRight) {
+  multiply<double>({sum, left, right, rows, columns, inner, transposeLeft != 0, transposeRight != 0}, leftLanes,
+                   rightLanes);
+}
+
+void talus_matrix_product_f32(float* sum, const float* left, const float* right, int64_t rows, int64_t columns,
+                              int64_t inner, int64_t leftLanes, int64_t rightLanes, int64_t transposeLeft,
+                              int64_t transposeRight) {
+  multiply<float>({sum, left, right, rows, columns, inner, transposeLeft != 0, transposeRight != 0}, leftLanes,
+                  rightLanes);
+}
+
+} // namespace talus::runtime
