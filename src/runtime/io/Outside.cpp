@@ -1,9 +1,8 @@
-// Standard output, the command line and the clock.
+// Standard output and the command line.
 #include "runtime/Runtime.h"
 
 #include <cerrno>
 #include <cstdio>
-#include <ctime>
 #include <string>
 
 namespace talus::runtime {
@@ -23,12 +22,6 @@ void talus_arguments(Array<String>* arguments) {
 }
 
 void talus_thread_count(int64_t* count) { *count = threadCount(); }
-
-void talus_now(double* seconds) {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  *seconds = static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
 }
 
 } // namespace talus::runtime
