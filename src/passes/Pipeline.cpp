@@ -1,4 +1,5 @@
 #include "passes/Passes.h"
+#include "passes/opt/OptimizerPasses.h"
 
 #include <algorithm>
 
@@ -24,7 +25,7 @@ std::span<const Pass> allPasses() {
 
 void runMandatoryPasses(Module& module, PassContext& context) {
   runNamed({"specialize", "structure", "flatten", "resolve-closures"}, module, context);
-  if (context.options.optimize) runNamed({"inline"}, module, context);
+  if (context.options.optimize) runNamed({"propagate-globals", "inline"}, module, context);
   runNamed({"differentiate", "vectorize-lanes"}, module, context);
 }
 

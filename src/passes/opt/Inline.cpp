@@ -1,0 +1,91 @@
+// Inlines by size, callees first, so that each body is measured once it has been simplified.
+#include "passes/Passes.h"
+#include "passes/analysis/CallGraph.h"
+#include "passes/opt/FunctionPasses.h"
+#include "passes/opt/Rewriting.h"
+#include "passes/opt/Simplifier.h"
+
+#include <unordered_set>
+
+namespace talus {
+namespace {
+
+// The largest callees, in instructions.
+constexpr size_t alwaysInlined = 10;
+constexpr size_t inlinedInFunction = 80;
+constexpr size_t inlinedInLoop = 250;
+constexpr size_t inlinedAtOnlyCall = 1500;
+/// What inlining may add to one function, callees of the first size aside.
+constexpr size_t mostGrowth = 5000;
+
+class Inliner {
+public:
+  explicit Inliner(Module& module) : module(module) {}
+
+  bool runOnModule() {
+    findFunctionsUsedOnce();
+    bool changed = false;
+    for (const Component& component : componentsBottomUp(module.functions()))
+      for (Function* function : component.members) changed |= runOn(*function);
+    return changed;
+  }
+
+  bool runOn(Function& caller) {
+    if (!isStructured(caller)) return false;
+    bool runsOnce = caller.name == module.initializerName();
+    size_t growth = 0;
+    bool changed = simplifyAndInline(caller, effects, [&](Function& callee, unsigned loopDepth) {
+      std::optional<size_t> size = inlinableSize(callee);
+      if (!size) return false;
+      if (*size <= alwaysInlined && !effects.isRecursive(callee)) return true;
+      if (growth + *size > mostGrowth) return false;
+      size_t limit = loopDepth > 0 ? inlinedInLoop : runsOnce ? alwaysInlined : inlinedInFunction;
+      // Moving a body to its only call ends even in a cycle.
+      bool isMoved = *size <= inlinedAtOnlyCall && usedOnce.erase(&callee) != 0;
+      if (!isMoved && (*size > limit || effects.isRecursive(callee))) return false;
+      growth += *size;
+      return true;
+    });
+    sizes.erase(&caller);
+    return changed;
+  }
+
+private:
+  void findFunctionsUsedOnce() {
+    std::unordered_map<const Function*, unsigned> uses;
+    for (const Function* root : rootFunctions(module)) uses[root] = 2;
+    for (const Function* function : module.functions()) {
+      for (const Rule& rule : function->rules) uses[rule.thunk] = 2;
+      walk(*function, [&](const Inst& inst) {
+        for (const Value* operand : inst.operands)
+          if (operand->definedBy(Op::FunctionRef)) ++uses[operand->def->attributes.function];
+      });
+    }
+    for (auto [function, count] : uses)
+      if (count == 1) usedOnce.insert(function);
+  }
+
+  std::optional<size_t> inlinableSize(const Function& callee) {
+    auto [size, isNew] = sizes.try_emplace(&callee);
+    if (isNew && !callee.neverInline && !mustStayWhole(callee) && isStructured(callee))
+      size->second = sizeOf(callee.entry());
+    return size->second;
+  }
+
+  Module& module;
+  EffectAnalysis effects;
+  std::unordered_set<const Function*> usedOnce;
+  std::unordered_map<const Function*, std::optional<size_t>> sizes;
+};
+
+} // namespace
+
+bool inlineCalls(Module& module, PassContext&) {
+  bool changed = removeDeadFunctions(module);
+  changed |= Inliner(module).runOnModule();
+  return removeDeadFunctions(module) || changed;
+}
+
+void optimizeFunction(Module& module, Function& function) { Inliner(module).runOn(function); }
+
+} // namespace talus

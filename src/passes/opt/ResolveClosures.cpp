@@ -1,0 +1,124 @@
+#include "passes/Passes.h"
+#include "passes/opt/Closures.h"
+#include "passes/opt/FunctionPasses.h"
+#include "passes/opt/Rewriting.h"
+#include "passes/opt/Simplifier.h"
+
+#include <algorithm>
+
+namespace talus {
+namespace {
+
+bool givesFunction(const Function& function) {
+  return std::ranges::any_of(function.results, [](Type type) { return type.is(TypeKind::Function); });
+}
+
+/// Whatever has not become a constant by now is not one.
+bool settleConstantTests(Function& function) {
+  bool changed = false;
+  walk(function, [&](Inst& inst) {
+    if (inst.op != Op::IsConstant) return;
+    inst.op = Op::Constant;
+    inst.operands.clear();
+    inst.attributes = {};
+    changed = true;
+  });
+  return changed;
+}
+
+class ClosureResolver {
+public:
+  explicit ClosureResolver(Module& module) : module(module), specializer(module, effects) {}
+
+  void resolveModule() {
+    std::unordered_set<std::string_view> published;
+    std::vector<Function*> pending = rootFunctions(module);
+    while (!pending.empty()) {
+      resolveReachable(std::move(pending));
+      pending = publishClosureGlobals(module, published);
+      for (const Function* reader : pending) expanded.erase(reader);
+      // A reader that has not been resolved is dead, or else will be reached.
+      std::erase_if(pending, [&](const Function* reader) { return resolved.erase(reader) == 0; });
+    }
+    changed |= removeDeadFunctions(module);
+  }
+
+  void resolveWithCopies(Function& function) {
+    for (std::vector<Function*> pending{&function}; !pending.empty();) {
+      Function& next = *pending.back();
+      pending.pop_back();
+      resolve(next);
+      for (Function* copy : specializer.takeCopies()) pending.push_back(copy);
+    }
+  }
+
+  bool changed = false;
+
+private:
+  void resolveReachable(std::vector<Function*> pending) {
+    // A transparent function is resolved last, since its callers must still see its `is_constant`s.
+    std::vector<Function*> transparent;
+    while (!pending.empty() || !transparent.empty()) {
+      std::vector<Function*>& source = pending.empty() ? transparent : pending;
+      Function& function = *source.back();
+      source.pop_back();
+      if (!resolved.insert(&function).second) continue;
+      resolve(function);
+      for (Function* needed : functionsNeededBy(function))
+        (needed->isTransparent ? transparent : pending).push_back(needed);
+    }
+  }
+
+  void resolve(Function& function) {
+    if (!isStructured(function)) return;
+    expand(function);
+    if (settleConstantTests(function)) {
+      changed = true;
+      expanded.erase(&function);
+      expand(function);
+    }
+    if (specializer.run(function)) {
+      changed = true;
+      removeDeadCode(function, effects);
+    }
+  }
+
+  /// Inlines what must be inlined, and folds, until each closure that can be known here is.
+  void expand(Function& function) {
+    if (!expanded.insert(&function).second) return;
+    auto shouldInline = [&](Function& callee, unsigned) {
+      if (!(callee.isTransparent || givesFunction(callee)) || mustStayWhole(callee) || !isStructured(callee))
+        return false;
+      if (effects.isRecursive(specializer.original(callee))) return false;
+      expand(callee);
+      return true;
+    };
+    changed |= simplifyAndInline(function, effects, shouldInline);
+    while (mergeClosureChoices(module, function)) {
+      changed = true;
+      simplifyAndInline(function, effects, shouldInline);
+    }
+  }
+
+  Module& module;
+  EffectAnalysis effects;
+  ClosureSpecializer specializer;
+  std::unordered_set<const Function*> expanded;
+  std::unordered_set<const Function*> resolved;
+};
+
+} // namespace
+
+bool resolveClosures(Module& module, PassContext&) {
+  ClosureResolver resolver(module);
+  resolver.resolveModule();
+  return resolver.changed;
+}
+
+bool resolveClosuresIn(Module& module, Function& function) {
+  ClosureResolver resolver(module);
+  resolver.resolveWithCopies(function);
+  return resolver.changed;
+}
+
+} // namespace talus
