@@ -28,7 +28,6 @@ bool isBorrowedResult(const Inst& inst, size_t result) {
   case Op::GlobalGet:
   case Op::TapeLoad:
   case Op::DifferentiableFunctionExtract: return true;
-  case Op::Select: return isListed(inst, 1);
   case Op::If: return isListed(inst.body().terminator(), result);
   default: return false;
   }
@@ -42,6 +41,7 @@ bool consumesOperand(const Inst& inst, size_t operand) {
   case Op::ArrayLiteral:
   case Op::ArrayAppend:
   case Op::ArrayDropLast:
+  case Op::Select:
   case Op::Store:
   case Op::GlobalSet:
   case Op::Closure:
@@ -51,7 +51,6 @@ bool consumesOperand(const Inst& inst, size_t operand) {
   case Op::For:
   case Op::While:
   case Op::Return: return true;
-  case Op::Select:
   case Op::Yield: return !isListed(inst, operand);
   case Op::MatrixProduct: return operand == 0;
   case Op::Apply: return operand > 0 && inst.operands[0]->type.parameters()[operand - 1].owned;

@@ -1,0 +1,36 @@
+// What code generation learns from TIL before it emits anything.
+#pragma once
+
+#include "ir/Module.h"
+
+#include <unordered_set>
+
+namespace talus::codegen {
+
+/// Every function on a cycle of direct calls, and perhaps some between two cycles.
+std::unordered_set<const Function*> findRecursiveFunctions(const Module& module);
+
+/// Groups the arrays of one loop, so that two which may ever share memory while it runs are in one family.
+/// Ownership makes this exact enough: memory passes from one value to another only through an instruction.
+class ArrayFamilies {
+public:
+  ArrayFamilies() = default;
+  explicit ArrayFamilies(const Inst& loop);
+
+  /// How many families the loop writes to.
+  size_t writtenCount() const { return written.size(); }
+  /// The position among those of the value's family; `writtenCount()` for any other.
+  size_t writtenIndexOf(const Value* array);
+
+private:
+  void visit(const Inst& inst);
+  void joinLoop(const Inst& loop);
+  void join(const Value* first, const Value* second);
+  const Value* familyOf(const Value* value);
+
+  /// The null value stands for the arena and the globals.
+  std::unordered_map<const Value*, const Value*> parents;
+  std::unordered_map<const Value*, size_t> written;
+};
+
+} // namespace talus::codegen

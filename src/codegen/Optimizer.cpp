@@ -1,0 +1,55 @@
+#include "codegen/Optimizer.h"
+
+#include "support/Format.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace talus::codegen {
+namespace {
+
+void registerVectorMath(llvm::TargetLibraryInfoImpl& library, const Target& target) {
+  std::vector<llvm::VecDesc> descriptions;
+  for (const VectorRoutine& routine : target.vectorMath) {
+    std::string shape = format("_ZGV_LLVM_N{}{}", routine.width, std::string(arity(routine.function), 'v'));
+    std::string intrinsic = format("llvm.{}.{}", spelling(routine.function), routine.isSingle ? "f32" : "f64");
+    for (const std::string& name : {routine.scalarName, intrinsic})
+      descriptions.emplace_back(intern(name), routine.vectorName, llvm::ElementCount::getFixed(routine.width), false,
+                                intern(shape));
+  }
+  library.addVectorizableFunctions(descriptions);
+}
+
+} // namespace
+
+void tuneLlvm() {
+  // Sums that must keep their order still vectorize: the terms side by side, and then the additions in turn.
+  std::vector<const char*> arguments = {"talus", "-force-ordered-reductions"};
+  llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "", &llvm::errs(),
+                                    "TALUS_LLVM_OPTIONS");
+}
+
+void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Target& target) {
+  llvm::TargetLibraryInfoImpl library(machine.getTargetTriple());
+  registerVectorMath(library, target);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
+
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(&machine, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+}
+
+} // namespace talus::codegen

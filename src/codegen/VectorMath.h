@@ -1,0 +1,24 @@
+// The math functions of the C library, and their vector forms in glibc's libmvec.
+#pragma once
+
+#include "ir/Op.h"
+
+#include <string>
+#include <vector>
+
+namespace talus::codegen {
+
+struct VectorRoutine {
+  /// As in `expf`.
+  std::string scalarName;
+  /// As in `_ZGVdN8v_expf`.
+  std::string vectorName;
+  MathFunction function;
+  bool isSingle;
+  unsigned width;
+};
+
+/// Those for vectors of up to `registerBits`, narrowest first. There are none for 0.
+std::vector<VectorRoutine> vectorRoutines(unsigned registerBits);
+
+} // namespace talus::codegen
