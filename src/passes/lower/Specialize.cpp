@@ -123,18 +123,21 @@ private:
     for (Block* block : function.blocks) resolveBlock(function, *block);
   }
 
+  /// A public rule whose code does not travel was exported as a witness.
+  bool isInReach(const Rule& rule) const { return rule.linkage == Linkage::Private || definitions.bodyOf(*rule.thunk); }
+
+  /// A generic function's rule may be for only some of its instances.
+  static bool fitsInstance(const Rule& rule, const Job& job) {
+    const std::vector<Parameter>& parameters = job.function->parameters;
+    return rule.thunk->type().substituted(job.types).parameters() == parameters &&
+           std::ranges::all_of(rule.parameters, [&](int index) { return parameters[index].type.holdsFloats(); });
+  }
+
   void addRule(const Job& job, Rule rule) {
-    Function& function = *job.function;
-    if (job.source) {
-      rule.linkage = Linkage::Private;
-      auto holdsFloats = [&](int parameter) { return function.parameters[parameter].type.holdsFloats(); };
-      bool fits = rule.thunk->type().substituted(job.types).parameters() == function.parameters;
-      if (!job.types.empty() && (!fits || !std::ranges::all_of(rule.parameters, holdsFloats))) return;
-    } else if (function.isDeclaration() && rule.linkage == Linkage::Public && rule.thunk->isDeclaration()) {
-      return;
-    }
-    rule.thunk = resolve({rule.thunk, rule.thunk->genericCount > 0 ? job.types : std::vector<Type>()});
-    if (rule.thunk) function.rules.push_back(std::move(rule));
+    if (!isInReach(rule) || (!job.types.empty() && !fitsInstance(rule, job))) return;
+    if (job.source || rule.thunk->home != module.name) rule.linkage = Linkage::Private;
+    rule.thunk = resolve({rule.thunk, job.types});
+    if (rule.thunk) job.function->rules.push_back(std::move(rule));
   }
 
   void resolveBlock(Function& function, Block& block) {
@@ -233,9 +236,8 @@ private:
       declaration->rules.clear();
       declaration->travels = false;
     }
-    // Its public rules were exported as witnesses.
     std::vector<Rule> rules = seen.rules;
-    std::erase_if(rules, [](const Rule& rule) { return rule.linkage == Linkage::Public; });
+    std::erase_if(rules, [&](const Rule& rule) { return !isInReach(rule); });
     if (rules.empty()) return declaration;
     Function*& forwarder = copies[seen.name + rulesKey(rules)];
     if (!forwarder) {
