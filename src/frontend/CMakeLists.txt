@@ -1,1 +1,1 @@
-talus_component(TalusFrontend TalusSupport $<TARGET_NAME_IF_EXISTS:TalusIR>)
+talus_component(TalusFrontend TalusIR TalusSupport)
