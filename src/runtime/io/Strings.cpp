@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 namespace talus::runtime {
 namespace {
@@ -22,6 +23,25 @@ void talus_string_join(const Array<String>* parts, const String* separator, Stri
   std::string text;
   for (const String& part : *parts) text.append(&part == parts->begin() ? "" : view(*separator)).append(view(part));
   *joined = makeString(text);
+}
+
+void talus_string_split(const String* text, const String* separator, Array<String>* parts) {
+  std::vector<String> found;
+  for (std::string_view rest = view(*text); !rest.empty();) {
+    const size_t length = separator->count == 0 ? rest.size() : std::min(rest.find(view(*separator)), rest.size());
+    if (length > 0) found.push_back(makeString(rest.substr(0, length)));
+    rest.remove_prefix(std::min(length + separator->count, rest.size()));
+  }
+  *parts = makeArray<String>(std::ssize(found));
+  std::ranges::copy(found, parts->begin());
+}
+
+void talus_string_change_case(const String* text, const bool* toUpper, String* changed) {
+  const char from = *toUpper ? 'a' : 'A';
+  const char to = *toUpper ? 'A' : 'a';
+  *changed = makeString(view(*text));
+  for (char& byte : *changed)
+    if (byte >= from && byte <= from + ('z' - 'a')) byte = static_cast<char>(byte - from + to);
 }
 
 void talus_string_quoted(const String* text, String* quoted) {

@@ -38,7 +38,7 @@ public:
     if (rows.empty()) throw TableError{"it has no rows of numbers"};
     findIndent();
     forEachNumber([&](const CellNumber& number, size_t, size_t) { noteMarks(number); });
-    if (delimiter == ',') checkCommasDelimit(first > 0 ? &lines[first - 1] : nullptr);
+    if (first > 0 && !lines[first - 1].text.starts_with("sep=")) checkAgainstHeader(lines[first - 1]);
 
     Table table{std::ssize(rows), static_cast<int64_t>(width - indent), {}};
     table.elements.reserve(table.rows * table.columns);
@@ -136,15 +136,16 @@ private:
              describe(number.groupedValue) + "; save the table with one decimal mark and no grouping of digits");
   }
 
-  /// Commas that are really decimal marks, or that group digits, give more columns than the header names.
-  void checkCommasDelimit(const Line* header) {
-    if (!header || header->text.starts_with("sep=")) return;
-    split(*header);
+  void checkAgainstHeader(const Line& header) {
+    split(header);
+    if (delimiter != ' ' && cells.size() > width && rows[0].text.ends_with(delimiter))
+      fail(0, width, "the cells under " + quoted(cells[width]) + " are missing");
+    // Commas that are really decimal marks, or that group digits, give more columns than the header names.
     const bool mayBeOneColumn = width == 2 && !hasMarks;
-    if (cells.size() >= width || (cells.size() == 1 && !mayBeOneColumn)) return;
+    if (delimiter != ',' || cells.size() >= width || (cells.size() == 1 && !mayBeOneColumn)) return;
     fail(0, cells.size(),
          "the rows have " + to_string(width) + " cells but the header names " + to_string(cells.size()) +
-             ", so the commas are ambiguous; use decimal points, or pass 'skipLines: " + to_string(header->number) +
+             ", so the commas are ambiguous; use decimal points, or pass 'skipLines: " + to_string(header.number) +
              "' if the line above is a title");
   }
 
