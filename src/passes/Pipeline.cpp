@@ -25,12 +25,17 @@ std::span<const Pass> allPasses() {
 
 void runMandatoryPasses(Module& module, PassContext& context) {
   runNamed({"specialize", "structure", "flatten", "resolve-closures"}, module, context);
-  if (context.options.optimize) runNamed({"propagate-globals", "inline"}, module, context);
+  if (context.options.optimize)
+    runNamed({"propagate-globals", "inline", "propagate-arguments", "optimize-loops"}, module, context);
   runNamed({"differentiate", "vectorize-lanes"}, module, context);
 }
 
 void runFinalPasses(Module& module, PassContext& context) {
-  if (context.options.optimize) runNamed({"devirtualize-witnesses", "simplify", "inline"}, module, context);
+  if (context.options.optimize) {
+    runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "optimize-loops"}, module,
+             context);
+    runNamed({"reuse-arrays", "hoist-checks", "promote-parts", "unswitch-scales", "outline"}, module, context);
+  }
   runNamed({"dce", "ownership"}, module, context);
 }
 

@@ -64,6 +64,8 @@ void ArrayCounts::noteIf(const Inst& inst) {
 void ArrayCounts::noteResults(const Inst& inst) {
   switch (inst.op) {
   case Op::Update:
+    origins[inst.result()] = origin(inst.attributes.indices.empty() ? inst.operands.back() : inst.operands[0]);
+    break;
   case Op::Take:
   case Op::MatrixProduct: origins[inst.result()] = origin(inst.operands[0]); break;
   case Op::ArrayRepeat:

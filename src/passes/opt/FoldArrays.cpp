@@ -21,6 +21,7 @@ Value* firstPart(const Inst& maker, Path path) {
 } // namespace
 
 Value* Simplifier::foldExtract(const Inst& inst) {
+  if (inst.attributes.indices.empty()) return inst.operands[0];
   if (!inst.result()->type.isTrivial()) return nullptr;
   Value* base = inst.operands[0];
   Path path(inst);
@@ -49,6 +50,7 @@ bool Simplifier::isOverwritten(const Inst& earlier, const Inst& update) const {
 }
 
 Value* Simplifier::foldUpdate(Inst& inst) {
+  if (inst.attributes.indices.empty()) return inst.operands.back();
   if (const Inst* earlier = inst.operands[0]->definedBy(Op::Update); earlier && isOverwritten(*earlier, inst)) {
     inst.operands[0] = earlier->operands[0];
     inst.attributes.flags |= earlier->attributes.flags & Initializes;

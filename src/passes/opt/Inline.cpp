@@ -2,6 +2,7 @@
 #include "passes/Passes.h"
 #include "passes/analysis/CallGraph.h"
 #include "passes/opt/FunctionPasses.h"
+#include "passes/opt/OptimizerPasses.h"
 #include "passes/opt/Rewriting.h"
 #include "passes/opt/Simplifier.h"
 
@@ -20,7 +21,7 @@ constexpr size_t mostGrowth = 5000;
 
 class Inliner {
 public:
-  explicit Inliner(Module& module) : module(module) {}
+  Inliner(Module& module, EffectAnalysis& effects) : module(module), effects(effects) {}
 
   bool runOnModule() {
     findFunctionsUsedOnce();
@@ -73,7 +74,7 @@ private:
   }
 
   Module& module;
-  EffectAnalysis effects;
+  EffectAnalysis& effects;
   std::unordered_set<const Function*> usedOnce;
   std::unordered_map<const Function*, std::optional<size_t>> sizes;
 };
@@ -82,10 +83,16 @@ private:
 
 bool inlineCalls(Module& module, PassContext&) {
   bool changed = removeDeadFunctions(module);
-  changed |= Inliner(module).runOnModule();
+  EffectAnalysis effects;
+  changed |= Inliner(module, effects).runOnModule();
   return removeDeadFunctions(module) || changed;
 }
 
-void optimizeFunction(Module& module, Function& function) { Inliner(module).runOn(function); }
+void optimizeFunction(Module& module, Function& function) {
+  if (!isStructured(function)) return;
+  EffectAnalysis effects;
+  Inliner(module, effects).runOn(function);
+  optimizeLoops(function, effects);
+}
 
 } // namespace talus

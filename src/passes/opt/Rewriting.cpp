@@ -25,7 +25,7 @@ void Rewriter::rewrite(Block& block, Visitor visitor) {
   Builder builder(function, block);
   for (Inst* inst : insts) {
     for (Value*& operand : inst->operands)
-      if (Value* replacement = replacements.lookup(operand)) operand = replacement;
+      while (Value* replacement = replacements.lookup(operand)) operand = replacement;
     for (const Region& region : inst->regions) rewrite(*region.front(), visitor);
     builder.location = inst->location;
     builder.flags = inst->attributes.flags & (InForwardMode | InReverseMode);
@@ -44,14 +44,6 @@ void keepResults(Inst& inst, const std::vector<bool>& kept) {
   if (!isLoop(inst)) return;
   keepAmongLast(inst.operands, kept);
   keepDefinitions(inst.body().arguments, kept);
-}
-
-Value* addCarried(Function& function, Inst& loop, Value* initial) {
-  Value* carried = function.addArgument(loop.body(), initial->type);
-  loop.operands.push_back(initial);
-  loop.body().terminator().operands.push_back(carried);
-  function.addResult(loop, initial->type);
-  return carried;
 }
 
 bool isCheckpointed(const Inst& loop) { return holdsCheckpoint(loop.body()); }

@@ -18,6 +18,10 @@ public:
   /// Takes effect in the instructions that are yet to be visited.
   void replace(const Value* value, Value* replacement) { replacements[value] = replacement; }
   void replace(ValueSpan values, ValueSpan replacementValues);
+  /// Makes the replacements take effect in the instructions that came before them too.
+  void applyReplacements() {
+    run([](Builder&, Inst&) { return true; });
+  }
 
 private:
   void rewrite(Block& block, Visitor visitor);
@@ -39,8 +43,6 @@ template <class T> void keepAmongLast(std::vector<T>& entries, const std::vector
 void keepDefinitions(Values& values, const std::vector<bool>& kept);
 /// Drops results of an `if`, `for` or `while`, with what is yielded and carried for them.
 void keepResults(Inst& inst, const std::vector<bool>& kept);
-/// Makes a loop carry one more value, unchanged until the last operand of its `yield` is set. Gives the argument.
-Value* addCarried(Function& function, Inst& loop, Value* initial);
 
 inline bool isLoop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
 /// Whether a `checkpoint` marks this loop.

@@ -1,0 +1,106 @@
+// A value that follows from the index need not be carried, and so need not be stored for a reverse pass.
+#include "passes/analysis/ArrayCounts.h"
+#include "passes/opt/Loops.h"
+#include "passes/opt/OptimizerPasses.h"
+
+namespace talus {
+namespace {
+
+bool isEmptyArray(const Value* array) {
+  return array->definedBy(Op::Default) || (array->definedBy(Op::ArrayLiteral) && array->def->operands.empty());
+}
+
+class LoopCanonicalizer {
+public:
+  explicit LoopCanonicalizer(Function& function) : rewriter(function), counts(function), uses(countUses(function)) {}
+
+  bool run() {
+    rewriter.run([&](Builder& builder, Inst& inst) {
+      if (inst.op == Op::For) visitLoop(builder, inst);
+      return true;
+    });
+    if (changed) rewriter.applyReplacements();
+    return changed;
+  }
+
+private:
+  void visitLoop(Builder& before, Inst& inst) {
+    interior.enter(inst);
+    Block prefix;
+    Builder inside = before.in(prefix);
+    std::vector<bool> kept;
+    for (size_t i = 0; i < inst.results.size(); ++i) {
+      kept.push_back(!deriveCounter(before, inside, inst, i));
+      changed |= !kept.back() || allocateForAppends(before, inside, inst, i) || allocateIfOverwritten(before, inst, i);
+    }
+    prepend(inst.body(), prefix);
+    keepResults(inst, kept);
+  }
+
+  static Value* finishedTrips(Builder& inside, const Inst& inst) {
+    Loop loop(inst);
+    if (!inst.has(Reversed)) return inside.subtract(loop.index, loop.begin);
+    return inside.subtract(inside.add(loop.end, inside.integer(-1)), loop.index);
+  }
+
+  /// `k += step`, with a step that the loop does not change.
+  bool deriveCounter(Builder& before, Builder& inside, const Inst& inst, size_t position) {
+    Loop loop(inst);
+    Value* counter = loop.carried[position];
+    const Inst* sum = loop.next[position]->def;
+    if (!counter->type.is(TypeKind::Int) || !sum || (sum->op != Op::Add && sum->op != Op::Subtract)) return false;
+    size_t side = sum->op == Op::Add && sum->operands[1] == counter ? 1 : 0;
+    Value* step = sum->operands[1 - side];
+    if (sum->operands[side] != counter || !interior.isInvariant(step)) return false;
+    auto after = [&](Builder& builder, Value* trips) {
+      return builder.binary(sum->op, loop.initial[position], builder.multiply(trips, step));
+    };
+    rewriter.replace(counter, after(inside, finishedTrips(inside, inst)));
+    rewriter.replace(inst.results[position], after(before, tripCount(before, loop)));
+    return true;
+  }
+
+  /// An empty array that gets one element in each iteration.
+  bool allocateForAppends(Builder& before, Builder& inside, Inst& inst, size_t position) {
+    Loop loop(inst);
+    Value* array = loop.carried[position];
+    Inst* append = loop.next[position]->definedBy(Op::ArrayAppend);
+    if (!append || append->operands[0] != array || !isEmptyArray(loop.initial[position])) return false;
+    if (uses.lookup(array) != 1 || uses.lookup(append->result()) != 1 || isCheckpointed(inst)) return false;
+    append->op = Op::Update;
+    append->operands.insert(append->operands.begin() + 1, finishedTrips(inside, inst));
+    append->attributes.indices = {indexStep};
+    startAnew(before, inst, position, tripCount(before, loop), *append);
+    return true;
+  }
+
+  /// A local array whose every element the loop sets without reading any.
+  bool allocateIfOverwritten(Builder& before, Inst& inst, size_t position) {
+    Loop loop(inst);
+    Inst* update = elementwiseUpdate(loop, position, uses);
+    if (!update || update->has(Initializes) || integerConstant(loop.begin) != 0) return false;
+    Value* initial = loop.initial[position];
+    Value* count = loop.end->definedBy(Op::ArrayCount) ? counts.origin(loop.end->def->operands[0]) : loop.end;
+    // The caller's array is better filled in place.
+    if (counts.origin(initial) != count || initial == count || isCheckpointed(inst)) return false;
+    startAnew(before, inst, position, loop.end, *update);
+    return true;
+  }
+
+  static void startAnew(Builder& before, Inst& loop, size_t position, Value* count, Inst& update) {
+    update.attributes.flags |= Initializes;
+    loop.operands[2 + position] = before.value(Op::ArrayAllocate, {count}, update.result()->type);
+  }
+
+  Rewriter rewriter;
+  ArrayCounts counts;
+  ValueTable<unsigned> uses;
+  LoopInterior interior;
+  bool changed = false;
+};
+
+} // namespace
+
+bool canonicalizeLoops(Function& function, EffectAnalysis&) { return LoopCanonicalizer(function).run(); }
+
+} // namespace talus

@@ -1,0 +1,43 @@
+#include "passes/opt/Loops.h"
+#include "passes/opt/OptimizerPasses.h"
+
+namespace talus {
+namespace {
+
+/// `propagate-globals` flags the reads that cannot stop.
+bool readsSetGlobal(const Inst& inst) { return inst.op == Op::GlobalGet && inst.has(Repeated); }
+
+bool hoistFrom(Block& block, Block& outside, LoopInterior& interior, bool isConditional) {
+  bool changed = false;
+  size_t size = 0;
+  for (Inst* inst : block.insts) {
+    if (inst->op == Op::If)
+      for (size_t arm : {0, 1}) changed |= hoistFrom(inst->body(arm), outside, interior, true);
+    bool canMove = readsSetGlobal(*inst) || (canSpeculate(*inst) && !(isConditional && isSlowMath(*inst)));
+    if (canMove && interior.areInvariant(inst->operands)) {
+      outside.insts.push_back(inst);
+      interior.release(*inst);
+      changed = true;
+    } else {
+      block.insts[size++] = inst;
+    }
+  }
+  block.insts.resize(size);
+  return changed;
+}
+
+} // namespace
+
+bool hoistInvariants(Function& function, EffectAnalysis&) {
+  bool changed = false;
+  LoopInterior interior;
+  Rewriter(function).run([&](Builder& builder, Inst& inst) {
+    if (!isLoop(inst)) return true;
+    interior.enter(inst);
+    changed |= hoistFrom(inst.body(), *builder.block, interior, false);
+    return true;
+  });
+  return changed;
+}
+
+} // namespace talus

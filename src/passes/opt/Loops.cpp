@@ -1,0 +1,78 @@
+#include "passes/opt/Loops.h"
+
+namespace talus {
+namespace {
+
+bool holdsLoop(const Block& block) {
+  return std::ranges::any_of(block.insts, [](const Inst* inst) {
+    return isLoop(*inst) || (inst->op == Op::If && (holdsLoop(inst->body(0)) || holdsLoop(inst->body(1))));
+  });
+}
+
+} // namespace
+
+void LoopInterior::enter(const Inst& loop) {
+  ++stamp;
+  auto markArguments = [&](const Inst& owner) {
+    for (const Region& region : owner.regions)
+      for (const Value* argument : region.front()->arguments) stamps[argument] = stamp;
+  };
+  markArguments(loop);
+  walk(loop.body(), [&](const Inst& inst) {
+    markArguments(inst);
+    for (const Value* result : inst.results) stamps[result] = stamp;
+  });
+}
+
+void LoopInterior::release(const Inst& inst) {
+  for (const Value* result : inst.results) stamps[result] = 0;
+}
+
+bool isInnermostFor(const Inst& inst) { return inst.op == Op::For && !holdsLoop(inst.body()); }
+
+bool canSpeculate(const Inst& inst) {
+  if (inst.results.size() != 1 || inst.op == Op::WithRule) return false;
+  Type type = inst.result()->type;
+  if (!type.isTrivial() || type.isAggregate()) return false;
+  if (inst.op != Op::Divide && inst.op != Op::Remainder) return effectOf(inst.op) == Effect::None;
+  Type scalar = type.is(TypeKind::Lanes) ? type.element() : type;
+  return scalar.isFloat() || integerConstant(inst.operands[1]).value_or(0) != 0;
+}
+
+bool isSlowMath(const Inst& inst) {
+  using enum MathFunction;
+  constexpr MathFunction instructions[] = {Sqrt, Abs, Min, Max, Floor, Ceil, Sign};
+  return inst.op == Op::Math && std::ranges::count(instructions, inst.math()) == 0;
+}
+
+Value* greaterOf(Builder& builder, Value* a, Value* b) { return builder.select(builder.compare(Op::Less, a, b), b, a); }
+
+Value* tripCount(Builder& builder, const Loop& loop) {
+  Value* runs = builder.compare(Op::LessEqual, loop.begin, loop.end);
+  Value* difference = builder.subtract(loop.end, loop.begin);
+  return builder.select(runs, difference, builder.integer(0));
+}
+
+void guardLoop(Rewriter& rewriter, Builder& builder, Inst& inst, GuardedBody fill) {
+  Loop loop(inst);
+  Values initial = toValues(loop.initial);
+  Values results = inst.results;
+  Value* runs = builder.compare(Op::Less, loop.begin, loop.end);
+  // The checks that leave the loop will vouch for later code, so they must not go with it.
+  inst.attributes.flags &= ~Repeated;
+  rewriter.replace(results, builder.ifThenElse(runs, fill, [&](Builder&) { return initial; }));
+}
+
+void prepend(Block& block, const Block& prefix) {
+  block.insts.insert(block.insts.begin(), prefix.insts.begin(), prefix.insts.end());
+}
+
+Inst* elementwiseUpdate(const Loop& loop, size_t carried, const ValueTable<unsigned>& uses) {
+  Inst* update = loop.next[carried]->definedBy(Op::Update);
+  if (!update || uses.lookup(loop.carried[carried]) != 1 || uses.lookup(update->result()) != 1) return nullptr;
+  Access access(*update);
+  bool setsElement = access.base == loop.carried[carried] && access.path.size() == 1;
+  return setsElement && access.subscripts[0] == loop.index ? update : nullptr;
+}
+
+} // namespace talus
