@@ -177,6 +177,7 @@ struct NominalDecl : NodeOf<GenericDecl, DeclKind::Nominal> {
   std::string symbol;                ///< `Module.Outer.Name`
   std::vector<PropertyDecl*> fields; ///< the stored properties
   std::vector<CaseDecl*> cases;
+  std::vector<NominalDecl*> protocols; ///< what `inherited` names
   bool isDifferentiable = false; ///< it says so, directly or through a protocol
 };
 
@@ -186,6 +187,7 @@ struct ExtensionDecl : NodeOf<GenericDecl, DeclKind::Extension> {
   std::vector<Decl*> members;
   // Checked:
   NominalDecl* nominal = nullptr;
+  std::vector<NominalDecl*> protocols; ///< what `inherited` names
 };
 
 struct TypeAliasDecl : NodeOf<GenericDecl, DeclKind::TypeAlias> {

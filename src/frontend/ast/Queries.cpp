@@ -1,0 +1,48 @@
+#include "frontend/ast/Queries.h"
+
+#include <algorithm>
+
+namespace talus::ast {
+
+NominalDecl* nominalOf(Decl* context) {
+  if (!context) return nullptr;
+  if (auto* extension = context->as<ExtensionDecl>()) return extension->nominal;
+  return context->as<NominalDecl>();
+}
+
+GenericDecl* asGeneric(Decl* decl) {
+  if (!decl || decl->is<ImportDecl>() || decl->is<VarDecl>() || decl->is<CaseDecl>()) return nullptr;
+  return static_cast<GenericDecl*>(decl);
+}
+
+GenericDecl* ownerContext(const Decl& decl) {
+  Decl* parent = decl.parent;
+  if (parent && parent->is<PropertyDecl>()) parent = parent->parent;
+  return nominalOf(parent) ? asGeneric(parent) : nullptr;
+}
+
+NominalDecl* ownerOf(const Decl& decl) { return nominalOf(ownerContext(decl)); }
+
+std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols) {
+  std::vector<NominalDecl*> implied;
+  for (const NominalDecl* each : protocols) implied.insert(implied.end(), each->protocols.begin(), each->protocols.end());
+  std::erase_if(protocols, [&](const NominalDecl* each) { return std::ranges::count(implied, each) != 0; });
+  return protocols;
+}
+
+bool isOperatorName(Name name) { return !name.empty() && Name("+-*/%<>=!&|^~?.").find(name[0]) != Name::npos; }
+
+std::string fullName(const FuncDecl& function) {
+  auto label = [](const VarDecl* parameter) {
+    return std::string(parameter->label.empty() ? "_" : parameter->label) + ":";
+  };
+  return std::string(function.name) + "(" + join(function.parameters, label, "") + ")";
+}
+
+std::vector<VarDecl*> parametersAndSelf(const FuncDecl& function) {
+  std::vector<VarDecl*> all = function.parameters;
+  if (function.self) all.push_back(function.self);
+  return all;
+}
+
+} // namespace talus::ast

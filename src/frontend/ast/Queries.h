@@ -1,0 +1,51 @@
+// Small questions about checked declarations, and their spelling.
+#pragma once
+
+#include "frontend/ast/Decl.h"
+#include "frontend/ast/Type.h"
+
+#include <functional>
+
+namespace talus::ast {
+
+/// The type, protocol or extension that `decl` is a member of; an accessor counts as its property. Null if none.
+GenericDecl* ownerContext(const Decl& decl);
+/// The type or protocol that `decl` is a member of, through an extension too. Null if none.
+NominalDecl* ownerOf(const Decl& decl);
+/// The type that a NominalDecl is, or that an ExtensionDecl extends. Null for anything else.
+NominalDecl* nominalOf(Decl* context);
+/// Null if `decl` is of a kind that has no generic parameters.
+GenericDecl* asGeneric(Decl* decl);
+
+inline bool isProtocol(const NominalDecl* decl) { return decl && decl->form == NominalDecl::Form::Protocol; }
+inline bool isEnum(const NominalDecl* decl) { return decl && decl->form == NominalDecl::Form::Enum; }
+inline bool isStruct(const NominalDecl* decl) { return decl && decl->form == NominalDecl::Form::Struct; }
+inline bool isCoreType(const NominalDecl* decl, Name name) {
+  return decl && decl->name == name && decl->module && decl->module->isCore();
+}
+/// Those of `protocols` that no other of them inherits from.
+std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols);
+bool isOperatorName(Name name);
+
+/// `energy(_:at:)`
+std::string fullName(const FuncDecl& function);
+/// The parameters, then `self` if there is one.
+std::vector<VarDecl*> parametersAndSelf(const FuncDecl& function);
+
+/// Gives the name by which a type that is not nested in another is written.
+using TypeNamer = std::function<std::string(const NominalDecl&)>;
+std::string spell(const Type& type, const TypeNamer& namer);
+
+/// The texts that `text` gives for `items`, with `separator` between them.
+template <class Items, class Text> std::string join(const Items& items, Text text, std::string_view separator = ", ") {
+  std::string joined;
+  bool isFirst = true;
+  for (const auto& item : items) {
+    if (!isFirst) joined += separator;
+    isFirst = false;
+    joined += text(item);
+  }
+  return joined;
+}
+
+} // namespace talus::ast

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "frontend/ast/Node.h"
+
+namespace talus::sema {
+
+/// Finds, among the names that it is shown, the one that a misspelt name most likely stands for.
+class Suggester {
+public:
+  explicit Suggester(ast::Name written) : written(written) {}
+
+  void consider(ast::Name candidate);
+  /// `; did you mean 'name'?`, or nothing if no name was close.
+  std::string hint() const;
+
+private:
+  ast::Name written, best;
+  size_t bestDistance = ast::Name::npos;
+};
+
+/// What a name of Swift's that Talus lacks stands for, as in "dictionaries"; empty for any other name.
+std::string_view missingSwiftFeature(ast::Name name);
+
+} // namespace talus::sema
