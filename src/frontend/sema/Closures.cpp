@@ -139,9 +139,11 @@ const Type* BodyChecker::guessFunctionType(Overloads& functions) {
     bool isLibrary = function.module->isCore();
     return std::tuple(isLibrary, function.isDisfavored, each.nearness, isLibrary ? typeOfFunction(function)->size : 0);
   };
-  std::ranges::stable_sort(functions.candidates, {}, rank);
+  std::ranges::sort(functions.candidates, {},
+                    [&](const Candidate& each) { return std::tuple(rank(each), each.function->location.line()); });
   const std::vector<Candidate>& candidates = functions.candidates;
-  if (candidates.size() > 1 && rank(candidates[0]) == rank(candidates[1]) && !candidates[0].function->module->isCore()) {
+  if (candidates.size() > 1 && rank(candidates[0]) == rank(candidates[1]) &&
+      !candidates[0].function->module->isCore()) {
     reportAmbiguity(functions, *candidates[0].function, *candidates[1].function);
     return nullptr;
   }

@@ -16,17 +16,20 @@ TALUS_DIAGNOSTIC(WrtUnknownParameter, "'{}' has no parameter '{}'{}");
 TALUS_DIAGNOSTIC(WrtNotDifferentiable, "cannot differentiate with respect to '{}': '{}' is not 'Differentiable'");
 TALUS_DIAGNOSTIC(WrtRepeated, "'wrt:' names '{}' twice");
 TALUS_DIAGNOSTIC(NoDifferentiableParameter, "'{}' has no parameter of a differentiable type");
-TALUS_DIAGNOSTIC(ResultNotDifferentiable,
-                 "'{}' cannot be differentiated: its result '{}' is not 'Differentiable', nor is any 'inout' parameter");
+TALUS_DIAGNOSTIC(
+    ResultNotDifferentiable,
+    "'{}' cannot be differentiated: its result '{}' is not 'Differentiable', nor is any 'inout' parameter");
 TALUS_DIAGNOSTIC(RuleResultForm, "the rule '{}' must return '(value:, pullback:)' or '(value:, differential:)'");
 TALUS_DIAGNOSTIC(RuleOriginalUnknown, "there is no function '{}' to give a rule for{}");
 TALUS_DIAGNOSTIC(RuleSignature, "the rule '{}' must take the parameters of '{}' and give its result as 'value:'");
 TALUS_DIAGNOSTIC(RuleOriginalType, "'{}' has the type '{}'{}");
 TALUS_DIAGNOSTIC(RuleLinearType, "the {} of a rule for '{}' must have the type '{}', not '{}'");
+TALUS_DIAGNOSTIC(RuleOmitsInOut, "the 'wrt:' of a rule must include '{}', since the function changes it");
 TALUS_DIAGNOSTIC(RulePlacement, "a rule cannot {}");
 TALUS_DIAGNOSTIC(DuplicateRule, "'{}' already has a {} rule for these parameters, '{}'");
 TALUS_DIAGNOSTIC(ImportedRulesConflict, "the modules '{}' and '{}' both give '{}' a {} rule for the same parameters");
-TALUS_DIAGNOSTIC(RuleForExportedDerivative, "the module '{}' exports derivatives of '{}', so it cannot be given a rule");
+TALUS_DIAGNOSTIC(RuleForExportedDerivative,
+                 "the module '{}' exports derivatives of '{}', so it cannot be given a rule");
 
 constexpr unsigned highestOrder = 16;
 
@@ -86,6 +89,9 @@ public:
     if (!findParameters(arguments.size() == 2 ? arguments[1].value : nullptr, attribute, rule.wrt) ||
         !checkResult(*rule.original, attribute))
       return;
+    for (VarDecl* parameter : parametersAndSelf(function))
+      if (parameter->isInout && carriesDerivative(parameter->type) && !std::ranges::count(rule.wrt, parameter))
+        return diagnostics.error(attribute.location, RuleOmitsInOut, parameter->name);
     const Type* wanted = linearType(rule);
     if (!isSameShape(wanted, result->arguments[1]))
       return diagnostics.error(function.location, RuleLinearType, kindOf(rule), rule.original->name, *wanted,
@@ -121,14 +127,16 @@ private:
     std::vector<const Expr*> items;
     if (written && written->is<TupleExpr>())
       for (const Argument& element : written->cast<TupleExpr>().elements) items.push_back(element.value);
-    else if (written) items.push_back(written);
+    else if (written)
+      items.push_back(written);
     std::set<const VarDecl*> named;
     for (const Expr* item : items) {
       VarDecl* parameter = findParameter(*item, all);
       if (!parameter) return false;
       if (!carriesDerivative(parameter->type))
         diagnostics.error(item->location, WrtNotDifferentiable, parameter->name, *parameter->type);
-      else if (!named.insert(parameter).second) diagnostics.error(item->location, WrtRepeated, parameter->name);
+      else if (!named.insert(parameter).second)
+        diagnostics.error(item->location, WrtRepeated, parameter->name);
     }
     if (named.size() != items.size()) return false;
     for (VarDecl* parameter : all)
@@ -179,15 +187,17 @@ private:
     std::vector<FuncDecl*> functions;
     for (Decl* decl : findCandidates(written, name)) {
       FuncDecl* candidate = decl->is<PropertyDecl>() ? decl->cast<PropertyDecl>().getter : decl->as<FuncDecl>();
-      if (!candidate || (!labels.empty() && !std::ranges::equal(labels, candidate->parameters, {}, {}, &VarDecl::label)))
+      if (!candidate ||
+          (!labels.empty() && !std::ranges::equal(labels, candidate->parameters, {}, {}, &VarDecl::label)))
         continue;
       declarations.resolve(*candidate);
       functions.push_back(candidate);
     }
     // Overloads may differ in their labels alone.
-    std::ranges::stable_partition(functions, [&](const FuncDecl* each) {
-      return std::ranges::equal(each->parameters, function.parameters, {}, &VarDecl::label, &VarDecl::label);
-    });
+    for (FuncDecl* candidate : functions)
+      if (std::ranges::equal(candidate->parameters, function.parameters, {}, &VarDecl::label, &VarDecl::label) &&
+          fits(*candidate))
+        return candidate;
     for (FuncDecl* candidate : functions)
       if (fits(*candidate)) return candidate;
     reportNoOriginal(written, name, functions);
@@ -212,7 +222,8 @@ private:
                               : nearest.self            ? ", and is a method, as its rule must be"
                                                         : "";
     diagnostics.error(function.location, RuleSignature, function.name, name);
-    diagnostics.note(written.location, RuleOriginalType, name, *context.function(types, nearest.result, inouts), remark);
+    diagnostics.note(written.location, RuleOriginalType, name, *context.function(types, nearest.result, inouts),
+                     remark);
   }
 
   const Type* linearType(const DerivativeRule& rule) {
@@ -229,8 +240,10 @@ private:
     if (carriesDerivative(value) && !rule.isPullback) results.push_back(declarations.tangentOf(value));
     for (VarDecl* input : inputs) {
       if (!std::ranges::count(rule.wrt, input)) continue;
-      if (input->isInout || !rule.isPullback) addParameter(input->type, input->isInout);
-      else results.push_back(declarations.tangentOf(input->type));
+      if (input->isInout || !rule.isPullback)
+        addParameter(input->type, input->isInout);
+      else
+        results.push_back(declarations.tangentOf(input->type));
     }
     return context.function(parameters, results.size() == 1 ? results[0] : context.tuple(results), inouts);
   }
@@ -280,10 +293,11 @@ void checkDerivativeAttributes(FuncDecl& function, Declarations& declarations) {
 void checkRuleConflicts(Declarations& declarations) {
   Module& module = declarations.module;
   std::vector<FuncDecl*> inSight;
-  for (FuncDecl* function : declarations.resolvedFunctions)
-    if (!function->rules.empty() && (function->module == &module || std::ranges::count(module.imports, function->module)))
-      inSight.push_back(function);
-  std::ranges::stable_partition(inSight, [&](const FuncDecl* function) { return function->module != &module; });
+  std::vector<Module*> homes = module.imports;
+  homes.push_back(&module);
+  for (const Module* home : homes)
+    for (Decl* decl : declarations.names.declarations[home])
+      if (auto* function = decl->as<FuncDecl>()) inSight.push_back(function);
 
   std::map<std::pair<std::vector<VarDecl*>, bool>, const FuncDecl*> seen;
   for (const FuncDecl* function : inSight) {

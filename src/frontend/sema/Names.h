@@ -5,7 +5,9 @@
 #include "frontend/sema/Spelling.h"
 
 #include <map>
+#include <optional>
 #include <unordered_map>
+#include <utility>
 
 namespace talus::sema {
 

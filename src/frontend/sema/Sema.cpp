@@ -27,7 +27,8 @@ public:
     // Top-level code comes first, since functions need the types of the constants that it sets.
     checkTopLevelCode();
     resolveImportedRules();
-    while (checkNextDeclaration() || checkNextFunction() || completeNextType()) {}
+    while (checkNextDeclaration() || checkNextFunction() || completeNextType()) {
+    }
     checkWrittenInstances();
     checkRuleConflicts(declarations);
     assignSymbols(declarations);
@@ -47,8 +48,10 @@ private:
     bool hasStrayStatement = false;
     for (Stmt* stmt : module.statements) {
       if (stmt->is<DeclStmt>()) continue;
-      if (module.isMain || stmt->is<BindingStmt>()) main->body->statements.push_back(stmt);
-      else if (!std::exchange(hasStrayStatement, true)) diagnostics.error(stmt->location, StatementInLibrary);
+      if (module.isMain || stmt->is<BindingStmt>())
+        main->body->statements.push_back(stmt);
+      else if (!std::exchange(hasStrayStatement, true))
+        diagnostics.error(stmt->location, StatementInLibrary);
     }
     if (!main->body->statements.empty()) main->location = main->body->location = main->body->statements[0]->location;
     declarations.resolvedFunctions.push_back(main);
@@ -94,7 +97,8 @@ private:
     for (auto [type, location] : declarations.writtenInstances) {
       for (size_t i = 0; i < type->arguments.size(); ++i) {
         const std::vector<NominalDecl*>& protocols = type->decl->generics[i].declared->protocols;
-        auto unmet = std::ranges::find_if(protocols, [&](auto* each) { return !declarations.conforms(type->arguments[i], each); });
+        auto unmet = std::ranges::find_if(protocols,
+                                          [&](auto* each) { return !declarations.conforms(type->arguments[i], each); });
         if (unmet == protocols.end()) continue;
         diagnostics.error(location, BadGenericArgument, *type,
                           format("'{}' does not conform to '{}'", *type->arguments[i], (*unmet)->name));
@@ -135,17 +139,13 @@ private:
 
 /// Errors are found in the order of need, and shown in the order of the source.
 void reportInOrder(const Diagnostics& found, Diagnostics& diagnostics) {
-  std::vector<std::vector<Diagnostic>> groups;
+  std::multimap<std::tuple<std::string_view, unsigned, unsigned>, const Diagnostic*> ordered;
+  Location at;
   for (const Diagnostic& each : found.all()) {
-    if (each.severity != Severity::Note) groups.emplace_back();
-    groups.back().push_back(each);
+    if (each.severity != Severity::Note) at = each.location;
+    ordered.emplace(at ? std::tuple(at.file(), at.line(), at.column()) : std::tuple(std::string_view(), 0u, 0u), &each);
   }
-  std::ranges::stable_sort(groups, {}, [](const std::vector<Diagnostic>& group) {
-    Location at = group[0].location;
-    return at ? std::tuple(at.file(), at.line(), at.column()) : std::tuple(std::string_view(), 0u, 0u);
-  });
-  for (std::vector<Diagnostic>& group : groups)
-    for (Diagnostic& each : group) diagnostics.add(std::move(each));
+  for (auto [place, diagnostic] : ordered) diagnostics.add(*diagnostic);
 }
 
 } // namespace
