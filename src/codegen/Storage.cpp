@@ -1,5 +1,6 @@
 // The instructions that read and write arrays, globals and the tape.
 #include "codegen/FunctionEmitter.h"
+#include "ir/GlobalNames.h"
 #include "ir/Views.h"
 #include "runtime/Abi.h"
 #include "support/Format.h"
@@ -17,12 +18,6 @@ constexpr uint64_t arenaAlignment = 8;
 /// Each access lists the scopes of the loops around it, so these bound the size of that list.
 constexpr size_t mostScopesInLoop = 48;
 constexpr size_t deepestScopedLoop = 8;
-
-/// `Main.table.0` is the user's `table`.
-std::string_view sourceNameOfGlobal(std::string_view symbol) {
-  symbol.remove_prefix(symbol.find('.') + 1);
-  return symbol.substr(0, symbol.find('.'));
-}
 
 } // namespace
 

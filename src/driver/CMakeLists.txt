@@ -1,4 +1,4 @@
-talus_component(TalusDriver TalusFrontend TalusPasses $<TARGET_NAME_IF_EXISTS:TalusSerialization>
+talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter $<TARGET_NAME_IF_EXISTS:TalusSerialization>
   $<TARGET_NAME_IF_EXISTS:TalusCodegen>)
 target_compile_definitions(TalusDriver PUBLIC TALUS_VERSION="${PROJECT_VERSION}")
 

@@ -5,6 +5,7 @@
 #include "driver/Link.h"
 #include "driver/Outputs.h"
 #include "driver/Workers.h"
+#include "ir/interpret/Interpreter.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
 
@@ -38,11 +39,32 @@ std::string buildProgram(const ImportGraph& graph, const Options& options, Cache
   return linkThroughCache(objectsOf(graph, modules), options, cache);
 }
 
+int interpret(const ImportGraph& graph, TextList arguments, const Options& options, Cache& cache) {
+  Diagnostics diagnostics;
+  std::vector<std::unique_ptr<Module>> owned;
+  std::vector<const Module*> modules;
+  for (const BuiltModule& built : buildModules(graph, Role::Program, Product::Til, options, &cache)) {
+    if (built.product.empty()) continue;
+    if (std::unique_ptr<ModuleFile> file = ModuleFile::open(built.product, diagnostics))
+      modules.push_back(owned.emplace_back(file->readWhole()).get());
+    flushOrFail(diagnostics);
+  }
+  cache.trim();
+  InterpreterOptions settings{.arguments = std::move(arguments),
+                              .libraries = options.libraries,
+                              .libraryFolders = options.libraryFolders,
+                              .checkOwnership = !options.oracle};
+  int status = interpretProgram(modules, settings, diagnostics);
+  diagnostics.flush();
+  return status;
+}
+
 int run(const Options& options) {
   ImportGraph graph = findImports(options);
   Cache cache(options.cacheFolder);
   TextList arguments = options.programArguments;
   arguments.insert(arguments.begin(), graph.back().name);
+  if (options.interpret || options.oracle) return interpret(graph, std::move(arguments), options, cache);
   std::string program = buildProgram(graph, options, cache);
   cache.trim();
   execv(program.c_str(), argumentPointers(arguments).data());

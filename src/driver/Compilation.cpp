@@ -56,7 +56,11 @@ std::string Compilation::differentiate() {
   for (const Function* function : current->functions())
     if (!function->isDeclaration()) symbols.push_back(function->name);
   // All of the standard library's bodies travel, so its importers run the passes on them.
-  if (!isLibrary) runMandatoryPasses(*current, passes);
+  if (options.oracle) {
+    runPass(*std::ranges::find(allPasses(), "specialize", &Pass::name), *current, passes);
+  } else if (!isLibrary) {
+    runMandatoryPasses(*current, passes);
+  }
   if (isLibrary && !current->globals.empty()) internalError("the standard library has no object to hold globals");
   flush();
   writeAll(STDERR_FILENO, explanation);
@@ -71,7 +75,7 @@ std::string Compilation::differentiate() {
 }
 
 void Compilation::optimize() {
-  runFinalPasses(*current, passes);
+  if (!options.oracle) runFinalPasses(*current, passes);
   flush();
 }
 

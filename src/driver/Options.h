@@ -39,6 +39,8 @@ struct Options {
   bool trapNan = false;
   bool shared = false;
   bool interpret = false;
+  /// Interprets the program as it is after `specialize`.
+  bool oracle = false;
   bool explain = false;
   bool verbose = false;
   bool stats = false;

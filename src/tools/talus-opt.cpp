@@ -1,4 +1,5 @@
 // Reads TIL, verifies it, runs passes on it, and writes it out.
+#include "ir/interpret/Interpreter.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Parser.h"
 #include "ir/text/Printer.h"
@@ -27,6 +28,8 @@ Reads TIL text or a module file (- is standard input), verifies it, runs passes,
   -I DIR             where the module files of imports are sought
   -o OUT             write there; a module file if OUT ends in .talusmodule
   --dot              print a Graphviz graph in place of TIL
+  --run              interpret the module's initializer in place of printing
+  --check-ownership  with --run, for TIL whose copies and destroys are explicit
   -O0, --resilient   as in talus, for the passes that heed them
   --list-passes      name and describe each pass
   --print-after-all  print the module to standard error after each pass
@@ -44,6 +47,8 @@ struct Options {
   std::vector<const Pass*> passes;
   PassOptions passOptions{.verifyEach = true};
   bool wantsDot = false;
+  bool wantsRun = false;
+  bool checkOwnership = false;
   bool wantsStats = false;
   bool wantsHelp = false;
   bool wantsPassList = false;
@@ -76,6 +81,8 @@ Options parseOptions(std::span<char*> arguments) {
                                                          {"-h", &options.wantsHelp},
                                                          {"--list-passes", &options.wantsPassList},
                                                          {"--dot", &options.wantsDot},
+                                                         {"--run", &options.wantsRun},
+                                                         {"--check-ownership", &options.checkOwnership},
                                                          {"--stats", &options.wantsStats},
                                                          {"--resilient", &options.passOptions.resilient},
                                                          {"--print-after-all", &options.passOptions.printAfterAll},
@@ -146,11 +153,19 @@ public:
       if (diagnostics.hasErrors()) return;
     }
     if (options.wantsStats) printStats();
+    if (options.wantsRun) return interpret();
     if (options.output.ends_with(moduleFileExtension)) return write(writeWholeModule(*module));
     write(options.wantsDot ? printDot(*module) : printModule(*module));
   }
 
+  int exitStatus() const { return diagnostics.hasErrors() ? 1 : programStatus; }
+
 private:
+  void interpret() {
+    InterpreterOptions settings{.arguments = {module->name}, .checkOwnership = options.checkOwnership};
+    programStatus = interpretProgram({module.get()}, settings, diagnostics);
+  }
+
   bool read() {
     bool isStandardInput = options.input == "-";
     std::string name = isStandardInput ? "<stdin>" : options.input;
@@ -206,14 +221,17 @@ private:
   ModuleFiles imports;
   std::unique_ptr<Module> module;
   size_t changeCount = 0;
+  int programStatus = 0;
 };
 
 int runOpt(std::span<char*> arguments) {
   Diagnostics diagnostics;
   int status = 0;
   try {
-    Session(parseOptions(arguments), diagnostics).run();
-    status = diagnostics.hasErrors() ? 1 : 0;
+    Options options = parseOptions(arguments);
+    Session session(options, diagnostics);
+    session.run();
+    status = session.exitStatus();
   } catch (const UsageError& error) {
     diagnostics.error({}, OptUsage, error.cause);
     status = 2;

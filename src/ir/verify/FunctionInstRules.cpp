@@ -127,7 +127,7 @@ private:
   }
 
   void canDifferentiate() const {
-    requireMode();
+    if (attributes.integer != static_cast<int>(DerivativeKind::Original)) requireMode();
     requireIndices(attributes.indices, callee().parameters().size(), "parameter");
     is(callOperands(), {Type::boolean()});
   }
