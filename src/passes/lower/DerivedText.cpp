@@ -4,7 +4,7 @@
 namespace talus {
 namespace {
 
-constexpr std::string_view descriptionRequirement = "Core.CustomStringConvertible.description";
+constexpr std::string_view descriptionRequirement = "Core.CustomStringConvertible.description.get";
 constexpr std::string_view equalityRequirement = "Core.Equatable.==";
 
 Value* callRuntime(Writer& writer, const std::string& symbol, const Values& arguments, Type result) {
