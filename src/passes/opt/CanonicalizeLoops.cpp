@@ -78,12 +78,26 @@ private:
   bool allocateIfOverwritten(Builder& before, Inst& inst, size_t position) {
     Loop loop(inst);
     Inst* update = elementwiseUpdate(loop, position, uses);
-    if (!update || update->has(Initializes) || integerConstant(loop.begin) != 0) return false;
+    if (!update || update->has(Initializes)) return false;
     Value* initial = loop.initial[position];
     Value* count = loop.end->definedBy(Op::ArrayCount) ? counts.origin(loop.end->def->operands[0]) : loop.end;
     // The caller's array is better filled in place.
     if (counts.origin(initial) != count || initial == count || isCheckpointed(inst)) return false;
+    if (integerConstant(loop.begin) == 1) return allocateAfterFirst(*initial, *update);
+    if (integerConstant(loop.begin) != 0) return false;
     startAnew(before, inst, position, loop.end, *update);
+    return true;
+  }
+
+  /// A new array whose first element is set just before the loop that sets the rest.
+  bool allocateAfterFirst(const Value& initial, Inst& update) {
+    Inst* first = initial.definedBy(Op::Update);
+    if (!first || first->attributes.indices.size() != 1 || integerConstant(first->operands[1]) != 0) return false;
+    Inst* repeat = first->operands[0]->definedBy(Op::ArrayRepeat);
+    if (!repeat || uses.lookup(&initial) != 1 || uses.lookup(repeat->result()) != 1) return false;
+    repeat->op = Op::ArrayAllocate;
+    repeat->operands.erase(repeat->operands.begin());
+    for (Inst* setter : {first, &update}) setter->attributes.flags |= Initializes;
     return true;
   }
 

@@ -42,7 +42,8 @@ struct Cargo {
 /// Whether a loop carries a scalar in a way that keeps LLVM from vectorizing it.
 bool isSequential(const Loop& loop) {
   return std::ranges::any_of(loop.next, [](const Value* next) {
-    return next->type.isTrivial() && !(next->def && next->def->has(Reassociate));
+    bool isReduction = next->definedBy(Op::Add) || (next->def && next->def->has(Reassociate));
+    return next->type.isTrivial() && !isReduction;
   });
 }
 

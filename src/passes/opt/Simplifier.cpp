@@ -154,7 +154,11 @@ Value* Simplifier::pooled(Inst& constant) {
   constant.op = Op::Constant;
   constant.location = {};
   constant.attributes.flags = 0;
-  if (Inst* earlier = constantPool.findOrAdd(constant)) return earlier->result();
+  if (Inst* earlier = constantPool.findOrAdd(constant)) {
+    // One variable's name would mislead at the other uses.
+    if (earlier->result()->name != constant.result()->name) earlier->result()->name = {};
+    return earlier->result();
+  }
   constants.push_back(&constant);
   return constant.result();
 }
