@@ -29,8 +29,9 @@ function(talus_component name)
 endfunction()
 
 foreach(folder src/support src/ir src/frontend src/passes src/serialization src/runtime src/codegen src/driver
-               src/tools stdlib test)
+               src/tools stdlib python test)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
 endforeach()
+include(cmake/Packaging.cmake)

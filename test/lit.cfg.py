@@ -1,5 +1,4 @@
 """The lit configuration. test/run.py supplies the parameters."""
-# flake8: noqa: F821 (lit defines `config` and `lit_config`)
 import os
 import sys
 

@@ -2,7 +2,7 @@
 //
 // Each module defines `startSymbol(name)`, which starts the module's imports and then runs its initializer, all only
 // once. A program's `main` hands its own to the runtime. So an executable needs the object of each imported module,
-// `Core` too, then the runtime and `runtimeLinkFlags`.
+// then the runtime and `runtimeLinkFlags`.
 #pragma once
 
 #include "ir/Module.h"
@@ -21,6 +21,8 @@ struct CodegenOptions {
   bool trapNan = false;
   /// Defines `main` even if the module has no top-level statements.
   bool alwaysDefineMain = false;
+  /// LLVM IR to add to the module, whose symbols it may use: the entries of a C interface.
+  std::string_view extraIr;
 };
 
 /// What follows the runtime's archive on the command line of a C++ compiler that links.

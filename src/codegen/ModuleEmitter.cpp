@@ -1,4 +1,4 @@
-// A module's functions, its witness tables, and the ways into it: its start, `main`, and entries for host programs.
+// A module's functions, its witness tables, and the ways into it: its start and `main`.
 #include "codegen/DebugInfo.h"
 #include "codegen/FunctionEmitter.h"
 
@@ -51,59 +51,6 @@ void emitWitnessTable(Unit& unit, const Witness& witness) {
   if (witness.linkage == Linkage::Private) table->setLinkage(llvm::Function::InternalLinkage);
 }
 
-/// A function that is defined with a foreign convention can be called from C. It takes its arguments, then the address
-/// of each result, and gives null or the message of a stop. With `Convention::Runtime` an argument comes by address;
-/// with `Convention::C` a scalar comes by value, and an array as its address and count.
-class HostEntry {
-public:
-  HostEntry(Unit& unit, const Function& function) : unit(unit), function(function) {
-    std::vector<llvm::Type*> types;
-    for (const Parameter& parameter : function.parameters)
-      for (const Slot& slot : llvm::ArrayRef(unit.layouts.of(parameter.type).slots).take_front(countOf(parameter.type)))
-        types.push_back(isByAddress() ? unit.pointerType : slot.type);
-    types.insert(types.end(), function.results.size(), unit.pointerType);
-    frameType = llvm::StructType::get(unit.context, types);
-  }
-
-  void emit(llvm::Value* hostedModule) {
-    auto* signature = llvm::FunctionType::get(unit.pointerType, frameType->elements(), false);
-    llvm::Function* entry = unit.createFunction(signature, function.name, true);
-    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(unit.context, "entry", entry));
-    llvm::Value* frame = builder.CreateAlloca(frameType);
-    for (llvm::Argument& argument : entry->args())
-      builder.CreateStore(&argument, builder.CreateStructGEP(frameType, frame, argument.getArgNo()));
-    llvm::Function* call = unit.helper("$hosted." + function.name, unit.voidType, {unit.pointerType}, true,
-                                       [&](CodeBuilder& code, PartsRef arguments) { emitCall(code, arguments[0]); });
-    builder.CreateRet(builder.CreateCall(unit.routine(Routine::HostCall), {hostedModule, call, frame}));
-  }
-
-private:
-  bool isByAddress() const { return function.convention == Convention::Runtime; }
-  size_t countOf(Type type) const { return !isByAddress() && (type.isArray() || type.is(TypeKind::String)) ? 2 : 1; }
-
-  void emitCall(CodeBuilder& code, llvm::Value* frame) {
-    unsigned field = 0;
-    auto next = [&] {
-      llvm::Value* address = code.CreateStructGEP(frameType, frame, field);
-      return code.CreateLoad(frameType->getElementType(field++), address);
-    };
-    code.setSite(function.location);
-    std::vector<TypedParts> arguments;
-    for (const Parameter& parameter : function.parameters) {
-      Parts parts = {next()};
-      if (isByAddress()) parts = code.load(parameter.type, parts[0]);
-      if (countOf(parameter.type) == 2) parts.append({next(), code.word(0)});
-      arguments.push_back({parameter.type, parts});
-    }
-    for (const TypedParts& result : code.split(code.call({{function.type()}, &function}, arguments), function.results))
-      code.store(result.type, result.parts, next());
-  }
-
-  Unit& unit;
-  const Function& function;
-  llvm::StructType* frameType;
-};
-
 } // namespace
 
 void emitModule(const Module& source, llvm::Module& output, const CodegenOptions& options, const Target& target) {
@@ -117,16 +64,9 @@ void emitModule(const Module& source, llvm::Module& output, const CodegenOptions
   for (const Witness& witness : source.witnesses)
     if (witness.isDefinition && witness.home == source.name) emitWitnessTable(unit, witness);
 
-  llvm::Value* hostedModule = nullptr;
-  for (const Function* function : source.functions()) {
-    if (function->isDeclaration() || function->genericCount != 0) continue;
-    FunctionEmitter(unit, *function, debugInfo ? &*debugInfo : nullptr).emit();
-    if (function->convention == Convention::Talus) continue;
-    llvm::Constant* noOutcome = llvm::Constant::getNullValue(unit.pointerType);
-    if (!hostedModule)
-      hostedModule = createVariable(unit, llvm::ConstantStruct::getAnon({start, noOutcome}), "$hosted");
-    HostEntry(unit, *function).emit(hostedModule);
-  }
+  for (const Function* function : source.functions())
+    if (!function->isDeclaration() && function->genericCount == 0)
+      FunctionEmitter(unit, *function, debugInfo ? &*debugInfo : nullptr).emit();
   if (debugInfo) debugInfo->finish();
 }
 

@@ -93,9 +93,8 @@ llvm::Function* Unit::createFunction(llvm::FunctionType* type, const std::string
 llvm::Function* Unit::codeOf(const Function& function) {
   llvm::Function*& code = functions[&function];
   if (code) return code;
-  bool isHosted = function.convention != Convention::Talus;
-  bool isPublic = function.isDeclaration() || (function.linkage == Linkage::Public && !isHosted);
-  code = createFunction(signatureOf(function.type()), isHosted ? function.name + ".$body" : function.name, isPublic);
+  bool isPublic = function.isDeclaration() || function.linkage == Linkage::Public;
+  code = createFunction(signatureOf(function.type()), function.name, isPublic);
   if (function.neverInline) code->addFnAttr(Attribute::NoInline);
   // Endless recursion must run out of stack, and not become an endless loop.
   if (recursiveFunctions.contains(&function)) code->addFnAttr("disable-tail-calls", "true");
@@ -133,7 +132,6 @@ llvm::FunctionCallee Unit::routine(Routine routine) {
   llvm::Type* status = llvm::Type::getInt32Ty(context);
   switch (routine) {
   case Routine::Main: return declare("talus_main", status, {status, pointer, pointer});
-  case Routine::HostCall: return declare("talus_host_call", pointer, {pointer, pointer, pointer});
   case Routine::Stop: return declare("talus_stop", voidType, {pointer, pointer, pointer}, markStop);
   case Routine::StopIndex: return declare("talus_stop_index", voidType, {pointer, word, word}, markStop);
   case Routine::Allocate: return declare("talus_allocate", pointer, {word, word, pointer, pointer}, markAllocate);

@@ -30,7 +30,6 @@ struct Target {
 /// The functions of runtime/Abi.h and runtime/Host.h.
 enum class Routine : uint8_t {
   Main,
-  HostCall,
   Stop,
   StopIndex,
   Allocate,

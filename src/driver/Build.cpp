@@ -33,10 +33,8 @@ struct Outcome {
 
 class Scheduler {
 public:
-  Scheduler(const ImportGraph& graph, std::optional<Role> rootRole, Product product, const Options& options,
-            Cache* cache)
-      : graph(graph), rootRole(rootRole), product(product), options(options), cache(cache),
-        tasks(graph.size() - (rootRole ? 0 : 1)), progress(sourceCount()) {}
+  Scheduler(std::span<const Unit> graph, Product product, const Options& options, Cache* cache)
+      : graph(graph), product(product), options(options), cache(cache), tasks(graph.size()), progress(sourceCount()) {}
 
   std::vector<BuiltModule> run() {
     linkTasks();
@@ -74,8 +72,7 @@ private:
   };
 
   size_t sourceCount() const {
-    return static_cast<size_t>(std::count_if(graph.begin(), graph.begin() + static_cast<ptrdiff_t>(tasks.size()),
-                                             [](const Unit& unit) { return !unit.isPrebuilt(); }));
+    return graph.size() - static_cast<size_t>(std::ranges::count_if(graph, &Unit::isPrebuilt));
   }
 
   void linkTasks() {
@@ -88,8 +85,6 @@ private:
       }
     }
   }
-
-  Role roleOf(size_t index) const { return index + 1 == graph.size() ? *rootRole : Role::Import; }
 
   ImportLocation locationOf(size_t index) const {
     const Unit& unit = graph[index];
@@ -121,7 +116,7 @@ private:
     if (configuration.empty()) configuration = configurationHash(options);
     task.key = importsHasher(index)
                    .add(configuration)
-                   .add(format("{} {}", static_cast<int>(product), static_cast<int>(roleOf(index))))
+                   .add(format("{} {}", static_cast<int>(product), static_cast<int>(unit.role)))
                    .add(unit.path)
                    .add(unit.sources.front().text)
                    .finish();
@@ -163,7 +158,7 @@ private:
   void compile(size_t index, Workers::Send send) {
     // The process ends with the job, which frees it all at once.
     Compilation& compilation = *new Compilation(options, readyLocations);
-    compilation.generateTil(graph[index], roleOf(index));
+    compilation.generateTil(graph[index]);
     send({cache->storeBlob(compilation.differentiate())});
     std::string blob;
     if (product != Product::Nothing) {
@@ -196,11 +191,11 @@ private:
   void report(size_t index, std::string_view verb) {
     progress.advance();
     progress.print(tasks[index].outcome.output);
-    if (options.verbose) progress.print(format("{} {}\n", verb, graph[index].name));
+    if (options.verbose && graph[index].role != Role::CInterface)
+      progress.print(format("{} {}\n", verb, graph[index].name));
   }
 
-  const ImportGraph& graph;
-  std::optional<Role> rootRole;
+  std::span<const Unit> graph;
   Product product;
   const Options& options;
   Cache* cache;
@@ -218,9 +213,9 @@ private:
 
 } // namespace
 
-std::vector<BuiltModule> buildModules(const ImportGraph& graph, std::optional<Role> rootRole, Product product,
-                                      const Options& options, Cache* cache) {
-  return Scheduler(graph, rootRole, product, options, cache).run();
+std::vector<BuiltModule> buildModules(std::span<const Unit> graph, Product product, const Options& options,
+                                      Cache* cache) {
+  return Scheduler(graph, product, options, cache).run();
 }
 
 std::vector<ImportLocation> moduleFilesOf(const std::vector<BuiltModule>& modules) {

@@ -14,12 +14,10 @@ struct BuiltModule {
   std::string product;
 };
 
-/// Brings the graph's modules up to date through the cache, in parallel, and lists them in the graph's order. With no
-/// `rootRole` the root is left out. Throws a `Failure` once all that can be compiled has been.
-///
-/// `cache` may be null if no source is to be compiled.
-std::vector<BuiltModule> buildModules(const ImportGraph& graph, std::optional<Role> rootRole, Product product,
-                                      const Options& options, Cache* cache);
+/// Brings the first modules of a graph up to date through the cache, in parallel, and lists them in the same order.
+/// Throws a `Failure` once all that can be compiled has been. `cache` may be null if there is no source among them.
+std::vector<BuiltModule> buildModules(std::span<const Unit> graph, Product product, const Options& options,
+                                      Cache* cache);
 
 std::vector<ImportLocation> moduleFilesOf(const std::vector<BuiltModule>& modules);
 

@@ -1,5 +1,4 @@
-talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter $<TARGET_NAME_IF_EXISTS:TalusSerialization>
-  $<TARGET_NAME_IF_EXISTS:TalusCodegen>)
+talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter TalusSerialization TalusCodegen)
 target_compile_definitions(TalusDriver PUBLIC TALUS_VERSION="${PROJECT_VERSION}")
 
 # What the C++ compiler would tell the linker, so that talus can call the linker itself.

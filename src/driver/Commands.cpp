@@ -5,6 +5,7 @@
 #include "driver/Link.h"
 #include "driver/Outputs.h"
 #include "driver/Workers.h"
+#include "driver/host/CInterface.h"
 #include "ir/interpret/Interpreter.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
@@ -33,17 +34,11 @@ std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<Bui
   return objects;
 }
 
-/// Gives the executable's path in the cache.
-std::string buildProgram(const ImportGraph& graph, const Options& options, Cache& cache) {
-  std::vector<BuiltModule> modules = buildModules(graph, Role::Program, Product::Object, options, &cache);
-  return linkThroughCache(objectsOf(graph, modules), options, cache);
-}
-
 int interpret(const ImportGraph& graph, TextList arguments, const Options& options, Cache& cache) {
   Diagnostics diagnostics;
   std::vector<std::unique_ptr<Module>> owned;
   std::vector<const Module*> modules;
-  for (const BuiltModule& built : buildModules(graph, Role::Program, Product::Til, options, &cache)) {
+  for (const BuiltModule& built : buildModules(graph, Product::Til, options, &cache)) {
     if (built.product.empty()) continue;
     if (std::unique_ptr<ModuleFile> file = ModuleFile::open(built.product, diagnostics))
       modules.push_back(owned.emplace_back(file->readWhole()).get());
@@ -65,18 +60,30 @@ int run(const Options& options) {
   TextList arguments = options.programArguments;
   arguments.insert(arguments.begin(), graph.back().name);
   if (options.interpret || options.oracle) return interpret(graph, std::move(arguments), options, cache);
-  std::string program = buildProgram(graph, options, cache);
+  std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
+  std::string program = linkThroughCache(objectsOf(graph, modules), options, cache);
   cache.trim();
   execv(program.c_str(), argumentPointers(arguments).data());
   fail({}, CannotStartProgram, folderOf(program), lastSystemError());
 }
 
+void writeHeader(const std::string& folder, const Unit& unit, const std::string& moduleFile) {
+  host::CInterface interface = host::describeInterface(unit.sources.front(), *openModuleFile(moduleFile));
+  writeIfChanged(joinPath(folder, unit.name + ".h"), host::printHeader(interface));
+}
+
 void build(const Options& options) {
   ImportGraph graph = findImports(options);
-  std::string output = options.output.empty() ? graph.back().name : options.output;
+  size_t root = graph.size() - 1;
+  std::string output =
+      options.output.empty() ? format(options.shared ? "lib{}.so" : "{}", graph[root].name) : options.output;
   checkOutputPath(output, graph);
+  if (options.shared) addCInterface(graph);
   Cache cache(options.cacheFolder);
-  writeOrFail(output, readOrFail(buildProgram(graph, options, cache)), true);
+  std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
+  writeOrFail(output, readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache)), true);
+  if (options.shared) writeHeader(folderOf(output), graph[root], modules[root].moduleFile.path);
+  graph.resize(root + 1);
   writeDepfile(options, output, graph);
   cache.trim();
 }
@@ -112,30 +119,50 @@ std::string emit(Compilation& compilation, const Options& options) {
   return text;
 }
 
-void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, const Options& options) {
+/// Writes the object and the header of the C interface, once the module file is there.
+void compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, const Options& options) {
+  std::string path = moduleFilePath(options.output, graph.back().name);
+  imports.push_back({graph.back().name, path, false});
+  writeHeader(options.output, graph.back(), path);
+  addCInterface(graph);
+  const Unit& support = graph[graph.size() - 2];
+  imports.push_back({support.name, support.path, true});
+  Compilation compilation(options, std::move(imports));
+  compilation.generateTil(graph.back());
+  compilation.differentiate();
+  compilation.optimize();
+  writeOrFail(joinPath(options.output, graph.back().name + ".o"), compilation.generateCode(CodeForm::Object));
+}
+
+void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, const std::vector<ImportLocation>& imports,
+                        const Options& options) {
   std::string path = moduleFilePath(options.output, graph.back().name);
   std::string bytes = compilation.differentiate();
   if (graph.back().isLibrary) return writeOrFail(path, bytes);
   compilation.optimize();
-  writeOrFail(objectBeside(path), compilation.generateCode(CodeForm::Object));
+  std::string object = compilation.generateCode(CodeForm::Object);
   writeModuleFile(path, bytes, options);
+  if (options.shared) compileCInterface(graph, imports, options);
+  // Last, since build tools take its time for that of the whole step.
+  writeOrFail(objectBeside(path), object);
   writeDepfile(options, objectBeside(path), graph);
 }
 
 /// `compile` and `check`. The root is compiled in this process, and never cached.
 void compileRoot(const Options& options) {
   ImportGraph graph = findImports(options);
+  std::span<const Unit> others(graph.data(), graph.size() - 1);
   std::optional<Cache> cache;
-  if (!std::all_of(graph.begin(), graph.end() - 1, [](const Unit& unit) { return unit.isPrebuilt(); }))
-    cache.emplace(options.cacheFolder);
-  std::vector<BuiltModule> imports = buildModules(graph, {}, Product::Nothing, options, cache ? &*cache : nullptr);
+  if (!std::ranges::all_of(others, &Unit::isPrebuilt)) cache.emplace(options.cacheFolder);
+  std::vector<ImportLocation> imports =
+      moduleFilesOf(buildModules(others, Product::Nothing, options, cache ? &*cache : nullptr));
 
-  Compilation compilation(options, moduleFilesOf(imports));
-  compilation.generateTil(graph.back(), options.shared ? Role::Import : Role::Root);
+  Compilation compilation(options, imports);
+  compilation.generateTil(graph.back());
   if (options.command == Command::Check) {
     compilation.differentiate();
   } else if (options.emit == Emit::Files) {
-    writeCompiledFiles(compilation, graph, options);
+    writeCompiledFiles(compilation, graph, imports, options);
   } else if (options.output.empty() || options.output == "-") {
     printOrFail(emit(compilation, options));
   } else {

@@ -1,6 +1,7 @@
 #include "driver/Compilation.h"
 
 #include "driver/Failure.h"
+#include "driver/host/CInterface.h"
 #include "ir/verify/Verifier.h"
 #include "support/Files.h"
 #include "support/Hash.h"
@@ -23,26 +24,34 @@ Compilation::Compilation(const Options& options, std::vector<ImportLocation> imp
 
 void Compilation::flush() { flushOrFail(diagnostics); }
 
-void Compilation::generateTil(const Unit& unit, Role unitRole) {
-  role = unitRole;
-  isLibrary = unit.isLibrary;
-  sourceHash = hashText(unit.sources.front().text);
-  if (unit.name != coreModuleName) importedFiles.find(coreModuleName);
+std::unique_ptr<Module> Compilation::runFrontend(const Unit& unit) {
   for (const frontend::SourceFile& source : unit.sources) {
     diagnostics.addSource(source.path, source.text);
     for (const frontend::Import& import : frontend::scanImports(source)) importedFiles.find(import.name);
   }
   flush();
-  frontend::Options settings{
-      .moduleName = unit.name, .isMain = role != Role::Import && !isLibrary, .isLibrary = isLibrary};
-  std::unique_ptr<Module> raw = frontend::compile(unit.sources, settings, importedFiles, diagnostics);
-  flush();
-  if (!raw) internalError("the frontend failed with no message");
-  adopt(std::move(raw));
+  frontend::Options settings{.moduleName = unit.name, .isMain = role != Role::Import, .isLibrary = isLibrary};
+  return frontend::compile(unit.sources, settings, importedFiles, diagnostics);
 }
 
-void Compilation::adopt(std::unique_ptr<Module> raw) {
-  current = std::move(raw);
+std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
+  ModuleFile* subject = importedFiles.find(stemOf(unit.path));
+  ModuleFile* support = importedFiles.find(host::supportModuleName);
+  if (!subject || !support) return nullptr;
+  host::CInterface interface = host::describeInterface(unit.sources.front(), *subject);
+  cPrefix = interface.prefix;
+  cEntries = host::printEntries(interface);
+  return host::buildThunks(interface, *support);
+}
+
+void Compilation::generateTil(const Unit& unit) {
+  role = unit.role;
+  isLibrary = unit.isLibrary;
+  sourceHash = hashText(unit.sources.front().text);
+  if (unit.name != coreModuleName) importedFiles.find(coreModuleName);
+  current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit);
+  flush();
+  if (!current) internalError("the frontend failed with no message");
   current->importedModules = &importedFiles;
   if (options.verify && options.emit != Emit::RawTil && !verifyModule(*current, diagnostics)) {
     diagnostics.flush();
@@ -87,7 +96,8 @@ std::string Compilation::generateCode(CodeForm form) {
                           .cpu = options.cpu,
                           .debugInfo = options.debugInfo,
                           .trapNan = options.trapNan,
-                          .alwaysDefineMain = role == Role::Program};
+                          .alwaysDefineMain = role == Role::Program,
+                          .extraIr = cEntries};
   std::string code = talus::generateCode(*current, settings, form);
   if (form == CodeForm::Object) makeStamp().appendTo(code);
   return code;
@@ -106,6 +116,7 @@ Stamp Compilation::makeStamp() const {
   Stamp stamp{.module = current->name,
               .sourceHash = sourceHash,
               .definesMain = current->isProgram || role == Role::Program,
+              .cPrefix = cPrefix,
               .provided = provided,
               .used = usedFacts()};
   for (const ImportLocation& import : importLocations)

@@ -15,35 +15,26 @@ struct ImportLocation {
   bool isLibrary;
 };
 
-enum class Role : uint8_t {
-  Import,
-  /// May have top-level statements.
-  Root,
-  /// A root that gets a `main` even if it has none.
-  Program,
-};
-
 /// Takes one module through the stages, in the order of these methods. Each prints its diagnostics, and throws a
 /// `Failure` after an error.
 class Compilation {
 public:
   Compilation(const Options& options, std::vector<ImportLocation> imports);
 
-  void generateTil(const Unit& unit, Role role);
-  /// In place of `generateTil`, for raw TIL that was made from `imports()`.
-  void adopt(std::unique_ptr<Module> raw);
+  void generateTil(const Unit& unit);
   /// Gives the bytes of the module file.
   std::string differentiate();
   void optimize();
   std::string generateCode(CodeForm form);
 
   Module& module() { return *current; }
-  ModuleFiles& imports() { return importedFiles; }
   /// What the stages have taken from the imports so far.
   std::vector<Fact> usedFacts() const;
   void printStatistics() const;
 
 private:
+  std::unique_ptr<Module> runFrontend(const Unit& unit);
+  std::unique_ptr<Module> buildCInterface(const Unit& unit);
   void flush();
   Stamp makeStamp() const;
 
@@ -57,6 +48,9 @@ private:
   bool isLibrary = false;
   Role role = Role::Import;
   std::string sourceHash;
+  /// Of a C interface.
+  std::string cPrefix;
+  std::string cEntries;
   std::vector<Fact> provided;
 };
 

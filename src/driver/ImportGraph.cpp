@@ -2,6 +2,7 @@
 
 #include "driver/Failure.h"
 #include "driver/Stamp.h"
+#include "driver/host/CInterface.h"
 #include "support/Files.h"
 #include "support/Hash.h"
 
@@ -17,7 +18,8 @@ TALUS_DIAGNOSTIC(ImportIsAmbiguous, "module '{}' is '{}' here, but '{}' elsewher
 TALUS_DIAGNOSTIC(ImportHoldsOtherModule, "'{}' holds the module '{}', not '{}'; compile it again under this name");
 TALUS_DIAGNOSTIC(ImportIsProgram, "cannot import '{}', because it has top-level statements");
 TALUS_DIAGNOSTIC(ImportIsOutOfDate, "'{}' is stale: '{}' has changed since; compile it again");
-TALUS_DIAGNOSTIC(ReservedModuleName, "a file cannot be named '{}', because that is the standard library's module");
+TALUS_DIAGNOSTIC(ReservedModuleName,
+                 "a file cannot be named '{}', because the standard library has a module of that name");
 TALUS_DIAGNOSTIC(InputIsNotSource, "'{}' is not Talus source; {}");
 
 constexpr std::string_view sourceExtension = ".talus";
@@ -32,6 +34,8 @@ public:
     for (const std::string& path : options.inputs) root.sources.push_back({path, readOrFail(path)});
     if (!root.isLibrary) {
       root.name = stemOf(root.path);
+      bool isLinked = options.command == Command::Run || options.command == Command::Build;
+      root.role = options.shared ? Role::Import : isLinked ? Role::Program : Role::Root;
       checkRoot(root);
     }
     add(std::move(root));
@@ -42,7 +46,8 @@ public:
 private:
   static void checkRoot(const Unit& root) {
     const std::string& text = root.sources.front().text;
-    if (root.name == coreModuleName) fail({}, ReservedModuleName, fileNameOf(root.path));
+    if (root.name == coreModuleName || root.name == host::supportModuleName)
+      fail({}, ReservedModuleName, fileNameOf(root.path));
     if (ModuleFile::hasMagic(text)) fail({}, InputIsNotSource, root.path, "'talus-opt' reads module files");
     if (text.starts_with("\177ELF")) fail({}, InputIsNotSource, root.path, "'talus link' takes objects");
   }
@@ -164,6 +169,16 @@ private:
 } // namespace
 
 ImportGraph findImports(const Options& options) { return ImportFinder(options).run(); }
+
+void addCInterface(ImportGraph& graph) {
+  Unit interface = graph.back();
+  interface.name = host::thunkModuleOf(interface.name);
+  interface.role = Role::CInterface;
+  interface.imports = {graph.size() - 1, graph.size()};
+  std::string support(host::supportModuleName);
+  graph.push_back({.name = support, .path = moduleFilePath(libraryFolder(), support), .isLibrary = true});
+  graph.push_back(std::move(interface));
+}
 
 std::string moduleFilePath(const std::string& folder, const std::string& name) {
   return joinPath(folder, name).append(moduleFileExtension);

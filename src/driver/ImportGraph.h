@@ -8,6 +8,16 @@ namespace talus::driver {
 
 inline constexpr std::string_view coreModuleName = "Core";
 
+enum class Role : uint8_t {
+  Import,
+  /// May have top-level statements.
+  Root,
+  /// A root that gets a `main` even if it has none.
+  Program,
+  /// The C interface of the module whose source it has.
+  CInterface,
+};
+
 /// One module of a build: a source to compile, or a module file that is there already.
 struct Unit {
   std::string name;
@@ -17,6 +27,7 @@ struct Unit {
   std::vector<frontend::SourceFile> sources;
   /// Part of the standard library, whose bodies all travel, so that it has no object.
   bool isLibrary = false;
+  Role role = Role::Import;
   /// The first import that names it.
   Location importedAt;
   /// Positions in the graph.
@@ -33,6 +44,9 @@ using ImportGraph = std::vector<Unit>;
 /// `talus compile` takes a module file wherever there is one. Other commands take the nearest file, and in one folder
 /// the source.
 ImportGraph findImports(const Options& options);
+
+/// Adds the C interface of the root, as the new root.
+void addCInterface(ImportGraph& graph);
 
 std::string moduleFilePath(const std::string& folder, const std::string& name);
 /// The object that `talus compile` wrote beside a module file.

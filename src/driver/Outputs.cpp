@@ -53,6 +53,10 @@ void writeModuleFile(const std::string& path, const std::string& bytes, const Op
   if (isEquivalent) utimensat(AT_FDCWD, path.c_str(), times, 0);
 }
 
+void writeIfChanged(const std::string& path, const std::string& bytes) {
+  if (readFile(path) != bytes) writeOrFail(path, bytes);
+}
+
 void writeDepfile(const Options& options, const std::string& target, const ImportGraph& graph) {
   if (options.depfile.empty()) return;
   std::string rule = escapeForMake(target) + ":";

@@ -13,6 +13,9 @@ void checkOutputPath(const std::string& output, const ImportGraph& graph);
 /// leave them alone.
 void writeModuleFile(const std::string& path, const std::string& bytes, const Options& options);
 
+/// Spares whatever depends on the file a rebuild.
+void writeIfChanged(const std::string& path, const std::string& bytes);
+
 /// Does nothing unless `--depfile` was given.
 void writeDepfile(const Options& options, const std::string& target, const ImportGraph& graph);
 

@@ -1,0 +1,196 @@
+#include "Layout.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+namespace talus::python {
+namespace {
+
+/// The C form of an array, whose `columns` is absent, or of a matrix.
+struct Sequence {
+  char* data;
+  int64_t count;
+  int64_t columns;
+};
+
+template <class T> T read(const char* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T> bool write(char* address, T value) {
+  std::memcpy(address, &value, sizeof value);
+  return true;
+}
+
+Sequence readSequence(const char* address, size_t bytes) {
+  Sequence sequence{nullptr, 0, 1};
+  std::memcpy(&sequence, address, bytes);
+  return sequence;
+}
+
+/// Whether a buffer's format is that of the scalar, in this machine's byte order.
+bool isFormatOf(Layout::Kind scalar, const char* format) {
+  constexpr std::string_view letters[] = {"d", "f", "lq", "?"};
+  return format && format[0] && !format[1] &&
+         letters[static_cast<size_t>(scalar)].find(format[0]) != std::string_view::npos;
+}
+
+} // namespace
+
+Pins::~Pins() {
+  for (Py_buffer& view : views) PyBuffer_Release(&view);
+}
+
+const Py_buffer* Pins::view(PyObject* object) {
+  if (!PyObject_CheckBuffer(object)) return nullptr;
+  if (PyObject_GetBuffer(object, &views.emplace_front(), PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0) return &views.front();
+  views.pop_front();
+  PyErr_Clear();
+  return nullptr;
+}
+
+Layout::Layout(const Reference& described)
+    : type(Reference::to(described.get())), kind(static_cast<Kind>(type.attribute("kind").toSize())),
+      bytes(static_cast<size_t>(type.attribute("size").toSize())), pythonType(type.attribute("python_type")) {
+  if (kind == Kind::Array || kind == Kind::Matrix) {
+    parts.emplace_back(type.attribute("element"));
+    fromBuffer = Reference(PyImport_ImportModule("numpy")).attribute("frombuffer");
+  }
+  type.attribute("fields").forEach([&](const Reference& field) {
+    Layout& part = parts.emplace_back(field.attribute("type"));
+    part.offset = static_cast<size_t>(field.attribute("offset").toSize());
+    part.name = field.attribute("name");
+  });
+}
+
+void Layout::store(PyObject* object, char* address, Pins& pins) const {
+  if (tryToStore(object, address, pins)) return;
+  if (tryToStore(pins.keep(type.attribute("coerce").call(object)), address, pins)) return;
+  PyErr_SetString(PyExc_TypeError, "the argument cannot be converted");
+  throw PythonError();
+}
+
+bool Layout::tryToStore(PyObject* object, char* address, Pins& pins) const {
+  switch (kind) {
+  case Kind::Double: return PyFloat_Check(object) && write(address, PyFloat_AsDouble(object));
+  case Kind::Float: return PyFloat_Check(object) && write(address, static_cast<float>(PyFloat_AsDouble(object)));
+  case Kind::Bool: return PyBool_Check(object) && write(address, object == Py_True);
+  case Kind::Int: return PyLong_CheckExact(object) && tryToStoreInteger(object, address);
+  case Kind::Enum:
+    return reinterpret_cast<PyObject*>(Py_TYPE(object)) == pythonType.get() && tryToStoreInteger(object, address);
+  case Kind::String: {
+    Py_ssize_t size = 0;
+    const char* text =
+        PyUnicode_Check(object) ? PyUnicode_AsUTF8AndSize(pins.keep(Reference::to(object)), &size) : nullptr;
+    PyErr_Clear();
+    return text && std::strlen(text) == static_cast<size_t>(size) && write(address, text);
+  }
+  case Kind::Array:
+  case Kind::Matrix: return holdsScalars() ? tryToLend(object, address, pins) : tryToStoreList(object, address, pins);
+  case Kind::Struct:
+  case Kind::Tuple: break;
+  }
+  return tryToStoreFields(object, address, pins);
+}
+
+bool Layout::tryToStoreInteger(PyObject* object, char* address) const {
+  int overflow = 0;
+  int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
+  return overflow == 0 && write(address, number);
+}
+
+bool Layout::tryToLend(PyObject* object, char* address, Pins& pins) const {
+  const Layout& scalar = parts.front();
+  const Py_buffer* view = pins.view(object);
+  int rank = kind == Kind::Matrix ? 2 : 1;
+  if (!view || view->ndim != rank || !isFormatOf(scalar.kind, view->format) ||
+      static_cast<size_t>(view->itemsize) != scalar.bytes || reinterpret_cast<uintptr_t>(view->buf) % scalar.bytes != 0)
+    return false;
+  Sequence sequence{static_cast<char*>(view->buf), view->shape[0], view->shape[rank - 1]};
+  std::memcpy(address, &sequence, bytes);
+  return true;
+}
+
+bool Layout::tryToStoreList(PyObject* object, char* address, Pins& pins) const {
+  if (!PyList_Check(object) && !PyTuple_Check(object)) return false;
+  // A tuple, since converting one element could change a list.
+  Reference items(PySequence_Tuple(object));
+  const Layout& element = parts.front();
+  Py_ssize_t count = PyTuple_Size(items.get());
+  Sequence sequence{pins.allocate(count * element.bytes), count, 0};
+  for (Py_ssize_t i = 0; i < count; ++i)
+    element.store(PyTuple_GetItem(items.get(), i), sequence.data + i * element.bytes, pins);
+  std::memcpy(address, &sequence, bytes);
+  return true;
+}
+
+bool Layout::tryToStoreFields(PyObject* object, char* address, Pins& pins) const {
+  bool fits = kind == Kind::Tuple ? PyTuple_Check(object) && static_cast<size_t>(PyTuple_Size(object)) == parts.size()
+                                  : reinterpret_cast<PyObject*>(Py_TYPE(object)) == pythonType.get();
+  if (!fits) return false;
+  for (Py_ssize_t index = 0; const Layout& part : parts) {
+    Reference field = kind == Kind::Tuple ? Reference::to(PyTuple_GetItem(object, index++))
+                                          : Reference(PyObject_GetAttr(object, part.name.get()));
+    part.store(field.get(), address + part.offset, pins);
+  }
+  return true;
+}
+
+Reference Layout::load(char* address) const {
+  switch (kind) {
+  case Kind::Double: return Reference(PyFloat_FromDouble(read<double>(address)));
+  case Kind::Float: return Reference(PyFloat_FromDouble(read<float>(address)));
+  case Kind::Int: return Reference(PyLong_FromLongLong(read<int64_t>(address)));
+  case Kind::Bool: return Reference(PyBool_FromLong(read<char>(address) & 1));
+  case Kind::Enum: return pythonType.call(Reference(PyLong_FromLongLong(read<int64_t>(address))).get());
+  case Kind::String: {
+    const char* text = read<const char*>(address);
+    return Reference(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "replace"));
+  }
+  case Kind::Array:
+  case Kind::Matrix: return holdsScalars() ? loadScalars(address) : loadList(address);
+  case Kind::Struct:
+  case Kind::Tuple: break;
+  }
+  return loadFields(address);
+}
+
+Reference Layout::loadScalars(char* address) const {
+  Sequence sequence = readSequence(address, bytes);
+  Reference block = adoptBlock(sequence.data, sequence.count * sequence.columns * parts.front().bytes);
+  write<char*>(address, nullptr);
+  Reference array = fromBuffer.call(block.get(), parts.front().pythonType.get());
+  if (kind == Kind::Array) return array;
+  return Reference(PyObject_CallMethod(array.get(), "reshape", "ll", sequence.count, sequence.columns));
+}
+
+Reference Layout::loadList(char* address) const {
+  Sequence sequence = readSequence(address, bytes);
+  const Layout& element = parts.front();
+  Reference list(PyList_New(sequence.count));
+  for (int64_t i = 0; i < sequence.count; ++i)
+    PyList_SetItem(list.get(), i, element.load(sequence.data + i * element.bytes).release());
+  return list;
+}
+
+Reference Layout::loadFields(char* address) const {
+  Reference fields(PyTuple_New(static_cast<Py_ssize_t>(parts.size())));
+  for (Py_ssize_t index = 0; const Layout& part : parts)
+    PyTuple_SetItem(fields.get(), index++, part.load(address + part.offset).release());
+  return kind == Kind::Tuple ? std::move(fields) : Reference(PyObject_CallObject(pythonType.get(), fields.get()));
+}
+
+void Layout::release(char* address) const {
+  if (isRecord())
+    for (const Layout& part : parts) part.release(address + part.offset);
+  if (kind == Kind::Array && !holdsScalars()) {
+    Sequence sequence = readSequence(address, bytes);
+    for (int64_t i = 0; i < sequence.count; ++i) parts.front().release(sequence.data + i * parts.front().bytes);
+  }
+  if (kind == Kind::Array || kind == Kind::Matrix || kind == Kind::String) std::free(read<void*>(address));
+}
+
+} // namespace talus::python

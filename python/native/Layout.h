@@ -1,0 +1,80 @@
+// Moves values between Python objects and the C types of a Talus library.
+#pragma once
+
+#include "Reference.h"
+
+#include <cstdint>
+#include <forward_list>
+#include <vector>
+
+namespace talus::python {
+
+/// Keeps alive all that the arguments of one call point to.
+class Pins {
+public:
+  Pins() = default;
+  Pins(const Pins&) = delete;
+  Pins& operator=(const Pins&) = delete;
+  ~Pins();
+
+  /// The object's memory, if it is contiguous in row order.
+  const Py_buffer* view(PyObject* object);
+  char* allocate(size_t bytes) { return blocks.emplace_front(bytes).data(); }
+  PyObject* keep(Reference object) { return objects.emplace_front(std::move(object)).get(); }
+
+private:
+  std::forward_list<Py_buffer> views;
+  std::forward_list<std::vector<char>> blocks;
+  std::forward_list<Reference> objects;
+};
+
+/// One type, as a `talus._types.Type` describes it.
+///
+/// Only the common forms of arguments are taken here. Any other goes to the type's `coerce` method, which converts it
+/// or raises an exception.
+class Layout {
+public:
+  explicit Layout(const Reference& type);
+
+  size_t size() const { return bytes; }
+  bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple; }
+
+  /// Writes the C form of `object` at `address`.
+  void store(PyObject* object, char* address, Pins& pins) const;
+  /// The Python form of the result at `address`. It may take over blocks, and then sets their pointers to null.
+  Reference load(char* address) const;
+  /// Frees the blocks that `load` has not taken.
+  void release(char* address) const;
+
+  /// In the order of `talus._types.Kind`.
+  enum class Kind : uint8_t { Double, Float, Int, Bool, String, Enum, Array, Matrix, Struct, Tuple };
+
+private:
+  bool holdsScalars() const { return parts.front().kind <= Kind::Bool; }
+  bool tryToStore(PyObject* object, char* address, Pins& pins) const;
+  bool tryToStoreInteger(PyObject* object, char* address) const;
+  bool tryToLend(PyObject* object, char* address, Pins& pins) const;
+  bool tryToStoreList(PyObject* object, char* address, Pins& pins) const;
+  bool tryToStoreFields(PyObject* object, char* address, Pins& pins) const;
+  Reference loadScalars(char* address) const;
+  Reference loadList(char* address) const;
+  Reference loadFields(char* address) const;
+
+  Reference type;
+  Kind kind;
+  size_t bytes;
+  /// The element, or the fields.
+  std::vector<Layout> parts;
+  /// As a field.
+  size_t offset = 0;
+  Reference name;
+  /// The class of a struct or an enum, or the NumPy type of a scalar.
+  Reference pythonType;
+  /// `numpy.frombuffer`, for arrays of scalars.
+  Reference fromBuffer;
+};
+
+/// Gives a block from `malloc` to a new object that shows it as a buffer.
+Reference adoptBlock(void* data, size_t bytes);
+
+} // namespace talus::python

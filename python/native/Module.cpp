@@ -1,0 +1,166 @@
+// `talus._native`: calls the entries of a Talus library, with the GIL released.
+#include "Layout.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+namespace talus::python {
+namespace {
+
+constexpr size_t wordSize = 8;
+size_t roundToWords(size_t bytes) { return (bytes + wordSize - 1) / wordSize * wordSize; }
+
+struct Block {
+  PyObject header;
+  void* data;
+  Py_ssize_t bytes;
+};
+
+PyTypeObject* blockType = nullptr;
+
+int showBlock(PyObject* self, Py_buffer* view, int flags) {
+  auto* block = reinterpret_cast<Block*>(self);
+  return PyBuffer_FillInfo(view, self, block->data, block->bytes, 0, flags);
+}
+
+void destroyBlock(PyObject* self) {
+  std::free(reinterpret_cast<Block*>(self)->data);
+  PyObject_Free(self);
+  Py_DECREF(blockType);
+}
+
+/// One entry of a library, as a `talus._entry.Entry` describes it.
+class Entry {
+public:
+  explicit Entry(const Reference& described)
+      : run(reinterpret_cast<Run>(described.attribute("address").toSize())),
+        index(described.attribute("index").toSize()), explain(described.attribute("explain")) {
+    described.attribute("inputs").forEach([&](const Reference& port) { inputs.emplace_back(port.attribute("type")); });
+    described.attribute("outputs").forEach(
+        [&](const Reference& port) { outputs.emplace_back(port.attribute("type")); });
+    for (const std::vector<Layout>* layouts : {&inputs, &outputs})
+      for (const Layout& layout : *layouts) frameSize += wordSize + roundToWords(layout.size());
+  }
+
+  /// Gives a tuple of the outputs.
+  Reference call(PyObject* const* arguments, size_t count) const {
+    if (count != inputs.size()) fail(arguments, count, nullptr);
+    Pins pins;
+    // The slots fill it from the start, and the records and outputs that they point to from the end.
+    char* frame = pins.allocate(frameSize);
+    char* slot = frame;
+    char* room = frame + frameSize;
+    auto reserve = [&](const Layout& layout) {
+      room -= roundToWords(layout.size());
+      std::memcpy(std::exchange(slot, slot + wordSize), &room, wordSize);
+      return room;
+    };
+    try {
+      for (size_t i = 0; i < count; ++i) {
+        const Layout& input = inputs[i];
+        input.store(arguments[i],
+                    input.isRecord() ? reserve(input) : std::exchange(slot, slot + roundToWords(input.size())), pins);
+      }
+    } catch (const PythonError&) {
+      if (PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_ValueError))
+        fail(arguments, count, nullptr);
+      throw;
+    }
+    auto* addresses = reinterpret_cast<char**>(slot);
+    for (const Layout& output : outputs) reserve(output);
+
+    PyThreadState* state = PyEval_SaveThread();
+    const char* stop = run(index, frame);
+    std::fflush(stdout);
+    PyEval_RestoreThread(state);
+    if (stop) fail(arguments, count, stop);
+    return takeOutputs(addresses);
+  }
+
+private:
+  using Run = const char* (*)(int64_t index, void* frame);
+
+  /// Leaves it to Python to say what is wrong, and with which parameter.
+  [[noreturn]] void fail(PyObject* const* arguments, size_t count, const char* stop) const {
+    PyErr_Clear();
+    Reference message = stop ? Reference(PyBytes_FromString(stop)) : Reference::to(Py_None);
+    Reference list(PyList_New(0));
+    for (size_t i = 0; i < count; ++i) PyList_Append(list.get(), arguments[i]);
+    Reference error = explain.call(list.get(), message.get());
+    PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error.get())), error.get());
+    throw PythonError();
+  }
+
+  Reference takeOutputs(char** addresses) const {
+    auto releaseAll = [this](char** all) {
+      for (size_t i = 0; i < outputs.size(); ++i) outputs[i].release(all[i]);
+    };
+    std::unique_ptr<char*, decltype(releaseAll)> releaser(addresses, releaseAll);
+    Reference results(PyTuple_New(static_cast<Py_ssize_t>(outputs.size())));
+    for (size_t i = 0; i < outputs.size(); ++i)
+      PyTuple_SetItem(results.get(), static_cast<Py_ssize_t>(i), outputs[i].load(addresses[i]).release());
+    return results;
+  }
+
+  Run run;
+  int64_t index;
+  Reference explain;
+  std::vector<Layout> inputs;
+  std::vector<Layout> outputs;
+  size_t frameSize = 0;
+};
+
+template <class Body> PyObject* guarded(const Body& body) {
+  try {
+    return body().release();
+  } catch (const PythonError&) {
+    return nullptr;
+  } catch (const std::bad_alloc&) {
+    return PyErr_NoMemory();
+  }
+}
+
+Entry* entryIn(PyObject* capsule) { return static_cast<Entry*>(PyCapsule_GetPointer(capsule, nullptr)); }
+
+PyObject* callEntry(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
+  return guarded([&] { return entryIn(capsule)->call(arguments, static_cast<size_t>(count)); });
+}
+
+PyMethodDef entryMethod{"entry", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(callEntry)), METH_FASTCALL,
+                        nullptr};
+
+PyObject* bind(PyObject* /*module*/, PyObject* described) {
+  return guarded([&] {
+    auto entry = std::make_unique<Entry>(Reference::to(described));
+    Reference capsule(PyCapsule_New(entry.get(), nullptr, [](PyObject* self) { delete entryIn(self); }));
+    static_cast<void>(entry.release());
+    return Reference(PyCFunction_New(&entryMethod, capsule.get()));
+  });
+}
+
+PyMethodDef methods[] = {{"bind", bind, METH_O, "Makes a function that calls one entry of a library."}, {}};
+PyModuleDef definition{PyModuleDef_HEAD_INIT, "talus._native", nullptr, -1, methods};
+
+PyType_Slot blockSlots[] = {
+    {Py_bf_getbuffer, reinterpret_cast<void*>(showBlock)}, {Py_tp_dealloc, reinterpret_cast<void*>(destroyBlock)}, {}};
+PyType_Spec blockSpec{"talus._native.Block", sizeof(Block), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, blockSlots};
+
+} // namespace
+
+Reference adoptBlock(void* data, size_t bytes) {
+  Reference object(reinterpret_cast<PyObject*>(PyObject_New(Block, blockType)));
+  auto* block = reinterpret_cast<Block*>(object.get());
+  block->data = data;
+  block->bytes = static_cast<Py_ssize_t>(bytes);
+  return object;
+}
+
+} // namespace talus::python
+
+PyMODINIT_FUNC PyInit__native() {
+  using namespace talus::python;
+  blockType = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&blockSpec));
+  return blockType ? PyModule_Create(&definition) : nullptr;
+}

@@ -1,0 +1,13 @@
+"""The exceptions of the package."""
+
+
+class TalusError(Exception):
+    """The base of the errors that come from Talus."""
+
+
+class CompileError(TalusError):
+    """The compiler refused the source. The message holds its diagnostics."""
+
+
+class StopError(TalusError, RuntimeError):
+    """The Talus code stopped. The message is `FILE:LINE: cause`."""

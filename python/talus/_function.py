@@ -1,0 +1,173 @@
+"""A Talus function with its derivatives."""
+import inspect
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._entry import Entry, Port, find_shape_fault
+from ._errors import StopError
+from ._types import Kind, Type, python_name
+
+if TYPE_CHECKING:
+    from ._module import Module
+
+_SECOND_ORDER = "a scalar result and '@differentiable(reverse, order: 2)'"
+_NEEDS = {"gradient": "a scalar result and '@differentiable'", "hessian": _SECOND_ORDER, "hvp": _SECOND_ORDER}
+
+
+def _one_or_all(values: tuple[Any, ...]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+class _Calls(dict[str, Callable[..., tuple[Any, ...]]]):
+    """The native functions, by kind."""
+
+    function = ""
+
+    def __missing__(self, kind: str) -> Any:
+        needs = _NEEDS.get(kind, "'@differentiable', and rules that serve its mode")
+        raise TypeError(f"'{self.function}' exports no {kind}, which needs {needs}")
+
+
+class Function:
+    """Each method takes the function's own arguments, by position or by name.
+
+    A derivative is taken with respect to the parameters `differentiated`. Where there is one of them, its tangent
+    stands alone; where there are several, the tangents are a tuple.
+    """
+
+    def __init__(self, module: "Module", name: str, entries: list[Entry], wrt: tuple[int, ...] | None = None) -> None:
+        self.__name__ = name
+        self._module = module
+        self._all_entries = entries
+        self._wrt = next((entry.wrt for entry in entries if entry.wrt), ()) if wrt is None else wrt
+        self._entries = {entry.kind: entry for entry in entries if entry.wrt in ((), self._wrt)}
+        self._calls = _Calls({kind: _native.bind(entry) for kind, entry in self._entries.items()})
+        self._calls.function = name
+        self.parameters: list[Port] = entries[0].inputs
+        self.differentiated = tuple(self.parameters[index].name for index in self._wrt)
+        self.__signature__ = inspect.Signature([
+            inspect.Parameter(python_name(port.name), inspect.Parameter.POSITIONAL_OR_KEYWORD)
+            for port in self.parameters])
+
+    @property
+    def result_type(self) -> Type:
+        """A tuple of the result and the final values, if there are `inout` parameters."""
+        outputs = self._entries["value"].outputs
+        if len(outputs) == 1:
+            return outputs[0].type
+        derived = (entry.outputs[0].type for entry in self._all_entries if entry.kind in ("jvp", "vjp"))
+        return next(derived, Type(Kind.TUPLE, 0))
+
+    def vjp_types(self) -> list[Type]:
+        """The type of the seed, and then those of the adjoints."""
+        entry = self._entries["vjp"]
+        return [port.type for port in (entry.inputs[-1], *entry.outputs[1:])]
+
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        return self.__signature__.bind(*args, **kwargs).args
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        outputs = self._calls["value"](*(self._bind(args, kwargs) if kwargs else args))
+        return _one_or_all(outputs) if outputs else None
+
+    def gradient(self, /, *args: Any, **kwargs: Any) -> Any:
+        outputs = self._calls["gradient"](*(self._bind(args, kwargs) if kwargs else args))
+        return outputs[1] if len(outputs) == 2 else outputs[1:]
+
+    def value_and_gradient(self, /, *args: Any, **kwargs: Any) -> tuple[float, Any]:
+        outputs = self._calls["gradient"](*(self._bind(args, kwargs) if kwargs else args))
+        return outputs[0], _one_or_all(outputs[1:])
+
+    def jvp(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        """The value, and the Jacobian times the tangent `along`, which follows the arguments."""
+        value, tangent = self._call_along("jvp", args, kwargs)
+        return value, tangent
+
+    def vjp(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        """The value, and the tangent `seed`, which follows the arguments, times the Jacobian."""
+        arguments, seed = self._split("seed", args, kwargs)
+        try:
+            outputs = self._calls["vjp"](*arguments, seed)
+        except StopError:
+            self._check_shape(self.result_type, self(*arguments), self._entries["vjp"].inputs[-1], seed)
+            raise
+        return outputs[0], _one_or_all(outputs[1:])
+
+    def jacobian(self, /, *args: Any, **kwargs: Any) -> NDArray[np.float64]:
+        """A row for each scalar of the result, and a column for each differentiated scalar."""
+        return self._call_for_matrix("jacobian", args, kwargs)
+
+    def hessian(self, /, *args: Any, **kwargs: Any) -> NDArray[np.float64]:
+        return self._call_for_matrix("hessian", args, kwargs)
+
+    def hvp(self, /, *args: Any, **kwargs: Any) -> Any:
+        """The Hessian times the tangent `along`, which follows the arguments."""
+        return _one_or_all(self._call_along("hvp", args, kwargs))
+
+    def wrt(self, *names: str) -> "Function":
+        """The same function, with the derivatives of another of its `@differentiable` attributes."""
+        sets = {tuple(self.parameters[index].name for index in entry.wrt): entry.wrt
+                for entry in self._all_entries if entry.wrt}
+        if names not in sets:
+            raise ValueError(f"'{self.__name__}' exports derivatives with respect to {list(sets)}, not {names}")
+        return Function(self._module, self.__name__, self._all_entries, sets[names])
+
+    def as_jax(self, result: Any = None) -> Callable[..., Any]:
+        """A function that works under `jax.jit`, `jax.grad` and `jax.vmap`.
+
+        JAX must know the shapes of the result's arrays in advance. `result` gives a value of those shapes, or is a
+        function from the arguments to one. Without it, the function is tried once on ones.
+        """
+        from ._jax import as_jax
+        return as_jax(self, result)
+
+    def as_torch(self) -> Callable[..., Any]:
+        """A function of tensors that works under PyTorch's autograd."""
+        from ._torch import as_torch
+        return as_torch(self)
+
+    def _call_for_matrix(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NDArray[np.float64]:
+        matrix: NDArray[np.float64] = self._calls[kind](*(self._bind(args, kwargs) if kwargs else args))[0]
+        return matrix
+
+    def _split(self, extra: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Sequence[Any], Any]:
+        """The function's arguments, and the one after them."""
+        if len(args) > len(self.parameters):
+            return self._bind(args[:-1], kwargs) if kwargs else args[:-1], args[-1]
+        if extra not in kwargs:
+            raise TypeError(f"{self.__name__}: the argument '{extra}' is missing")
+        tangent = kwargs.pop(extra)
+        return self._bind(args, kwargs) if kwargs else args, tangent
+
+    def _call_along(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        call = self._calls[kind]
+        arguments, along = self._split("along", args, kwargs)
+        tangents = (along,) if len(self._wrt) == 1 else along
+        if not isinstance(tangents, tuple | list) or len(tangents) != len(self._wrt):
+            raise TypeError(f"{self.__name__}: 'along' must hold a tangent for each of {self.differentiated}")
+        try:
+            return call(*arguments, *tangents)
+        except StopError:
+            for index, port, tangent in zip(self._wrt, self._entries[kind].inputs[len(arguments):], tangents):
+                self._check_shape(self.parameters[index].type, arguments[index], port, tangent)
+            raise
+
+    def _check_shape(self, primal: Type, value: Any, port: Port, tangent: Any) -> None:
+        if fault := find_shape_fault(primal, value, port.type, tangent, port.name):
+            raise ValueError(f"{self.__name__}: {fault}") from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find_function, (self._module, self.__name__, self.differentiated)
+
+    def __repr__(self) -> str:
+        parameters = ", ".join(f"{port.name}: {port.type}" for port in self.parameters)
+        return f"<Talus function {self.__name__}({parameters}) -> {self.result_type}>"
+
+
+def _find_function(module: "Module", name: str, differentiated: tuple[str, ...]) -> Function:
+    function: Function = getattr(module, name)
+    return function if function.differentiated == differentiated else function.wrt(*differentiated)

@@ -1,0 +1,94 @@
+#include "driver/TextList.h"
+#include "driver/host/CInterface.h"
+#include "driver/host/CTypes.h"
+
+#include <algorithm>
+
+namespace talus::host {
+namespace {
+
+using driver::join;
+using driver::TextList;
+
+std::string quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (char letter : text) {
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return quoted + "\"";
+}
+
+template <class Items, class Print> std::string list(const Items& items, const Print& print) {
+  TextList texts;
+  for (const auto& item : items) texts.push_back(print(item));
+  return "[" + join(texts, ",") + "]";
+}
+
+class DescriptionPrinter {
+public:
+  explicit DescriptionPrinter(const CInterface& interface) : interface(interface), types(interface.types()) {}
+
+  std::string print() {
+    auto omission = [](const Omission& each) { return format("[{},{}]", quote(each.name), quote(each.reason)); };
+    std::string functions = list(interface.exports, [&](const Export& each) { return function(each); });
+    return format(R"({"version":1,"module":{},"types":{},"functions":{},"omissions":{}})", quote(interface.module),
+                  list(types, [&](Type each) { return type(each); }), functions, list(interface.omissions, omission));
+  }
+
+private:
+  /// Types are referred to by their places in the list.
+  size_t place(Type type) const { return static_cast<size_t>(std::ranges::find(types, type) - types.begin()); }
+
+  std::string fields(Type record) const {
+    TextList names = fieldNames(record);
+    Layout layout = layoutOf(record);
+    TextList texts;
+    for (size_t i = 0; i < names.size(); ++i) {
+      Type field = record.fields()[i];
+      bool isKept =
+          record.is(TypeKind::Tuple) ? field.isDifferentiable() : isKeptInTangent(record.decl().members[i], field);
+      texts.push_back(format(R"({"name":{},"type":{},"offset":{},"in_tangent":{}})", quote(names[i]), place(field),
+                             layout.offsets[i], isKept ? "true" : "false"));
+    }
+    return "[" + join(texts, ",") + "]";
+  }
+
+  std::string details(Type type) const {
+    switch (shapeOf(type)) {
+    case Shape::Scalar:
+    case Shape::String: return format(R"("kind":{})", quote(type.str()));
+    case Shape::Enum:
+      return format(R"("kind":"enum","name":{},"cases":{})", quote(type.name()),
+                    list(type.decl().members, [](const Member& each) { return quote(each.name); }));
+    case Shape::Array: return format(R"("kind":"array","element":{})", place(elementOf(type)));
+    case Shape::Matrix: return format(R"("kind":"matrix","element":{})", place(elementOf(type)));
+    case Shape::Record: break;
+    }
+    if (type.is(TypeKind::Tuple)) return format(R"("kind":"tuple","fields":{})", fields(type));
+    return format(R"("kind":"struct","name":{},"fields":{})", quote(type.name()), fields(type));
+  }
+
+  std::string type(Type type) const { return format(R"({"size":{},{}})", layoutOf(type).size, details(type)); }
+
+  std::string entry(const Entry& entry) {
+    auto port = [&](const Port& each) { return format("[{},{}]", quote(each.name), place(each.type)); };
+    return format(R"({"kind":{},"index":{},"wrt":{},"inputs":{},"outputs":{}})", quote(spelling(entry.kind)),
+                  entryCount++, list(entry.wrt, toText<int>), list(entry.inputs, port), list(entry.outputs, port));
+  }
+
+  std::string function(const Export& exported) {
+    return format(R"({"name":{},"entries":{}})", quote(exported.name),
+                  list(exported.entries, [&](const Entry& each) { return entry(each); }));
+  }
+
+  const CInterface& interface;
+  std::vector<Type> types;
+  size_t entryCount = 0;
+};
+
+} // namespace
+
+std::string printDescription(const CInterface& interface) { return DescriptionPrinter(interface).print(); }
+
+} // namespace talus::host

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ir/Builder.h"
+#include "ir/Module.h"
+
+namespace talus::host {
+
+/// Emits the TIL that moves values between the host's memory and Talus, for one thunk. Addresses are `Int`s.
+class Marshal {
+public:
+  explicit Marshal(Module& module) : module(module) {}
+
+  /// Reads the argument that starts at a slot of the frame. Its arrays of scalars are lent, not copied.
+  Value* readArgument(Builder& builder, Type type, Value* slot, const std::string& name);
+  /// Writes a result to the address in a slot of the frame, unless that is null.
+  void writeResult(Builder& builder, Value* value, Value* slot);
+  /// Must come last: a lent array has to stay alive until no other value is needed.
+  void forgetLentArrays(Builder& builder);
+
+private:
+  Value* read(Builder& builder, Type type, Value* address, bool mayLend);
+  Value* readEnum(Builder& builder, Type type, Value* address);
+  Value* readExtent(Builder& builder, Value* address);
+  Value* readElements(Builder& builder, Type element, Value* address, Value* count, bool mayLend);
+  Value* readPointer(Builder& builder, Value* address);
+  void write(Builder& builder, Value* value, Value* address);
+  /// Gives the address of the host's copy.
+  Value* writeElements(Builder& builder, Value* array);
+  void require(Builder& builder, Value* condition, std::string_view fault, ValueSpan details = {});
+  /// Calls `talus_host_VERB_TYPE`, and gives its result if it has one.
+  Value* callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments, Type result = {});
+
+  Module& module;
+  std::string argumentName;
+  Values lent;
+};
+
+Value* offsetBy(Builder& builder, Value* address, int64_t bytes);
+
+} // namespace talus::host

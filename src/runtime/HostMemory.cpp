@@ -1,0 +1,64 @@
+// How the entries of a shared library read their arguments from the host's memory, and write their results to it.
+#include "runtime/Runtime.h"
+
+#include <cstdlib>
+
+namespace talus::runtime {
+namespace {
+
+/// Generated code holds the host's addresses as `Int`s.
+template <class T> T* at(const int64_t* address) { return reinterpret_cast<T*>(*address); }
+
+/// The host frees it with `free`. It is never null, even for no bytes.
+int64_t allocateForHost(int64_t bytes) {
+  void* block = std::malloc(static_cast<size_t>(bytes) + 1);
+  if (!block) stop("out of memory");
+  return reinterpret_cast<int64_t>(block);
+}
+
+template <class T> Array<T> copyIn(const T* data, int64_t count) {
+  Array<T> array = makeArray<T>(count);
+  if (count != 0) std::memcpy(array.data, data, count * sizeof(T));
+  return array;
+}
+
+template <class T> int64_t copyOut(const Array<T>& array) {
+  int64_t address = allocateForHost(array.count * static_cast<int64_t>(sizeof(T)));
+  if (array.count != 0) std::memcpy(at<T>(&address), array.data, array.count * sizeof(T));
+  return address;
+}
+
+} // namespace
+
+// A lent array points into the host's memory. The entry keeps it alive to its end, so that nothing writes to it or
+// frees it, and then has it forgotten.
+#define TALUS_HOST_ACCESS(Name, T)                                                                                     \
+  void talus_host_load_##Name(const int64_t* address, T* result) { *result = *at<T>(address); }                        \
+  void talus_host_store_##Name(const int64_t* address, const T* value) { *at<T>(address) = *value; }                   \
+  void talus_host_lend_##Name(const int64_t* data, const int64_t* count, Array<T>* result) {                           \
+    *result = {at<T>(data), *count, *count};                                                                           \
+  }                                                                                                                    \
+  void talus_host_forget_##Name(const Array<T>* /*lent*/) {}                                                           \
+  void talus_host_copy_##Name(const int64_t* data, const int64_t* count, Array<T>* result) {                           \
+    *result = copyIn(at<T>(data), *count);                                                                             \
+  }                                                                                                                    \
+  void talus_host_give_##Name(const Array<T>* array, int64_t* address) { *address = copyOut(*array); }
+
+extern "C" {
+
+TALUS_HOST_ACCESS(Int, int64_t)
+TALUS_HOST_ACCESS(Bool, bool)
+TALUS_HOST_ACCESS(Double, double)
+TALUS_HOST_ACCESS(Float, float)
+
+void talus_host_allocate(const int64_t* bytes, int64_t* address) { *address = allocateForHost(*bytes); }
+
+void talus_host_copy_String(const int64_t* text, String* result) { *result = makeString(at<const char>(text)); }
+
+void talus_host_give_String(const String* text, int64_t* address) {
+  *address = copyOut(*text);
+  at<char>(address)[text->count] = '\0';
+}
+}
+
+} // namespace talus::runtime
