@@ -4,6 +4,9 @@
 #include <algorithm>
 
 namespace talus {
+
+bool checkDependence(Module& module, PassContext& context);
+
 namespace {
 
 void runNamed(std::initializer_list<std::string_view> names, Module& module, PassContext& context) {
@@ -24,7 +27,7 @@ std::span<const Pass> allPasses() {
 }
 
 void runMandatoryPasses(Module& module, PassContext& context) {
-  runNamed({"specialize", "structure", "flatten", "resolve-closures"}, module, context);
+  runNamed({"specialize", "structure", "flatten", "resolve-closures", "check-dependence"}, module, context);
   if (context.options.optimize)
     runNamed({"propagate-globals", "inline", "propagate-arguments", "optimize-loops"}, module, context);
   runNamed({"differentiate", "vectorize-lanes"}, module, context);

@@ -6,7 +6,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <mutex>
+#include <utility>
 
 namespace talus::runtime {
 
@@ -47,6 +49,20 @@ public:
     return block;
   }
 
+  /// A freed block that `keepZero` has marked, or null.
+  void* reuseZeros(uint64_t bytes) {
+    Cached*& first = caches[classCount + sizeClassOf(bytes)];
+    Cached* block = first;
+    if (block) first = std::exchange(block->next, nullptr);
+    return block;
+  }
+
+  /// Clears a block that nobody will write to, and marks it to be cached apart from the others.
+  static void* keepZero(void* block) {
+    headerOf(block)->sizeClass += classCount;
+    return std::memset(block, 0, sizeOf(block));
+  }
+
   /// The block may come from another heap that shares this one's `Usage`.
   void recycle(void* block) {
     Cached*& first = caches[headerOf(block)->sizeClass];
@@ -58,13 +74,15 @@ public:
   /// Gives a block back to the C library.
   static void giveBack(void* block, Usage& usage);
   /// The bytes that the block has room for.
-  static uint64_t sizeOf(void* block) { return sizeOfClass(headerOf(block)->sizeClass); }
+  static uint64_t sizeOf(void* block) { return sizeOfClass(headerOf(block)->sizeClass % classCount); }
 
   void trim(Usage& usage);
   /// Gives back every block that this heap made, and forgets its caches.
   void discard(Usage& usage);
 
 private:
+  static constexpr uint64_t classCount = uint64_t{4} * std::bit_width(largestBlock);
+
   struct Header {
     Header* previous;
     Header* next;
@@ -84,7 +102,7 @@ private:
   static uint64_t sizeOfClass(uint64_t sizeClass) { return (sizeClass % 4 + 5) << (sizeClass / 4 - 1); }
   static Header* headerOf(void* block) { return static_cast<Header*>(block) - 1; }
 
-  std::array<Cached*, 4 * std::bit_width(largestBlock)> caches{};
+  std::array<Cached*, 2 * classCount> caches{};
   /// Guards `blocks`, since any worker may give one of them back.
   std::mutex mutex;
   Header blocks{};

@@ -1,0 +1,151 @@
+#include "passes/autodiff/Activity.h"
+
+#include "ir/Views.h"
+#include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Slopes.h"
+
+#include <algorithm>
+
+namespace talus::autodiff {
+namespace {
+
+bool holdsClosure(Type type, std::vector<Type>& enclosing) {
+  if (type.is(TypeKind::Function)) return type.functionKind() != FunctionKind::Thin;
+  if (type.isArray()) return holdsClosure(type.element(), enclosing);
+  if (!type.isAggregate() || std::ranges::find(enclosing, type) != enclosing.end()) return false;
+  enclosing.push_back(type);
+  return std::ranges::any_of(type.fields(), [&](Type field) { return holdsClosure(field, enclosing); });
+}
+
+/// A closure varies with its captures, so that a derivative is refused rather than lost in it.
+bool canVary(Type type) {
+  std::vector<Type> enclosing;
+  return type.holdsFloats() || holdsClosure(type, enclosing);
+}
+
+/// The direct callee, if each result comes from the arguments as the callee's own does.
+const Function* transparentCallee(const Inst& inst) {
+  bool isPlain = inst.op == Op::Apply || inst.op == Op::ParallelMap || inst.op == Op::LaneMap;
+  return isPlain ? Call(inst).direct() : nullptr;
+}
+
+/// The data flow between the values of one function that can vary.
+class FlowGraph {
+public:
+  FlowGraph(const Function& function, Dependences& dependences)
+      : dependences(dependences), successors(function.valueCount()), predecessors(function.valueCount()) {
+    walk(function, [&](const Inst& inst) { addFlows(inst); });
+  }
+
+  std::vector<bool> reachedFrom(const Values& values) const { return search(values, successors); }
+  std::vector<bool> reaching(const Values& values) const { return search(values, predecessors); }
+
+private:
+  using Edges = std::vector<std::vector<unsigned>>;
+
+  static std::vector<bool> search(const Values& values, const Edges& edges) {
+    std::vector<bool> found(edges.size());
+    std::vector<unsigned> pending;
+    for (Value* value : values)
+      if (canVary(value->type)) pending.push_back(value->id);
+    while (!pending.empty()) {
+      unsigned id = pending.back();
+      pending.pop_back();
+      if (found[id]) continue;
+      found[id] = true;
+      pending.insert(pending.end(), edges[id].begin(), edges[id].end());
+    }
+    return found;
+  }
+
+  void flow(Value* from, Value* to) {
+    if (!canVary(from->type) || !canVary(to->type)) return;
+    successors[from->id].push_back(to->id);
+    predecessors[to->id].push_back(from->id);
+  }
+
+  void flowPairwise(ValueSpan from, ValueSpan to) {
+    for (size_t i = 0; i < to.size(); ++i) flow(from[i], to[i]);
+  }
+
+  void flowEachToAll(ValueSpan from, ValueSpan to) {
+    for (Value* source : from)
+      for (Value* target : to) flow(source, target);
+  }
+
+  void addFlows(const Inst& inst) {
+    if (inst.op == Op::WithoutDerivative || isStep(inst)) return;
+    if (inst.op == Op::If) {
+      for (size_t arm : {0, 1}) flowPairwise(inst.body(arm).terminator().operands, inst.results);
+    } else if (inst.op == Op::For || inst.op == Op::While) {
+      Loop loop(inst);
+      flowPairwise(loop.initial, loop.carried);
+      flowPairwise(loop.next, loop.carried);
+      flowPairwise(loop.carried, inst.results);
+    } else if (inst.op == Op::WithRule) {
+      flowEachToAll(inst.operandsFrom(1 + inst.results.size()), inst.results);
+    } else if (const Function* callee = transparentCallee(inst)) {
+      ValueSpan arguments = Call(inst).arguments;
+      for (size_t result = 0; result < inst.results.size(); ++result)
+        for (size_t i = 0; i < arguments.size(); ++i)
+          if (dependences.depends(*callee, result, i)) flow(arguments[i], inst.results[result]);
+    } else {
+      flowEachToAll(inst.operands, inst.results);
+    }
+  }
+
+  Dependences& dependences;
+  Edges successors;
+  Edges predecessors;
+};
+
+} // namespace
+
+bool Dependences::depends(const Function& function, size_t result, size_t parameter) {
+  if (isOpaque(function)) return true;
+  auto [entry, isNew] = summaries.try_emplace(&function);
+  auto& summary = entry->second;
+  if (isNew) {
+    FlowGraph graph(function, *this);
+    std::vector<std::vector<bool>> rows;
+    for (Value* returned : function.entry().terminator().operands) {
+      std::vector<bool> reaches = graph.reaching({returned});
+      rows.emplace_back();
+      for (Value* argument : function.entry().arguments) rows.back().push_back(reaches[argument->id]);
+    }
+    summary = std::move(rows);
+  }
+  return !summary || (*summary)[result][parameter];
+}
+
+Activity::Activity(const Function& function, const Indices& parameters, const Indices& results,
+                   Dependences& dependences)
+    : dependences(dependences) {
+  FlowGraph graph(function, dependences);
+  varied = graph.reachedFrom(pick(function.entry().arguments, parameters));
+  useful = graph.reaching(pick(function.entry().terminator().operands, results));
+}
+
+bool Activity::isActive(const Inst& inst) const {
+  return std::ranges::any_of(inst.results, [&](Value* result) { return isActive(result); });
+}
+
+Indices Activity::activeAmong(ValueSpan values) const {
+  Indices positions;
+  for (size_t i = 0; i < values.size(); ++i)
+    if (isActive(values[i])) positions.push_back(static_cast<int>(i));
+  return positions;
+}
+
+Indices Activity::activeArguments(const Inst& call) const {
+  Indices positions = activeAmong(Call(call).arguments);
+  const Function* callee = transparentCallee(call);
+  if (!callee) return positions;
+  Indices results = activeAmong(call.results);
+  std::erase_if(positions, [&](int position) {
+    return std::ranges::none_of(results, [&](int result) { return dependences.depends(*callee, result, position); });
+  });
+  return positions;
+}
+
+} // namespace talus::autodiff

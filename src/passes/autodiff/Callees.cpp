@@ -1,0 +1,197 @@
+#include "passes/autodiff/Callees.h"
+
+#include "ir/Views.h"
+#include "passes/autodiff/Positions.h"
+
+namespace talus::autodiff {
+
+TALUS_DIAGNOSTIC(ReachesCFunction, "{} reaches the C function '{}' here; give it a rule with '@derivative(of: {})'");
+TALUS_DIAGNOSTIC(ReachesLibraryFunction, "{} reaches a library function that has no derivative here; leave it out with "
+                                         "'withoutDerivative(at:)'");
+TALUS_DIAGNOSTIC(ExportsNoDerivative, "'{}' of module '{}' exports no derivative; mark it '@differentiable(reverse)' "
+                                      "there, or give it a rule with '@derivative(of: {})'");
+TALUS_DIAGNOSTIC(ExportsOtherParameters,
+                 "{} reaches a parameter for which '{}' exports no derivative; add it to 'wrt:' "
+                 "in module '{}', or leave it out with 'withoutDerivative(at:)'");
+TALUS_DIAGNOSTIC(ExportsLowerOrder, "this needs derivatives of '{}' of order {} or more; add 'order: {}' to its "
+                                    "'@differentiable' attribute in module '{}'");
+TALUS_DIAGNOSTIC(ExportsOneMode,
+                 "the rule for '{}' in module '{}' is not visibly linear, so it does not serve {} mode; "
+                 "add a rule that returns a '{}'");
+TALUS_DIAGNOSTIC(ExportedByTwoModules, "modules '{}' and '{}' both give a rule for '{}'; import only one of them");
+TALUS_DIAGNOSTIC(CallsUnknownFunction, "the code of this function value is not known at compile time; give it the type "
+                                       "'@differentiable(reverse) (…) -> …'");
+TALUS_DIAGNOSTIC(FunctionValueIsFirstOrder, "a stored '@differentiable' function value gives first derivatives only; "
+                                            "pass the function as a parameter instead");
+TALUS_DIAGNOSTIC(StoredClosureCaptures, "this closure is kept where its code is not known, so it must not capture {}; "
+                                        "pass that as an argument instead");
+
+namespace {
+
+std::string_view moduleOfFile(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.substr(0, path.rfind('.'));
+}
+
+/// The function's own witnesses, and those of rules in the modules that the caller's source imports.
+std::vector<Witness> witnessesInSight(Module& module, const Function& original, Location call) {
+  if (!module.importedModules) return {};
+  std::vector<std::string> names = module.imports;
+  names.push_back(original.home);
+  if (ModuleReader* author = module.importedModules->find(moduleOfFile(call.file()))) {
+    names.emplace_back(author->name());
+    for (std::string& name : author->imports()) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  std::vector<Witness> witnesses;
+  for (const std::string& name : names)
+    if (ModuleReader* reader = module.importedModules->find(name))
+      for (Witness& witness : reader->witnesses(original.name)) witnesses.push_back(std::move(witness));
+  return witnesses;
+}
+
+/// The function that the witness of this order differentiates, and what it selects there.
+std::pair<Type, Selection> subjectOf(const Function& original, const Witness& witness) {
+  Type type = original.type();
+  Selection selection = selectSource(original, witness.parameters);
+  for (unsigned order = 1; order < witness.order; ++order) {
+    Selection next = selectInJvp(type, selection);
+    type = jvpType(type, selection);
+    selection = next;
+  }
+  return {type, selection};
+}
+
+class WitnessSearch {
+public:
+  WitnessSearch(Module& module, const Inst& call, const Indices& active, DerivativeKind kind)
+      : call(call), active(active), kind(kind), lookup(*Call(call).callee->def), original(*lookup.attributes.function),
+        order(lookup.op == Op::WitnessFunction ? static_cast<unsigned>(lookup.attributes.real) + 1 : 1),
+        all(witnessesInSight(module, original, call.location)) {
+    for (const Witness& declared : module.witnesses)
+      if (declared.original == original.name && declared.home != module.name) all.push_back(declared);
+  }
+
+  const Witness& find() const {
+    if (all.empty())
+      throw Obstacle(call.location, ExportsNoDerivative, original.sourceName, original.home, original.sourceName);
+    const Witness* best = nullptr;
+    const Witness* otherMode = nullptr;
+    bool hasOrder = false;
+    for (const Witness& witness : all) {
+      if (!continuesLookup(witness)) continue;
+      hasOrder = true;
+      if (!covers(subjectOf(original, witness).second.parameters, active)) continue;
+      if (witness.missing == kind) {
+        otherMode = &witness;
+        continue;
+      }
+      if (best && best->home != witness.home)
+        throw Obstacle(call.location, ExportedByTwoModules, best->home, witness.home, original.sourceName);
+      if (!best || cost(witness) < cost(*best)) best = &witness;
+    }
+    if (!best) explainFailure(hasOrder, otherMode);
+    return *best;
+  }
+
+private:
+  bool continuesLookup(const Witness& witness) const {
+    return witness.order == order &&
+           (order == 1 || (witness.home == lookup.attributes.text && witness.parameters == lookup.attributes.indices));
+  }
+
+  /// A JVP may be differentiated again, by parameters that are not known yet, so it takes the set that goes furthest.
+  std::pair<int, int> cost(const Witness& witness) const {
+    int size = static_cast<int>(witness.parameters.size());
+    int highest = 1;
+    for (const Witness& other : all)
+      if (other.parameters == witness.parameters) highest = std::max(highest, static_cast<int>(other.order));
+    return kind == DerivativeKind::Jvp && highest > 1 ? std::pair(-highest, -size) : std::pair(0, size);
+  }
+
+  [[noreturn]] void explainFailure(bool hasOrder, const Witness* otherMode) const {
+    const std::string& name = original.sourceName;
+    if (!hasOrder) throw Obstacle(call.location, ExportsLowerOrder, name, order, order, original.home);
+    if (otherMode) {
+      bool isForward = kind == DerivativeKind::Jvp;
+      Obstacle obstacle(call.location, ExportsOneMode, name, otherMode->home, isForward ? "forward" : "reverse",
+                        isForward ? "differential" : "pullback");
+      obstacle.isMissingMode = true;
+      throw Obstacle(obstacle);
+    }
+    auto uncovered = std::ranges::find_if(active, [&](int position) {
+      return std::ranges::none_of(all, [&](const Witness& witness) {
+        return continuesLookup(witness) && contains(subjectOf(original, witness).second.parameters, position);
+      });
+    });
+    Value* argument = Call(call).arguments[uncovered == active.end() ? active.back() : *uncovered];
+    throw Obstacle(call.location, ExportsOtherParameters, describe(*argument), name, original.home);
+  }
+
+  const Inst& call;
+  const Indices& active;
+  DerivativeKind kind;
+  const Inst& lookup;
+  const Function& original;
+  unsigned order;
+  std::vector<Witness> all;
+};
+
+Type derivativeType(Type function, const Selection& selection, DerivativeKind kind) {
+  return kind == DerivativeKind::Jvp ? jvpType(function, selection) : vjpType(function, selection);
+}
+
+ForeignDerivative lookUpWitness(Module& module, Builder& builder, const Inst& call, const Indices& active,
+                                DerivativeKind kind) {
+  Function& original = *Call(call).callee->def->attributes.function;
+  std::string argument = describe(*Call(call).arguments[active.front()]);
+  if (original.convention == Convention::C)
+    throw Obstacle(call.location, ReachesCFunction, argument, original.sourceName, original.sourceName);
+  if (original.convention == Convention::Runtime) throw Obstacle(call.location, ReachesLibraryFunction, argument);
+
+  Witness witness = WitnessSearch(module, call, active, kind).find();
+  auto [type, selection] = subjectOf(original, witness);
+  Value* function = builder.value(Op::WitnessFunction, {}, derivativeType(type, selection, kind),
+                                  {.integer = static_cast<int64_t>(kind),
+                                   .real = static_cast<double>(witness.order),
+                                   .text = intern(witness.home),
+                                   .indices = witness.parameters,
+                                   .function = &original});
+  if (std::ranges::none_of(module.witnesses, [&](const Witness& known) { return known.isNamedBy(*function->def); }))
+    module.witnesses.push_back(witness);
+  return {function, selection};
+}
+
+} // namespace
+
+Function* localCallee(const Inst& call) {
+  Function* callee = Call(call).direct();
+  bool isLocal = callee && (!callee->isDeclaration() || !callee->rules.empty());
+  return isLocal ? callee : nullptr;
+}
+
+ForeignDerivative lookUpDerivative(Differentiator& differentiator, Builder& builder, const Inst& call, Value* callee,
+                                   const Indices& activeArguments, DerivativeKind kind) {
+  if (callee->definedBy(Op::FunctionRef) || callee->definedBy(Op::WitnessFunction))
+    return lookUpWitness(differentiator.module, builder, call, activeArguments, kind);
+  const Inst* extract = callee->definedBy(Op::DifferentiableFunctionExtract);
+  if (!extract) throw Obstacle(call.location, CallsUnknownFunction);
+  if (extract->derivativeKind() != DerivativeKind::Original) throw Obstacle(call.location, FunctionValueIsFirstOrder);
+  Selection selection = selectAll(callee->type);
+  Type thin = derivativeType(callee->type, selection, kind);
+  Type type = Type::function(FunctionKind::Closure, thin.parameters(), thin.results());
+  return {builder.value(Op::DifferentiableFunctionExtract, extract->operands, type,
+                        {.integer = static_cast<int64_t>(kind)}),
+          selection};
+}
+
+void refuse(const Inst& inst, const Activity& activity) {
+  if (inst.op == Op::Closure) {
+    Value* capture = *std::ranges::find_if(inst.operands, [&](Value* value) { return activity.isVaried(value); });
+    throw Obstacle(inst.location, StoredClosureCaptures, describe(*capture));
+  }
+  throw Obstacle(inst.location, CallsUnknownFunction);
+}
+
+} // namespace talus::autodiff

@@ -1,0 +1,182 @@
+// The pass `differentiate`. It first makes every derivative from the functions as they stand, and only then replaces
+// their operators, since an operator must stay an instruction while a derivative around it may be needed.
+#include "ir/Cloner.h"
+#include "ir/Views.h"
+#include "passes/analysis/CallGraph.h"
+#include "passes/autodiff/Forward.h"
+#include "passes/autodiff/Operators.h"
+#include "passes/autodiff/Rules.h"
+#include "passes/autodiff/Witnesses.h"
+#include "passes/opt/FunctionPasses.h"
+
+namespace talus {
+
+TALUS_DIAGNOSTIC(CannotDifferentiate, "cannot differentiate {}");
+TALUS_DIAGNOSTIC(CannotDifferentiateBy, "cannot differentiate {} with respect to '{}'");
+TALUS_DIAGNOSTIC(LibraryAssertionFails, "{}");
+
+namespace autodiff {
+namespace {
+
+/// A function that will be compiled, and the user's line that leads to it.
+struct Reached {
+  Function* function;
+  Location blame;
+};
+
+bool isRoot(const Function& function, const Module& module) {
+  return function.linkage == Linkage::Public || function.name == module.initializerName();
+}
+
+void reportObstacle(Diagnostics& diagnostics, const Inst& inst, Location at, const Obstacle& obstacle) {
+  const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
+  std::string name = callee ? describe(*callee) : "this function";
+  const Indices& indices = inst.attributes.indices;
+  bool isNamed = callee && callee->location && !callee->isDeclaration() && indices.size() == 1;
+  std::string_view parameter = isNamed ? callee->entry().arguments[indices[0]]->name : "";
+  if (parameter.empty() || parameter[0] == '$') {
+    diagnostics.error(at, CannotDifferentiate, name);
+  } else {
+    diagnostics.error(at, CannotDifferentiateBy, name, parameter);
+  }
+  obstacle.explain(diagnostics, at);
+}
+
+/// Makes the derivatives that the operators of the source need, and reports each one that cannot be made.
+void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
+  std::vector<Reached> reached;
+  std::unordered_set<const Function*> seen;
+  for (Function* function : differentiator.module.functions())
+    if (isRoot(*function, differentiator.module) && seen.insert(function).second) reached.push_back({function});
+  for (size_t next = 0; next < reached.size(); ++next) {
+    auto [function, blame] = reached[next];
+    differentiator.settleQueries(*function);
+    UnusedResults unused(*function);
+    walk(*function, [&](const Inst& inst) {
+      Location at = inst.location ? inst.location : blame;
+      if (inst.op == Op::Check && inst.attributes.integer == 1 && booleanConstant(inst.operands[0]) == false)
+        diagnostics.error(at, LibraryAssertionFails, inst.attributes.text);
+      if (!isOperator(inst)) {
+        for (Function* callee : functionsUsedBy(inst))
+          if (seen.insert(callee).second) reached.push_back({callee, at});
+        return;
+      }
+      try {
+        differentiator.transaction([&] { return derivativesFor(differentiator, *function, inst, unused); });
+      } catch (const Obstacle& obstacle) {
+        reportObstacle(diagnostics, inst, at, obstacle);
+      }
+    });
+  }
+}
+
+/// Removes all that only differentiation reads.
+class Finisher : public Cloner {
+public:
+  Finisher(Differentiator& differentiator, const Function& function)
+      : differentiator(differentiator), function(function), unused(function) {}
+
+  bool changes(const Inst& inst) const {
+    return isOperator(inst) || inst.op == Op::WithRule || inst.op == Op::WithoutDerivative ||
+           inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || isCallForEffect(inst);
+  }
+
+  void clone(Builder& builder, const Inst& inst) override {
+    if (!changes(inst)) return Cloner::clone(builder, inst);
+    builder.location = inst.location;
+    Inst copy = inst;
+    copy.operands = mapped(inst.operands);
+    map(inst.results, replace(builder, copy));
+  }
+
+private:
+  bool isCallForEffect(const Inst& inst) const {
+    const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
+    return callee && callee->convention == Convention::C && unused.all(inst);
+  }
+
+  Values replace(Builder& builder, const Inst& inst) {
+    if (isOperator(inst)) return lowerOperator(differentiator, builder, function, inst, unused.of(inst));
+    if (inst.op == Op::WithRule) return toValues(RuleUse(inst).values);
+    if (inst.op == Op::WithoutDerivative) return inst.operands;
+    if (inst.op == Op::CanDifferentiate) return {builder.boolean(true)};
+    if (inst.op == Op::Checkpoint) {
+      builder.check(builder.compare(Op::Less, builder.integer(0), inst.operands[0]),
+                    "'@checkpoint' needs at least 1 slot, but was given {}", inst.operands);
+      return {};
+    }
+    // Like output, a call of C that is made for its effect alone happens in the first run only.
+    Function& isMuted = runtimeFunction(differentiator.module, "talus_is_rerunning", {}, Type::boolean());
+    isMuted.isPure = false;
+    builder.ifThenElse(
+        builder.call(isMuted, {})[0], [](Builder&) { return Values(); },
+        [&](Builder& inner) {
+          inner.apply(inst.operands[0], inst.operandsFrom(1));
+          return Values();
+        });
+    return Values(inst.results.size());
+  }
+
+  Differentiator& differentiator;
+  const Function& function;
+  UnusedResults unused;
+};
+
+/// The function with its operators replaced, or null if it is so already.
+std::unique_ptr<Function> finishedCopy(Differentiator& differentiator, Function& function) {
+  differentiator.settleQueries(function);
+  Finisher finisher(differentiator, function);
+  bool changes = false;
+  walk(function, [&](const Inst& inst) { changes |= finisher.changes(inst); });
+  if (!changes) return nullptr;
+  auto copy = std::make_unique<Function>(FunctionHeader(function));
+  copy->blocks = finisher.cloneRegion(Builder(*copy, *copy->createBlock()), function.blocks);
+  return copy;
+}
+
+/// Finishes the functions that the roots reach, and removes the others. Gives whether any changed.
+bool finishModule(Differentiator& differentiator) {
+  Module& module = differentiator.module;
+  std::vector<Function*> pending;
+  for (Function* function : module.functions())
+    if (isRoot(*function, module)) pending.push_back(function);
+  std::unordered_set<const Function*> reached(pending.begin(), pending.end());
+  std::vector<std::pair<Function*, std::unique_ptr<Function>>> replacements;
+  while (!pending.empty()) {
+    Function* function = pending.back();
+    pending.pop_back();
+    std::unique_ptr<Function> copy = finishedCopy(differentiator, *function);
+    if (copy) removeDeadCode(*copy, differentiator.effects);
+    walk(copy ? *copy : *function, [&](const Inst& inst) {
+      if (inst.attributes.function && reached.insert(inst.attributes.function).second)
+        pending.push_back(inst.attributes.function);
+    });
+    if (copy) replacements.emplace_back(function, std::move(copy));
+  }
+  for (auto& [function, copy] : replacements) adoptBody(*function, copy->entry());
+  std::vector<Function*> unreached;
+  for (Function* function : module.functions()) {
+    function->rules.clear();
+    function->recompute = false;
+    if (!reached.contains(function)) unreached.push_back(function);
+  }
+  module.removeFunctions(unreached);
+  return !replacements.empty() || !unreached.empty();
+}
+
+} // namespace
+} // namespace autodiff
+
+bool differentiate(Module& module, PassContext& context) {
+  size_t witnessCount = module.witnesses.size();
+  autodiff::Differentiator differentiator(module, context);
+  autodiff::checkOperators(differentiator, context.diagnostics);
+  autodiff::defineWitnesses(differentiator, context.diagnostics);
+  if (context.diagnostics.hasErrors()) {
+    differentiator.discardGenerated();
+    return false;
+  }
+  return autodiff::finishModule(differentiator) || module.witnesses.size() != witnessCount;
+}
+
+} // namespace talus

@@ -1,0 +1,219 @@
+#include "passes/autodiff/Differentiator.h"
+
+#include "ir/Views.h"
+#include "passes/analysis/CallGraph.h"
+#include "passes/autodiff/Forward.h"
+#include "passes/autodiff/Operators.h"
+#include "passes/autodiff/Positions.h"
+#include "passes/autodiff/reverse/Reverse.h"
+#include "passes/opt/FunctionPasses.h"
+
+namespace talus::autodiff {
+namespace {
+
+std::string listed(std::string_view label, const Indices& positions) {
+  std::string text = "." + std::string(label);
+  for (size_t i = 0; i < positions.size(); ++i) text += (i ? "_" : "") + std::to_string(positions[i]);
+  return text;
+}
+
+} // namespace
+
+Differentiator::Differentiator(Module& module, PassContext& context)
+    : module(module), options(context.options), tangents(module), sourceFunctionCount(module.functions().size()),
+      sourceWitnessCount(module.witnesses.size()) {
+  findSelfNesting();
+}
+
+Function& Differentiator::jvp(Function& original, const Selection& selection, SeriesShape shape) {
+  Type type = jvpType(original.type(), selection, shape);
+  return *make({&original, Form::Jvp, selection, shape}, type, [&](SplitVjp made) {
+            buildJvp(*this, *made.forward, original, selection, shape);
+          }).forward;
+}
+
+SplitVjp Differentiator::vjp(Function& original, const Selection& selection, const Indices& kept) {
+  return make({&original, Form::Vjp, selection, {}, kept}, vjpType(original.type(), selection, kept),
+              [&](SplitVjp made) { buildVjp(*this, made, original, selection, kept); });
+}
+
+Function& Differentiator::bothSweeps(Function& original, const Selection& selection) {
+  Type type = bothSweepsType(original.type(), selection);
+  return *make({&original, Form::BothSweeps, selection}, type, [&](SplitVjp made) {
+            buildBothSweeps(*this, *made.forward, original, selection);
+          }).forward;
+}
+
+/// The functions are declarations until they are whole, so recursion finds them and no analysis reads half a body.
+SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitVjp)> build) {
+  if (auto found = derivatives.find(key); found != derivatives.end()) return found->second;
+  std::string name = nameOf(key);
+  SplitVjp made{&createFunction(name, type, *key.original), nullptr};
+  made.forward->blocks.clear();
+  if (key.form == Form::Vjp) {
+    made.reverse = &createFunction(name + ".reverse", type.results().back(), *key.original);
+    made.reverse->blocks.clear();
+  }
+  derivatives[key] = made;
+  history.push_back(key);
+  build(made);
+  return made;
+}
+
+/// The name depends only on what is differentiated, so an exported one survives edits of the body.
+std::string Differentiator::nameOf(const Key& key) const {
+  constexpr const char* forms[] = {".$jvp", ".$vjp", ".$sweeps"};
+  std::string name = key.original->name + forms[static_cast<int>(key.form)];
+  if (key.shape.order > 1)
+    name += format("{}from{}{}", key.shape.order, key.shape.given, key.shape.summed ? "sum" : "");
+  if (key.original->home != module.name) name += "." + module.name;
+  name += listed("p", key.selection.parameters) + listed("r", key.selection.results);
+  return key.kept.empty() ? name : name + listed("k", key.kept);
+}
+
+Function& Differentiator::createFunction(std::string name, Type type, const Function& origin) {
+  Function* function = module.createFunction({.name = std::move(name),
+                                              .sourceName = origin.sourceName,
+                                              .home = module.name,
+                                              .location = origin.location,
+                                              .parameters = type.parameters(),
+                                              .results = type.results()});
+  origins[function] = &originOf(origin);
+  function->createEntry();
+  return *function;
+}
+
+const Function& Differentiator::originOf(const Function& function) const {
+  auto found = origins.find(&function);
+  return found == origins.end() ? function : *found->second;
+}
+
+void Differentiator::tidy(Function& function) {
+  resolveClosuresIn(module, function);
+  if (options.optimize) {
+    optimizeFunction(module, function);
+  } else {
+    simplifyFunction(function);
+  }
+}
+
+void Differentiator::transaction(FunctionRef<std::vector<Function*>()> attempt) {
+  size_t start = history.size();
+  size_t functionCount = module.functions().size();
+  try {
+    completeOperators(attempt());
+  } catch (const Obstacle&) {
+    for (; history.size() > start; history.pop_back()) derivatives.erase(history.back());
+    // Whatever was made meanwhile may call a derivative that was never finished. Nothing older refers to it.
+    for (size_t i = functionCount; i < module.functions().size(); ++i) complete.erase(module.functions()[i]);
+    throw;
+  }
+}
+
+void Differentiator::discardGenerated() {
+  module.removeFunctions(
+      {module.functions().begin() + static_cast<ptrdiff_t>(sourceFunctionCount), module.functions().end()});
+  module.witnesses.resize(sourceWitnessCount);
+}
+
+void Differentiator::completeOperators(std::vector<Function*> pending) {
+  std::vector<const Function*> visited;
+  try {
+    while (!pending.empty()) {
+      Function& function = *pending.back();
+      pending.pop_back();
+      if (function.isDeclaration() || !complete.insert(&function).second) continue;
+      visited.push_back(&function);
+      settleQueries(function);
+      UnusedResults unused(function);
+      walk(function, [&](const Inst& inst) {
+        for (Function* needed :
+             isOperator(inst) ? derivativesFor(*this, function, inst, unused) : functionsUsedBy(inst))
+          pending.push_back(needed);
+      });
+    }
+  } catch (const Obstacle&) {
+    for (const Function* function : visited) complete.erase(function);
+    throw;
+  }
+}
+
+void Differentiator::settleQueries(Function& function) {
+  bool isDraft = module.findFunction(function.name) != &function;
+  if (function.isDeclaration() || (!isDraft && !settled.insert(&function).second)) return;
+  std::vector<Inst*> queries;
+  walk(function, [&](Inst& inst) {
+    if (inst.op == Op::CanDifferentiate && !asksIfUndifferentiated(inst)) queries.push_back(&inst);
+  });
+  for (Inst* query : queries) {
+    bool answer = canDifferentiate(*query);
+    query->op = Op::Constant;
+    query->operands.clear();
+    query->attributes = {.integer = answer};
+  }
+  if (!queries.empty()) simplifyFunction(function);
+}
+
+bool Differentiator::canDifferentiate(const Inst& query) {
+  Function* function = Call(query).direct();
+  if (!function) return query.attributes.real <= 1 && Call(query).callee->definedBy(Op::DifferentiableFunctionExtract);
+  Selection selection = selectAll(function->type());
+  std::erase_if(selection.parameters, [&](int position) { return !contains(query.attributes.indices, position); });
+  try {
+    transaction([&] {
+      for (int order = 1; order < query.attributes.real; ++order) {
+        Function& next = jvp(*function, selection);
+        selection = selectInJvp(function->type(), selection);
+        function = &next;
+      }
+      bool isForward = query.derivativeKind() == DerivativeKind::Jvp;
+      return std::vector{isForward ? &jvp(*function, selection) : &bothSweeps(*function, selection)};
+    });
+  } catch (const Obstacle&) {
+    return false;
+  }
+  return true;
+}
+
+bool Differentiator::canRerun(const Function& function) {
+  std::vector<const Function*> pending{&function};
+  std::unordered_set<const Function*> seen{&function};
+  bool isRepeatable = true;
+  while (!pending.empty() && isRepeatable) {
+    const Function& caller = *pending.back();
+    pending.pop_back();
+    UnusedResults unused(caller);
+    walk(caller, [&](const Inst& inst) {
+      const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
+      if (!callee) return;
+      if (seen.insert(callee).second) pending.push_back(callee);
+      bool isOutside = callee->convention != Convention::Talus && !callee->isPure && callee->rules.empty();
+      // What takes a floating-point number, as the functions of libm do, is taken to be a function of it.
+      if (isOutside && floatPositions(callee->parameters).empty() && !unused.all(inst)) isRepeatable = false;
+    });
+  }
+  return isRepeatable;
+}
+
+void Differentiator::findSelfNesting() {
+  for (const Component& component : componentsBottomUp(module.functions())) {
+    if (!component.isCycle) continue;
+    std::unordered_set<const Function*> members(component.members.begin(), component.members.end());
+    for (const Function* member : component.members)
+      walk(*member, [&](const Inst& inst) {
+        if ((inst.op == Op::Jvp || inst.op == Op::Vjp) && members.contains(Call(inst).direct()))
+          selfNesting.insert(Call(inst).direct());
+      });
+  }
+}
+
+std::string describe(const Function& function) {
+  bool isNamed = !function.sourceName.empty() && (function.location || function.isDeclaration());
+  return isNamed ? format("'{}'", function.sourceName) : "this function";
+}
+
+std::string describe(const Value& value) {
+  return value.name.empty() || value.name[0] == '$' ? "the value being differentiated" : format("'{}'", value.name);
+}
+
+} // namespace talus::autodiff

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "passes/Passes.h"
+#include "passes/analysis/Effects.h"
+#include "passes/autodiff/Activity.h"
+#include "passes/autodiff/Obstacle.h"
+#include "passes/autodiff/Signatures.h"
+#include "passes/autodiff/TangentOps.h"
+
+#include <unordered_set>
+
+namespace talus::autodiff {
+
+/// A VJP and its reverse function.
+struct SplitVjp {
+  Function* forward;
+  Function* reverse;
+};
+
+/// Makes each derivative of a module's functions once. Any of its methods may throw an `Obstacle`.
+///
+/// Originals and JVPs keep their operators as instructions, so they can be differentiated again. Reverse code never is.
+class Differentiator {
+public:
+  Differentiator(Module& module, PassContext& context);
+
+  Function& jvp(Function& original, const Selection& selection, SeriesShape shape = {});
+  /// The caller promises to pass the `kept` arrays to the reverse function again.
+  SplitVjp vjp(Function& original, const Selection& selection, const Indices& kept = {});
+  /// Both sweeps in one function, which leaves nothing on the tape.
+  Function& bothSweeps(Function& original, const Selection& selection);
+
+  /// A private function with an empty entry block.
+  Function& createFunction(std::string name, Type type, const Function& origin);
+  /// Makes direct calls of known closures, then simplifies, and inlines if optimizing.
+  void tidy(Function& function);
+  /// Replaces each `can_differentiate` in the function by its answer.
+  void settleQueries(Function& function);
+
+  /// Runs `attempt`, and makes all that the operators in its results need. If that throws, nothing of it remains.
+  void transaction(FunctionRef<std::vector<Function*>()> attempt);
+
+  /// Leaves the module as it was found, after an error.
+  void discardGenerated();
+
+  /// Whether running it again, muted, gives the same results: it uses no result of C or of the outside that could
+  /// change.
+  bool canRerun(const Function& function);
+
+  /// Whether an operator on this function is itself part of the function.
+  bool nestsInItself(const Function& function) const { return selfNesting.contains(&originOf(function)); }
+  /// The function that this one is a derivative of, or itself.
+  const Function& originOf(const Function& function) const;
+
+  Module& module;
+  const PassOptions& options;
+  Dependences dependences;
+  EffectAnalysis effects;
+  TangentOps tangents;
+  /// Numbers the layouts of tape records.
+  int64_t layoutCount = 0;
+  /// The generated functions that serve function values, by what they are for.
+  std::map<std::string, Function*> closureDerivatives;
+  /// Functions whose Taylor series must be made from their JVPs.
+  std::unordered_set<const Function*> firstOrderOnly;
+
+private:
+  enum class Form : uint8_t { Jvp, Vjp, BothSweeps };
+  struct Key {
+    Function* original;
+    Form form;
+    Selection selection;
+    SeriesShape shape;
+    Indices kept;
+    auto operator<=>(const Key&) const = default;
+  };
+
+  SplitVjp make(const Key& key, Type type, FunctionRef<void(SplitVjp)> build);
+  std::string nameOf(const Key& key) const;
+  void completeOperators(std::vector<Function*> pending);
+  bool canDifferentiate(const Inst& query);
+  void findSelfNesting();
+
+  size_t sourceFunctionCount;
+  size_t sourceWitnessCount;
+  std::map<Key, SplitVjp> derivatives;
+  std::vector<Key> history;
+  std::unordered_map<const Function*, const Function*> origins;
+  std::unordered_set<const Function*> selfNesting;
+  std::unordered_set<const Function*> settled;
+  std::unordered_set<const Function*> complete;
+};
+
+/// How messages name a function or a value.
+std::string describe(const Function& function);
+std::string describe(const Value& value);
+
+} // namespace talus::autodiff

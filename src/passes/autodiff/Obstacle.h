@@ -1,0 +1,26 @@
+#pragma once
+
+#include "support/Diagnostics.h"
+
+namespace talus::autodiff {
+
+/// Why a derivative cannot be made. It is thrown at the cause, and gathers the calls that led there.
+struct Obstacle {
+  /// The cause first.
+  std::vector<Diagnostic> notes;
+  /// A hand-written rule serves the other mode only.
+  bool isMissingMode = false;
+
+  template <class... Arguments> Obstacle(Location at, const DiagnosticKind& kind, const Arguments&... arguments) {
+    addNote({Severity::Note, at, kind.name, format(kind.pattern, arguments...)});
+  }
+
+  void passThroughCall(Location call, std::string_view callee);
+  /// Adds the notes to the error that was just reported at `error`, the outermost call first.
+  void explain(Diagnostics& diagnostics, Location error) const;
+
+private:
+  void addNote(Diagnostic note);
+};
+
+} // namespace talus::autodiff

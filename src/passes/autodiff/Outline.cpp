@@ -1,0 +1,118 @@
+#include "passes/autodiff/Outline.h"
+
+#include "ir/Cloner.h"
+#include "ir/Views.h"
+#include "passes/autodiff/Positions.h"
+
+namespace talus::autodiff {
+namespace {
+
+/// What a callee or a constant is must stay visible, so these are made again inside rather than passed.
+bool isRemade(const Value* value) {
+  return value->def && (value->def->op == Op::Constant || value->def->op == Op::Default ||
+                        value->def->op == Op::FunctionRef || value->def->op == Op::WitnessFunction ||
+                        value->def->op == Op::DifferentiableFunctionExtract || value->def->op == Op::Closure);
+}
+
+struct FreeValues {
+  void visit(const Inst& inst) {
+    for (Value* operand : inst.operands)
+      if (seen.insert(operand).second) found.push_back(operand);
+    for (const Region& region : inst.regions) visit(*region.front());
+    seen.insert(inst.results.begin(), inst.results.end());
+  }
+
+  void visit(const Block& block) {
+    seen.insert(block.arguments.begin(), block.arguments.end());
+    for (const Inst* inst : block.insts) visit(*inst);
+  }
+
+  std::unordered_set<const Value*> seen;
+  Values found;
+};
+
+class Outliner : public Cloner {
+public:
+  explicit Outliner(const Values& free) {
+    for (Value* value : free) include(value);
+  }
+
+  Outlined finish(Differentiator& differentiator, const Function& parent, std::vector<Parameter> parameters,
+                  std::vector<Type> results, FunctionRef<Values(Builder&, ValueSpan own)> body) {
+    size_t ownCount = parameters.size();
+    for (Value* capture : captures) parameters.push_back({capture->type});
+    Function& function = differentiator.createFunction(
+        parent.name + ".$part", Type::function(FunctionKind::Thin, parameters, std::move(results)), parent);
+    ValueSpan arguments = function.entry().arguments;
+    map(captures, arguments.subspan(ownCount));
+    for (size_t i = 0; i < captures.size(); ++i) arguments[ownCount + i]->name = captures[i]->name;
+    Builder builder(function, function.entry());
+    for (const Inst* inst : remade) clone(builder, *inst);
+    builder.returnValues(body(builder, arguments.first(ownCount)));
+    return {&function, captures};
+  }
+
+  void clone(Builder& builder, const Inst& inst) override {
+    if (&inst != omitted) Cloner::clone(builder, inst);
+  }
+
+  const Inst* omitted = nullptr;
+
+private:
+  void include(Value* value) {
+    if (!included.insert(value).second) return;
+    if (!isRemade(value)) return captures.push_back(value);
+    for (Value* operand : value->def->operands) include(operand);
+    remade.push_back(value->def);
+  }
+
+  std::unordered_set<const Value*> included;
+  Values captures;
+  std::vector<const Inst*> remade;
+};
+
+} // namespace
+
+Values freeValues(const Inst& inst) {
+  FreeValues search;
+  search.visit(inst);
+  return search.found;
+}
+
+const Inst* checkpointOf(const Block& body) {
+  for (const Inst* inst : body.insts) {
+    if (inst->op == Op::Checkpoint) return inst;
+    if (inst->op != Op::If) continue;
+    for (size_t arm : {0, 1})
+      if (const Inst* marker = checkpointOf(inst->body(arm))) return marker;
+  }
+  return nullptr;
+}
+
+Values freeValues(const Block& block) {
+  FreeValues search;
+  search.visit(block);
+  return search.found;
+}
+
+Outlined outlineInstruction(Differentiator& differentiator, const Function& parent, const Inst& inst) {
+  Outliner outliner(freeValues(inst));
+  return outliner.finish(differentiator, parent, {}, typesOf(inst.results), [&](Builder& builder, ValueSpan) {
+    outliner.clone(builder, inst);
+    return outliner.mapped(inst.results);
+  });
+}
+
+Outlined outlineStep(Differentiator& differentiator, const Function& parent, const Inst& inst) {
+  Loop loop(inst);
+  std::vector<Parameter> parameters;
+  for (Value* argument : loop.body.arguments) parameters.push_back({argument->type, argument->type.isArray()});
+  Outliner outliner(freeValues(loop.body));
+  outliner.omitted = checkpointOf(loop.body);
+  return outliner.finish(differentiator, parent, parameters, typesOf(loop.next), [&](Builder& builder, ValueSpan own) {
+    outliner.cloneBody(builder, loop.body, own);
+    return outliner.mapped(loop.next);
+  });
+}
+
+} // namespace talus::autodiff

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "passes/autodiff/Differentiator.h"
+
+namespace talus::autodiff {
+
+/// The values that an instruction or its regions use but do not define, in the order of their first use.
+Values freeValues(const Inst& inst);
+Values freeValues(const Block& block);
+
+/// The `checkpoint` that marks the loop with this body, if any.
+const Inst* checkpointOf(const Block& body);
+
+/// A piece of a function, as a function of its own.
+struct Outlined {
+  Function* function;
+  /// What to pass for the parameters that follow the block's own arguments.
+  Values captures;
+};
+
+/// Its results are the instruction's.
+Outlined outlineInstruction(Differentiator& differentiator, const Function& parent, const Inst& inst);
+/// One pass of a loop: it takes the body's arguments, owning the carried ones, and gives their next values.
+Outlined outlineStep(Differentiator& differentiator, const Function& parent, const Inst& loop);
+
+} // namespace talus::autodiff

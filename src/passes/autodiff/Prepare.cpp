@@ -1,0 +1,114 @@
+#include "passes/autodiff/Prepare.h"
+
+#include "ir/Cloner.h"
+#include "ir/Views.h"
+#include "passes/autodiff/Callees.h"
+#include "passes/autodiff/Operators.h"
+#include "passes/autodiff/Rules.h"
+#include "passes/lanes/Lanes.h"
+
+namespace talus::autodiff {
+
+TALUS_DIAGNOSTIC(OperatorNestsInItself, "this operator is applied to a function that applies it again, so the order of "
+                                        "the derivative is not known at compile time; use 'taylor', or nest it a fixed "
+                                        "number of times");
+
+namespace {
+
+class Expander : public Cloner {
+public:
+  Expander(Differentiator& differentiator, const Function& function, const Activity& activity, DerivativeKind mode)
+      : differentiator(differentiator), function(function), activity(activity), mode(mode) {}
+
+  bool expands(const Inst& inst) const {
+    if (asksIfUndifferentiated(inst)) return true;
+    if (!isCall(inst.op) || !activity.isActive(inst)) return false;
+    const Function* callee = Call(inst).direct();
+    if (inst.op == Op::Apply) return mode != DerivativeKind::Original && callee && !callee->rules.empty();
+    return inst.op == Op::Jvp || inst.op == Op::LaneMap || (!callee && inst.op != Op::Apply);
+  }
+
+  void clone(Builder& builder, const Inst& inst) override {
+    if (!expands(inst)) return Cloner::clone(builder, inst);
+    builder.location = inst.location;
+    Inst copy = inst;
+    copy.operands = mapped(inst.operands);
+    // The lanes over which it would be summed are gone.
+    copy.attributes.flags &= ~Summed;
+    map(inst.results, expand(builder, copy, inst));
+  }
+
+private:
+  Values expand(Builder& builder, const Inst& copy, const Inst& inst) {
+    if (asksIfUndifferentiated(inst)) return {builder.boolean(false)};
+    if (inst.op == Op::Apply) return expandRule(differentiator, builder, copy, activity.activeArguments(inst), mode);
+    if (!Call(inst).direct()) return withDirectCallee(differentiator, builder, function, copy)->results;
+    if (inst.op == Op::LaneMap) return emitLanesAsLoop(builder, copy);
+    return lowerOperator(differentiator, builder, function, copy);
+  }
+
+  Differentiator& differentiator;
+  const Function& function;
+  const Activity& activity;
+  DerivativeKind mode;
+};
+
+std::unique_ptr<Function> emptyCopy(const Function& original) {
+  FunctionHeader header = original;
+  header.rules.clear();
+  header.differentiable.clear();
+  header.recompute = false;
+  header.convention = Convention::Talus;
+  auto copy = std::make_unique<Function>(std::move(header));
+  copy->createEntry();
+  for (size_t i = 0; !original.isDeclaration() && i < original.parameters.size(); ++i)
+    copy->entry().arguments[i]->name = original.entry().arguments[i]->name;
+  return copy;
+}
+
+std::unique_ptr<Function> copyWith(Cloner& cloner, const Function& original) {
+  std::unique_ptr<Function> copy = emptyCopy(original);
+  Builder builder(*copy, copy->entry());
+  Values results = cloner.cloneBody(builder, original.entry(), copy->entry().arguments);
+  builder.location = original.entry().terminator().location;
+  builder.returnValues(results);
+  return copy;
+}
+
+std::unique_ptr<Function> callOf(Function& original) {
+  std::unique_ptr<Function> copy = emptyCopy(original);
+  Builder builder(*copy, copy->entry());
+  builder.returnValues(builder.call(original, copy->entry().arguments));
+  return copy;
+}
+
+void refuseUnknowable(Differentiator& differentiator, const Inst& inst, const Activity& activity) {
+  if (!activity.isActive(inst)) return;
+  if (inst.op == Op::Closure) refuse(inst, activity);
+  if (inst.op != Op::Jvp && inst.op != Op::Vjp) return;
+  const Function* callee = Call(inst).direct();
+  if (callee && differentiator.nestsInItself(*callee)) throw Obstacle(inst.location, OperatorNestsInItself);
+}
+
+} // namespace
+
+Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode) {
+  differentiator.settleQueries(original);
+  Cloner plain;
+  std::unique_ptr<Function> function = isOpaque(original) ? callOf(original) : copyWith(plain, original);
+  while (true) {
+    differentiator.settleQueries(*function);
+    Activity activity(*function, selection.parameters, selection.results, differentiator.dependences);
+    Expander expander(differentiator, *function, activity, mode);
+    bool needsExpanding = false;
+    walk(*function, [&](const Inst& inst) {
+      refuseUnknowable(differentiator, inst, activity);
+      needsExpanding |= expander.expands(inst);
+    });
+    if (!needsExpanding) return {std::move(function), std::move(activity)};
+    function = copyWith(expander, *function);
+    differentiator.tidy(*function);
+  }
+}
+
+} // namespace talus::autodiff

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "passes/autodiff/Differentiator.h"
+
+namespace talus::autodiff {
+
+/// A working copy of a function, in which each active instruction is one that the transforms know.
+struct Prepared {
+  std::unique_ptr<Function> function;
+  Activity activity;
+};
+
+/// Active forward operators become calls, and lanes become loops. Given a `mode`, active calls of functions that have
+/// rules become the rules' code; `Original` leaves them. An opaque function's copy is just a call of it.
+Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode);
+
+} // namespace talus::autodiff

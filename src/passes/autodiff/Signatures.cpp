@@ -1,0 +1,68 @@
+#include "passes/autodiff/Signatures.h"
+
+#include "passes/autodiff/Positions.h"
+
+namespace talus::autodiff {
+namespace {
+
+Type withReverseSweep(std::vector<Parameter> parameters, std::vector<Type> results, Type original,
+                      const Selection& selection) {
+  for (int result : selection.results) parameters.push_back({original.results()[result], true});
+  for (int position : selection.parameters) {
+    const Parameter& parameter = original.parameters()[position];
+    if (takesAccumulator(parameter)) parameters.push_back({parameter.type, true});
+    results.push_back(parameter.type);
+  }
+  return Type::function(FunctionKind::Thin, parameters, results);
+}
+
+} // namespace
+
+Type jvpType(Type original, const Selection& selection, SeriesShape shape) {
+  std::vector<Parameter> parameters = original.parameters();
+  std::vector<Type> results = original.results();
+  for (int position : selection.parameters)
+    parameters.insert(parameters.end(), shape.given, original.parameters()[position]);
+  for (int position : selection.results) results.insert(results.end(), shape.order, original.results()[position]);
+  return Type::function(FunctionKind::Thin, parameters, results);
+}
+
+Type reverseType(Type original, const Selection& selection, const Indices& kept) {
+  std::vector<Parameter> parameters{{Type::tape()}};
+  for (int position : kept) parameters.push_back({original.parameters()[position].type});
+  return withReverseSweep(parameters, {}, original, selection);
+}
+
+Type vjpType(Type original, const Selection& selection, const Indices& kept) {
+  std::vector<Type> results = original.results();
+  results.push_back(Type::tape());
+  results.push_back(reverseType(original, selection, kept));
+  return Type::function(FunctionKind::Thin, original.parameters(), results);
+}
+
+Type bothSweepsType(Type original, const Selection& selection) {
+  return withReverseSweep(original.parameters(), original.results(), original, selection);
+}
+
+Selection selectAll(Type function) {
+  return {floatPositions(function.parameters()), floatPositions(function.results())};
+}
+
+Selection selectInJvp(Type original, const Selection& selection) {
+  return {withRange(selection.parameters, original.parameters().size(), selection.parameters.size()),
+          withRange(selection.results, original.results().size(), selection.results.size())};
+}
+
+int sourceParameterOf(const Function& function, size_t parameter) {
+  if (function.parameterOrigins.empty()) return static_cast<int>(parameter);
+  return parameter < function.parameterOrigins.size() ? function.parameterOrigins[parameter] : -1;
+}
+
+Selection selectSource(const Function& function, const Indices& sourceParameters) {
+  Selection selection = selectAll(function.type());
+  std::erase_if(selection.parameters,
+                [&](int i) { return !contains(sourceParameters, sourceParameterOf(function, i)); });
+  return selection;
+}
+
+} // namespace talus::autodiff

@@ -1,0 +1,48 @@
+// The calling conventions of derivatives, as docs/differentiation.md describes them.
+#pragma once
+
+#include "ir/Function.h"
+
+#include <compare>
+
+namespace talus::autodiff {
+
+/// Which derivative of a flattened function is meant.
+struct Selection {
+  Indices parameters;
+  Indices results;
+  auto operator<=>(const Selection&) const = default;
+};
+
+/// What a forward derivative carries beside each value.
+struct SeriesShape {
+  /// The number of Taylor coefficients.
+  unsigned order = 1;
+  /// How many of them each parameter is given; the rest are zero.
+  unsigned given = 1;
+  /// Second coefficients matter only as a sum over lanes.
+  bool summed = false;
+  auto operator<=>(const SeriesShape&) const = default;
+};
+
+/// Whether its adjoint is an array that the caller passes in, to be added to.
+inline bool takesAccumulator(const Parameter& parameter) { return parameter.type.isArray() && !parameter.owned; }
+
+/// (arguments, coefficients of each selected one) -> (results, coefficients of each selected one)
+Type jvpType(Type original, const Selection& selection, SeriesShape shape = {});
+/// (tape, the `kept` arguments again, seeds, accumulators) -> adjoints
+Type reverseType(Type original, const Selection& selection, const Indices& kept = {});
+/// (arguments) -> (results, tape, the reverse function)
+Type vjpType(Type original, const Selection& selection, const Indices& kept = {});
+/// (arguments, seeds, accumulators) -> (results, adjoints)
+Type bothSweepsType(Type original, const Selection& selection);
+
+/// Every parameter and result that can have a tangent.
+Selection selectAll(Type function);
+/// All that can have a tangent in the JVP of a function, save the parameters that the JVP left out.
+Selection selectInJvp(Type original, const Selection& selection);
+/// What a witness for these source parameters covers at the first order.
+Selection selectSource(const Function& function, const Indices& sourceParameters);
+int sourceParameterOf(const Function& function, size_t parameter);
+
+} // namespace talus::autodiff

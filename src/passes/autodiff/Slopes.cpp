@@ -1,0 +1,183 @@
+#include "passes/autodiff/Slopes.h"
+
+#include "support/Diagnostics.h"
+
+#include <numbers>
+
+namespace talus::autodiff {
+namespace {
+
+using Math = MathFunction;
+
+/// A value in a formula.
+struct Expr {
+  Formulas* formulas;
+  Value* value;
+
+  Expr like(double number) const { return {formulas, formulas->number(value->type, number)}; }
+  Expr with(Op op, Expr other) const { return {formulas, formulas->emit(op, {value, other.value})}; }
+};
+
+Expr operator+(Expr a, Expr b) { return a.with(Op::Add, b); }
+Expr operator-(Expr a, Expr b) { return a.with(Op::Subtract, b); }
+Expr operator*(Expr a, Expr b) { return a.with(Op::Multiply, b); }
+Expr operator/(Expr a, Expr b) { return a.with(Op::Divide, b); }
+Expr operator<(Expr a, Expr b) { return a.with(Op::Less, b); }
+Expr operator+(double a, Expr b) { return b.like(a) + b; }
+Expr operator-(double a, Expr b) { return b.like(a) - b; }
+Expr operator-(Expr a, double b) { return a - a.like(b); }
+Expr operator*(double a, Expr b) { return b.like(a) * b; }
+Expr operator/(double a, Expr b) { return b.like(a) / b; }
+Expr operator-(Expr a) { return {a.formulas, a.formulas->emit(Op::Negate, {a.value})}; }
+
+template <class... Rest> Expr call(Math function, Expr first, Rest... rest) {
+  return {first.formulas,
+          first.formulas->emit(Op::Math, {first.value, rest.value...}, {.integer = static_cast<int64_t>(function)})};
+}
+
+Expr choose(Expr condition, Expr ifTrue, Expr ifFalse) {
+  return {condition.formulas, condition.formulas->emit(Op::Select, {condition.value, ifTrue.value, ifFalse.value})};
+}
+
+/// a · b, but zero where a is, even if b is infinite.
+Expr zeroOrTimes(Expr a, Expr b) { return a.with(Op::Scale, b); }
+
+/// Where a slope is taken: of y = f(x, …), by the operand x.
+struct Point {
+  const Inst& inst;
+  size_t operand;
+  Formulas& formulas;
+  FunctionRef<Value*(Value*)> primal;
+
+  bool isFirst() const { return operand == 0; }
+  Expr x() const { return {&formulas, primal(inst.operands[operand])}; }
+  Expr other() const { return {&formulas, primal(inst.operands[1 - operand])}; }
+  Expr y() const { return {&formulas, primal(inst.result())}; }
+  Expr number(double value) const { return {&formulas, formulas.number(inst.result()->type, value)}; }
+};
+
+/// 1 for the operand that is chosen, 0 for the other, and ½ each at a tie.
+Expr share(const Point& at, Expr wins, Expr loses) {
+  return choose(wins, at.number(1), choose(loses, at.number(0), at.number(0.5)));
+}
+
+/// The factor of zero ends a polynomial's derivatives, and gives pow(0, y) slope 0 in y.
+Expr powerSlope(const Point& at) {
+  if (!at.isFirst()) return zeroOrTimes(at.y(), call(Math::Log, at.other()));
+  Expr exponent = at.other();
+  return zeroOrTimes(exponent, call(Math::Pow, at.x(), exponent - 1));
+}
+
+/// Dividing twice by the length, rather than once by its square, cannot overflow.
+Expr angleSlope(const Point& at) {
+  Expr length = at.isFirst() ? call(Math::Hypot, at.x(), at.other()) : call(Math::Hypot, at.other(), at.x());
+  Expr size = at.other() / length / length;
+  return at.isFirst() ? size : -size;
+}
+
+Expr mathSlope(const Point& at) {
+  using namespace std::numbers;
+  switch (at.inst.math()) {
+  // Where it can, a slope is in terms of the result, so that no second call is needed.
+  case Math::Sqrt: return 0.5 / call(Math::Abs, at.y());
+  case Math::Cbrt: return 1 / (3 * at.y() * at.y());
+  case Math::Exp: return at.y();
+  case Math::Exp2: return ln2 * at.y();
+  case Math::Expm1: return call(Math::Exp, at.x());
+  case Math::Log: return 1 / at.x();
+  case Math::Log2: return log2e / at.x();
+  case Math::Log10: return log10e / at.x();
+  case Math::Log1p: return 1 / (1 + at.x());
+  case Math::Pow: return powerSlope(at);
+  case Math::Sin: return call(Math::Cos, at.x());
+  case Math::Cos: return -call(Math::Sin, at.x());
+  case Math::Tan: return 1 + at.y() * at.y();
+  case Math::Asin: return 1 / call(Math::Sqrt, (1 - at.x()) * (1 + at.x()));
+  case Math::Acos: return -1 / call(Math::Sqrt, (1 - at.x()) * (1 + at.x()));
+  case Math::Atan: return 1 / (1 + at.x() * at.x());
+  case Math::Atan2: return angleSlope(at);
+  case Math::Sinh: return call(Math::Cosh, at.x());
+  case Math::Cosh: return call(Math::Sinh, at.x());
+  case Math::Tanh: return 1 - at.y() * at.y();
+  case Math::Asinh: return 1 / call(Math::Hypot, at.x(), at.number(1));
+  case Math::Acosh: return 1 / (call(Math::Sqrt, at.x() - 1) * call(Math::Sqrt, 1 + at.x()));
+  case Math::Atanh: return 1 / ((1 - at.x()) * (1 + at.x()));
+  case Math::Erf: return 2 * inv_sqrtpi * call(Math::Exp, -(at.x() * at.x()));
+  case Math::Erfc: return -2 * inv_sqrtpi * call(Math::Exp, -(at.x() * at.x()));
+  case Math::Lgamma: return call(Math::Polygamma, at.number(0), at.x());
+  case Math::Polygamma: return at.isFirst() ? at.number(0) : call(Math::Polygamma, 1 + at.other(), at.x());
+  case Math::Hypot: return choose(at.y().with(Op::Equal, at.number(0)), at.number(0), at.x() / at.y());
+  case Math::Abs: return call(Math::Sign, at.x());
+  case Math::Min: return share(at, at.x() < at.other(), at.other() < at.x());
+  case Math::Max: return share(at, at.other() < at.x(), at.x() < at.other());
+  case Math::Sigmoid: return at.y() * (1 - at.y());
+  case Math::Softplus: return call(Math::Sigmoid, at.x());
+  case Math::Floor:
+  case Math::Ceil:
+  case Math::Round:
+  case Math::Sign: return at.number(0);
+  }
+  internalError("unknown math function");
+}
+
+Expr slope(const Point& at) {
+  switch (at.inst.op) {
+  case Op::Add: return at.number(1);
+  case Op::Subtract: return at.number(at.isFirst() ? 1 : -1);
+  case Op::Negate: return at.number(-1);
+  case Op::Multiply:
+  case Op::Scale: return at.other();
+  case Op::Divide: return at.isFirst() ? 1 / at.other() : -(at.y() * (1 / at.x()));
+  case Op::Math: return mathSlope(at);
+  default: internalError(format("'{}' has no slope", spelling(at.inst.op)));
+  }
+}
+
+} // namespace
+
+Value* Formulas::number(Type type, double value) {
+  Value*& known = numbers[{type.identity(), value}];
+  if (!known) known = builder.real(type, value);
+  return known;
+}
+
+Value* Formulas::emit(Op op, Values operands, Attributes attributes) {
+  Value*& known = emitted[{op, attributes.integer, operands}];
+  Type type = op == Op::Less || op == Op::Equal ? Type::boolean() : operands.back()->type;
+  if (!known) known = builder.value(op, std::move(operands), type, std::move(attributes));
+  return known;
+}
+
+void Formulas::remember(const Inst& inst) {
+  emitted[{inst.op, inst.attributes.integer, inst.operands}] = inst.result();
+}
+
+bool hasSlopes(const Inst& inst) {
+  Op op = inst.op;
+  return op == Op::Add || op == Op::Subtract || op == Op::Negate || op == Op::Multiply || op == Op::Scale ||
+         op == Op::Divide || op == Op::Math;
+}
+
+bool isStep(const Inst& inst) {
+  if (inst.op != Op::Math) return false;
+  Math function = inst.math();
+  return function == Math::Floor || function == Math::Ceil || function == Math::Round || function == Math::Sign;
+}
+
+bool choosesAnOperand(const Inst& inst) {
+  return inst.has(EitherZero) || (inst.op == Op::Math && (inst.math() == Math::Min || inst.math() == Math::Max));
+}
+
+Value* slopeOf(const Inst& inst, size_t operand, Formulas& formulas, FunctionRef<Value*(Value*)> primal) {
+  return slope({inst, operand, formulas, primal}).value;
+}
+
+Value* applySlope(Builder& builder, const Inst& inst, size_t operand, Value* tangent, Value* slope) {
+  if (realConstant(slope) == 1.0) return tangent;
+  if (realConstant(slope) == -1.0) return builder.unary(Op::Negate, tangent);
+  // By its second operand, the slope of `scale` is a tangent, whose zero must hold too.
+  bool eitherZero = choosesAnOperand(inst) || (inst.op == Op::Scale && operand == 1);
+  return builder.binary(Op::Scale, tangent, slope, eitherZero ? EitherZero : 0);
+}
+
+} // namespace talus::autodiff

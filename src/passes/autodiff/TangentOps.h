@@ -1,0 +1,44 @@
+#pragma once
+
+#include "ir/Builder.h"
+#include "ir/Module.h"
+
+#include <map>
+
+namespace talus::autodiff {
+
+/// Whether it is an array of plain floating-point numbers, whose shape is just its count.
+inline bool isFlatArray(Type type) { return type.isArray() && type.element().isFloat(); }
+
+/// Declares a pure function of the runtime.
+Function& runtimeFunction(Module& module, const std::string& name, std::vector<Parameter> parameters, Type result);
+
+/// Arithmetic on whole tangents, as ordinary TIL. A tangent keeps its value's tags and counts.
+class TangentOps {
+public:
+  explicit TangentOps(Module& module) : module(module) {}
+
+  Value* zeroLike(Builder& builder, Value* value);
+  static Value* zeros(Builder& builder, Type flatArray, Value* count);
+  /// Zeros that take O(1), for a callee in another module, which can only read them.
+  Value* sharedZeros(Builder& builder, Type flatArray, Value* count);
+  /// Adds in place; `sum` may be null.
+  Value* add(Builder& builder, Value* sum, Value* addend);
+  /// Adds in place to the part of `sum` at a path.
+  Value* addAt(Builder& builder, Value* sum, const Indices& path, ValueSpan subscripts, Value* addend);
+  Value* scaled(Builder& builder, Value* tangent, double factor);
+
+private:
+  /// Gives `target` with the leaf at `path` and `index` changed.
+  using LeafStep = FunctionRef<Value*(Builder&, Value* target, const Indices& path, ValueSpan index)>;
+  static Value* forEachLeaf(Builder& builder, Value* target, Value* count, LeafStep step);
+  /// The function for one operation on one type of array. It may call itself, as a type may hold itself.
+  Function& helper(std::string_view operation, std::vector<Parameter> parameters,
+                   FunctionRef<Value*(Builder&, const Values&)> body);
+  Value* scaledBy(Builder& builder, Value* tangent, Value* factor);
+
+  Module& module;
+  std::map<std::string, Function*> helpers;
+};
+
+} // namespace talus::autodiff

@@ -1,0 +1,94 @@
+#include "passes/autodiff/reverse/Adjoints.h"
+
+#include "ir/Views.h"
+#include "passes/autodiff/Positions.h"
+
+namespace talus::autodiff {
+
+Value* Adjoints::orZero(Builder& builder, Value* value) {
+  return of(value) ? of(value) : primals.zeroLike(builder, value);
+}
+
+Values Adjoints::ofEach(ValueSpan values) const {
+  Values each;
+  for (Value* value : values) each.push_back(of(value));
+  return each;
+}
+
+void Adjoints::setEach(ValueSpan values, ValueSpan each) {
+  for (size_t i = 0; i < values.size(); ++i) set(values[i], each[i]);
+}
+
+Values Adjoints::eachOrZero(Builder& builder, ValueSpan values) {
+  Values each;
+  for (Value* value : values) each.push_back(orZero(builder, value));
+  return each;
+}
+
+Adjoints::Place Adjoints::placeOf(Value* value) const {
+  if (!facts.isView(value)) return {value};
+  Access access(*value->def);
+  Place place = placeOf(access.base);
+  place.path.insert(place.path.end(), access.path.begin(), access.path.end());
+  append(place.subscripts, access.subscripts);
+  return place;
+}
+
+Value* Adjoints::rootOf(Value* value) const { return placeOf(value).root; }
+
+Values Adjoints::activeRoots(ValueSpan values) const {
+  Values roots;
+  std::unordered_set<const Value*> seen;
+  for (Value* value : values)
+    if (activity.isActive(value) && seen.insert(rootOf(value)).second) roots.push_back(rootOf(value));
+  return roots;
+}
+
+void Adjoints::add(Builder& builder, Value* value, Value* addend) { addAt(builder, value, {}, {}, addend); }
+
+void Adjoints::addAt(Builder& builder, Value* base, const Indices& path, ValueSpan subscripts, Value* addend) {
+  if (!activity.isActive(base)) return;
+  Place place = placeOf(base);
+  place.path.insert(place.path.end(), path.begin(), path.end());
+  append(place.subscripts, subscripts);
+  Value* before = place.path.empty() ? of(place.root) : orZero(builder, place.root);
+  Value* sum = tangents.addAt(builder, before, place.path, primals.restore(place.subscripts), addend);
+  if (before && isOftenZero(before) && isOftenZero(addend)) markOftenZero(sum);
+  set(place.root, sum);
+}
+
+Value* Adjoints::Loans::borrow(Builder& builder, Value* array) {
+  Place place = adjoints.placeOf(array);
+  bool isActive = adjoints.activity.isActive(array);
+  bool isFree =
+      isActive && std::ranges::none_of(loans, [&](const Loan& loan) {
+        Place lent = adjoints.placeOf(loan.array);
+        auto [mine, theirs] = std::ranges::mismatch(place.path, lent.path);
+        return loan.isFromPlace && lent.root == place.root && (mine == place.path.end() || theirs == lent.path.end());
+      });
+  loans.push_back({array, isFree});
+  if (!isFree) {
+    Value* zero = adjoints.primals.zeroLike(builder, array);
+    // Nobody reads the adjoint of a constant, so it need not start as zero, and takes O(1).
+    if (isActive || !isFlatArray(array->type)) return zero;
+    return builder.value(Op::ArrayAllocate, {zero->def->operands[1]}, array->type);
+  }
+  Value* whole = adjoints.orZero(builder, place.root);
+  if (place.path.empty()) return whole;
+  Inst* taken = builder.take(whole, place.path, adjoints.primals.restore(place.subscripts));
+  adjoints.set(place.root, taken->results[0]);
+  return taken->results[1];
+}
+
+void Adjoints::Loans::giveBack(Builder& builder, ValueSpan returned) {
+  for (size_t i = 0; i < loans.size(); ++i) {
+    if (!loans[i].isFromPlace) continue;
+    Place place = adjoints.placeOf(loans[i].array);
+    adjoints.set(place.root, builder.update(adjoints.of(place.root), place.path,
+                                            adjoints.primals.restore(place.subscripts), returned[i]));
+  }
+  for (size_t i = 0; i < loans.size(); ++i)
+    if (!loans[i].isFromPlace) adjoints.add(builder, loans[i].array, returned[i]);
+}
+
+} // namespace talus::autodiff

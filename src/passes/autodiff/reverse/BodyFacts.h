@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ir/Function.h"
+
+namespace talus::autodiff {
+
+/// Where the values of a function are defined, and what becomes of its arrays.
+class BodyFacts {
+public:
+  /// If `returnConsumes`, the reverse sweep runs after the function has returned.
+  BodyFacts(const Function& function, bool returnConsumes);
+
+  Block* homeOf(const Value* value) const { return facts.lookup(value).home; }
+  void setHome(const Value* value, Block& block) { facts[value].home = &block; }
+
+  /// The array that this one is a part or an alias of, or null.
+  static Value* lender(const Value* array);
+  /// A parameter that is not owned, a part of another array, or a global.
+  bool isBorrowed(const Value* array) const;
+  /// Whether it keeps its content to the end: neither it nor its lender is changed in place.
+  bool isStable(const Value* array) const;
+  /// Whether it is read two or more loops below its definition, and so probably more than once for each element.
+  bool isReadDeeply(const Value* array) const { return facts.lookup(array).readDepth >= facts.lookup(array).depth + 2; }
+  /// Whether it is an `extract` of an inner array that is not used after the outer one changes.
+  bool isView(const Value* value) const;
+
+private:
+  struct Facts {
+    Block* home = nullptr;
+    unsigned depth = 0;
+    unsigned readDepth = 0;
+    /// Positions in the order of the text; 0 for never.
+    unsigned consumedAt = 0;
+    unsigned lastUse = 0;
+  };
+
+  void scan(Block& block, unsigned depth);
+  void noteUse(const Inst& inst, size_t operand, unsigned depth);
+
+  const Function& function;
+  bool returnConsumes;
+  unsigned position = 0;
+  ValueTable<Facts> facts;
+};
+
+} // namespace talus::autodiff

@@ -1,0 +1,67 @@
+// Both sweeps are built inside the working copy, whose own body becomes the forward one, and are then copied out.
+#include "passes/autodiff/reverse/Reverse.h"
+
+#include "passes/autodiff/Forward.h"
+#include "passes/autodiff/Positions.h"
+#include "passes/autodiff/reverse/Sweep.h"
+
+namespace talus::autodiff {
+namespace {
+
+/// Adds the seeds and accumulators to `inputs` as arguments, sweeps the whole body, and gives the adjoints.
+Values sweepFunction(Sweep& sweep, Function& function, const Selection& selection, Block& inputs) {
+  Builder builder = sweep.primals.reverseBuilder();
+  Block& body = function.entry();
+  Values seeds;
+  for (int result : selection.results) seeds.push_back(function.addArgument(inputs, function.results[result]));
+  for (int position : selection.parameters)
+    if (takesAccumulator(function.parameters[position]))
+      sweep.adjoints.set(body.arguments[position], function.addArgument(inputs, function.parameters[position].type));
+  sweep.block(builder, body, pick(body.terminator().operands, selection.results), seeds);
+  Values adjoints;
+  for (int position : selection.parameters)
+    adjoints.push_back(sweep.adjoints.orZero(builder, body.arguments[position]));
+  return adjoints;
+}
+
+void finish(Differentiator& differentiator, Function& target, const Block& body) {
+  Function draft{FunctionHeader(target)};
+  adoptBody(draft, body);
+  differentiator.tidy(draft);
+  adoptBody(target, draft.entry());
+}
+
+} // namespace
+
+void buildVjp(Differentiator& differentiator, SplitVjp target, Function& original, const Selection& selection,
+              const Indices& kept) {
+  Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);
+  Function& function = *source.function;
+  Block& body = function.entry();
+  Block& reverse = *function.createBlock({Type::tape()});
+  Sweep sweep(differentiator, source, pick(body.arguments, kept), true);
+  sweep.primals.enterSplit(body, reverse);
+  for (int position : kept)
+    sweep.primals.provide(body.arguments[position], function.addArgument(reverse, function.parameters[position].type));
+  Values adjoints = sweepFunction(sweep, function, selection, reverse);
+  Builder(function, reverse).returnValues(adjoints);
+  body.terminator().operands.push_back(sweep.primals.atEnd().functionRef(*target.reverse));
+  sweep.primals.leave();
+  sweep.explanation.write(original);
+  finish(differentiator, *target.forward, body);
+  finish(differentiator, *target.reverse, reverse);
+}
+
+void buildBothSweeps(Differentiator& differentiator, Function& target, Function& original, const Selection& selection) {
+  Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);
+  Function& function = *source.function;
+  Block& body = function.entry();
+  Sweep sweep(differentiator, source, body.arguments, false);
+  sweep.primals.enterDirect(body, true);
+  append(body.terminator().operands, sweepFunction(sweep, function, selection, body));
+  sweep.primals.leave();
+  sweep.explanation.write(original);
+  finish(differentiator, target, body);
+}
+
+} // namespace talus::autodiff

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "passes/autodiff/Prepare.h"
+#include "passes/autodiff/reverse/Adjoints.h"
+
+namespace talus::autodiff {
+
+/// Walks a function backwards and emits the code that turns the adjoints of results into those of operands.
+class Sweep {
+public:
+  Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit);
+
+  /// Reverses the block of the innermost frame, whose `outputs` have these adjoints. A seed may be null.
+  void block(Builder& builder, Block& forward, const Values& outputs, const Values& seeds);
+
+private:
+  Differentiator& differentiator;
+  Function& function;
+  const Activity& activity;
+  BodyFacts facts;
+  StoragePolicy policy;
+
+public:
+  Explanation explanation;
+  Primals primals;
+  Adjoints adjoints;
+
+private:
+  void instruction(Builder& builder, Inst& inst);
+  void arithmetic(Builder& builder, const Inst& inst);
+  void select(Builder& builder, const Inst& inst);
+
+  // Arrays
+  void update(Builder& builder, const Inst& inst);
+  void take(Builder& builder, const Inst& inst);
+  void appendElement(Builder& builder, const Inst& inst);
+  void dropLast(Builder& builder, const Inst& inst);
+  void repeat(Builder& builder, const Inst& inst);
+  void literal(Builder& builder, const Inst& inst);
+  void matrixProduct(Builder& builder, const Inst& inst);
+  void distribute(Builder& builder, Value* element, Value* adjoint, Indices path, Value* index);
+  Value* zeroOfElement(Builder& builder, const Inst& inst, Indices path, Value* index);
+
+  // Control flow
+  void branch(Builder& builder, Inst& inst);
+  void delayedBranch(Builder& builder, Inst& inst, const Values& roots);
+  void loop(Builder& builder, Inst& inst);
+  void fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
+  Values storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots, const Values& initial);
+  Values reversePass(Builder& builder, const Inst& inst, const Indices& slots, const Values& roots, ValueSpan carried);
+  Value* addCarried(Inst& loop, Value* initial);
+  Value* countPasses(Inst& loop);
+  bool checkpointedLoop(Builder& builder, Inst& inst, Value* slots);
+
+  // Calls
+  void call(Builder& builder, Inst& inst);
+  void splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Indices& kept,
+                 Function* knownReverse = nullptr);
+  void rule(Builder& builder, const Inst& inst);
+  void reverseOperator(Builder& builder, const Inst& inst);
+  void parallelMap(Builder& builder, Inst& inst);
+  Indices seededResults(ValueSpan results) const;
+  /// Gives `run` the accumulators of the selected arguments, and adds the adjoints that it returns.
+  void pullBack(Builder& builder, ValueSpan arguments, Type callee, const Indices& selected,
+                FunctionRef<Values(const Values& accumulators)> run);
+  Values rerun(Builder& builder, const Function& original, FunctionRef<Values()> run);
+
+  unsigned loopDepth = 0;
+};
+
+} // namespace talus::autodiff

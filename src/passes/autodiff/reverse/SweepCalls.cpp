@@ -1,0 +1,186 @@
+// The reverse of calls, hand-written rules and nested operators.
+#include "ir/Views.h"
+#include "passes/autodiff/Callees.h"
+#include "passes/autodiff/Operators.h"
+#include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Rules.h"
+#include "passes/autodiff/reverse/Sweep.h"
+
+namespace talus::autodiff {
+namespace {
+
+/// (worker, arguments, arrays of seeds) -> the worker's own adjoints
+Function& reverseWorker(Differentiator& differentiator, Function& body, const Selection& selection) {
+  Function& sweeps = differentiator.bothSweeps(body, selection);
+  std::vector<Parameter> parameters = body.parameters;
+  for (int result : selection.results) parameters.push_back({Type::array(body.results[result])});
+  Type type = Type::function(FunctionKind::Thin, parameters, reverseType(body.type(), selection).results());
+  Function& worker = differentiator.createFunction(sweeps.name + ".worker", type, body);
+  Builder builder(worker, worker.entry());
+  ValueSpan inputs = worker.entry().arguments;
+  Values arguments = slice(inputs, 0, body.parameters.size());
+  for (Value* seeds : inputs.subspan(body.parameters.size())) arguments.push_back(builder.elementAt(seeds, inputs[0]));
+  for (int position : selection.parameters)
+    if (takesAccumulator(body.parameters[position]))
+      arguments.push_back(differentiator.tangents.zeroLike(builder, inputs[position]));
+  builder.returnValues(slice(builder.call(sweeps, arguments), body.results.size()));
+  return worker;
+}
+
+} // namespace
+
+Indices Sweep::seededResults(ValueSpan results) const {
+  return positionsWhere(results.size(), [&](size_t i) { return adjoints.of(results[i]) != nullptr; });
+}
+
+void Sweep::pullBack(Builder& builder, ValueSpan given, Type callee, const Indices& selected,
+                     FunctionRef<Values(const Values& accumulators)> run) {
+  Values arguments = pick(given, selected);
+  Indices lent =
+      positionsWhere(selected.size(), [&](size_t i) { return takesAccumulator(callee.parameters()[selected[i]]); });
+  Adjoints::Loans loans(adjoints);
+  Values accumulators;
+  for (int i : lent) accumulators.push_back(loans.borrow(builder, arguments[i]));
+  Values returned = run(accumulators);
+  loans.giveBack(builder, pick(returned, lent));
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (!contains(lent, i)) adjoints.add(builder, arguments[i], returned[i]);
+}
+
+Values Sweep::rerun(Builder& builder, const Function& original, FunctionRef<Values()> run) {
+  Effects effects = differentiator.effects.of(original);
+  if (!effects.writes && original.rules.empty()) return run();
+  builder.create(Op::Mute, {}, {}, {.integer = 1});
+  Values results = run();
+  builder.create(Op::Mute, {}, {}, {.integer = -1});
+  return results;
+}
+
+void Sweep::call(Builder& builder, Inst& inst) {
+  Values arguments = toValues(Call(inst).arguments);
+  Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
+  Function* callee = localCallee(inst);
+  if (!callee) {
+    if (activity.isVaried(inst.operands[0])) refuse(inst, activity);
+    Builder forward = primals.before(inst);
+    ForeignDerivative vjp =
+        lookUpDerivative(differentiator, forward, inst, inst.operands[0], selection.parameters, DerivativeKind::Vjp);
+    return splitCall(builder, inst, vjp.function, vjp.selection, {});
+  }
+  bool isDelayed = primals.canDelay(inst);
+  if (!isDelayed && !(callee->recompute && differentiator.canRerun(*callee))) {
+    Indices kept = positionsWhere(arguments.size(), [&](size_t i) {
+      return takesAccumulator(callee->parameters[i]) && policy.isAvailable(arguments[i]);
+    });
+    SplitVjp vjp = throughCall(inst, *callee, [&] { return differentiator.vjp(*callee, selection, kept); });
+    return splitCall(builder, inst, primals.before(inst).functionRef(*vjp.forward), selection, kept, vjp.reverse);
+  }
+  Function& sweeps =
+      throughCall(inst, *callee, [&]() -> Function& { return differentiator.bothSweeps(*callee, selection); });
+  Values operands = joined(primals.restore(arguments), adjoints.ofEach(pick(inst.results, selection.results)));
+  size_t count = inst.results.size();
+  pullBack(builder, arguments, callee->type(), selection.parameters, [&](const Values& accumulators) {
+    append(operands, accumulators);
+    if (!isDelayed) {
+      explanation.remark(inst.location, format("runs {} again from its arguments", describe(*callee)));
+      return slice(rerun(builder, *callee, [&] { return builder.call(sweeps, operands); }), count);
+    }
+    inst.operands = joined(Values{builder.functionRef(sweeps)}, operands);
+    for (size_t i = count; i < sweeps.results.size(); ++i) function.addResult(inst, sweeps.results[i]);
+    primals.delay(inst);
+    return slice(inst.results, count);
+  });
+}
+
+/// The forward call becomes one of the VJP, whose tape the reverse function then reads.
+void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Indices& kept,
+                      Function* knownReverse) {
+  Type callee = inst.operands[0]->type;
+  Values arguments = toValues(Call(inst).arguments);
+  Values seeds = adjoints.eachOrZero(builder, pick(inst.results, selection.results));
+  inst.operands[0] = vjp;
+  Value* tape = primals.adopt(function.addResult(inst, Type::tape()));
+  Value* returned = primals.adopt(function.addResult(inst, vjp->type.results().back()));
+  primals.noteTapeUse();
+  Value* reverse = knownReverse ? builder.functionRef(*knownReverse) : primals.restore(returned);
+  Values operands = joined(primals.restore(joined({&tape, 1}, pick(arguments, kept))), seeds);
+  pullBack(builder, arguments, callee, selection.parameters,
+           [&](const Values& accumulators) { return builder.apply(reverse, joined(operands, accumulators)); });
+}
+
+void Sweep::rule(Builder& builder, const Inst& inst) {
+  RuleUse use(inst);
+  Value* closure = primals.restore(use.closure);
+  Values seeds;
+  for (Value* result : inst.results)
+    seeds.push_back(adjoints.of(result) ? adjoints.of(result) : primals.zeroLike(builder, use.values[result->index]));
+  Values outputs;
+  if (use.kind == DerivativeKind::Vjp) {
+    outputs = builder.apply(closure, seeds);
+  } else {
+    Values zeros;
+    for (Value* argument : use.arguments) zeros.push_back(primals.zeroLike(builder, argument));
+    outputs = applyTranspose(builder, closure, zeros, seeds);
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) adjoints.add(builder, use.arguments[i], outputs[i]);
+}
+
+/// The results (y, Jᵀv) enter as ȳ·y + ḡ·Jᵀv = ȳ·y + v·Jḡ, whose gradient is the VJP of JVP f(x, ḡ) at the seeds (ȳ,
+/// v).
+void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
+  Call call(inst);
+  Function& callee = *call.direct();
+  size_t count = callee.results.size();
+  ValueSpan innerAdjoints = ValueSpan(inst.results).subspan(count);
+  Selection inner{{}, autodiff::seededResults(differentiator, inst)};
+  Values arguments = primals.restore(call.arguments);
+  for (int i : seededResults(innerAdjoints)) {
+    inner.parameters.push_back(inst.attributes.indices[i]);
+    arguments.push_back(adjoints.of(innerAdjoints[i]));
+  }
+  Selection outer{activity.activeAmong(call.arguments), seededResults(ValueSpan(inst.results).first(count))};
+  append(arguments, adjoints.ofEach(pick(inst.results, outer.results)));
+  if (inner.parameters.empty()) inner.results.clear();
+  outer.results = withRange(outer.results, count, inner.results.size());
+  append(arguments, primals.restore(pick(call.tangents, inner.results)));
+  Function& sweeps = throughCall(inst, callee, [&]() -> Function& {
+    return differentiator.bothSweeps(inner.parameters.empty() ? callee : differentiator.jvp(callee, inner), outer);
+  });
+  Values outputs;
+  pullBack(builder, call.arguments, callee.type(), outer.parameters, [&](const Values& accumulators) {
+    outputs = rerun(builder, callee, [&] { return builder.call(sweeps, joined(arguments, accumulators)); });
+    return slice(outputs, count + inner.results.size());
+  });
+  for (size_t i = 0; i < inner.results.size(); ++i)
+    adjoints.add(builder, call.tangents[inner.results[i]], outputs[count + i]);
+}
+
+/// Each worker runs its share again and adds into adjoints of its own, which are then merged in order.
+void Sweep::parallelMap(Builder& builder, Inst& inst) {
+  Call call(inst);
+  Function& body = *call.direct();
+  Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
+  Function& worker =
+      throughCall(inst, body, [&]() -> Function& { return reverseWorker(differentiator, body, selection); });
+  Values operands = joined(Values{builder.functionRef(worker)}, primals.restore(call.arguments));
+  append(operands, adjoints.ofEach(pick(inst.results, selection.results)));
+  std::vector<Type> types;
+  types.reserve(worker.results.size());
+  for (Type type : worker.results) types.push_back(Type::array(type));
+  Values shares = rerun(builder, body, [&] { return builder.create(Op::ParallelMap, operands, types)->results; });
+  if (!differentiator.effects.mayWrite(inst)) inst.attributes.flags |= Repeated;
+  explanation.remark(inst.location, "runs each worker's share again, with adjoints of its own");
+
+  Values arguments = pick(call.arguments, selection.parameters);
+  Values roots = adjoints.activeRoots(arguments);
+  Values initial = adjoints.eachOrZero(builder, roots);
+  adjoints.setEach(roots, builder.forLoop(builder.integer(0), operands[1], initial,
+                                          [&](Builder& inner, Value* index, const Values& carried) {
+                                            adjoints.setEach(roots, carried);
+                                            for (size_t i = 0; i < arguments.size(); ++i)
+                                              adjoints.add(inner, arguments[i], inner.elementAt(shares[i], index));
+                                            return adjoints.ofEach(roots);
+                                          }));
+}
+
+} // namespace talus::autodiff
