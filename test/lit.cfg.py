@@ -1,5 +1,6 @@
 """The lit configuration. test/run.py supplies the parameters."""
 import os
+import platform
 import sys
 
 import lit.formats
@@ -35,3 +36,6 @@ for name in ("TALUS_CACHE_DIR", "TALUS_DIAGNOSTIC_LOG"):
 if "heavy_python" in lit_config.params:
     config.available_features.add("heavy-python")
     config.substitutions.insert(0, ("%heavy-python", lit_config.params["heavy_python"]))
+
+if platform.machine() == "x86_64":
+    config.available_features.add("x86-64")

@@ -53,7 +53,7 @@ bool isForeign(const Function& function) {
 void CodeBuilder::checkStack() {
   llvm::Value* frame = CreateIntrinsic(llvm::Intrinsic::addressofreturnaddress, {unit.pointerType}, {});
   llvm::Value* limit = loadFromThread(offsetof(ThreadHeader, stackLimit), unit.pointerType);
-  check(CreateICmpUGE(frame, limit), "stack overflow: the recursion is too deep");
+  stopUnless(CreateICmpUGE(frame, limit), [&] { callRoutine(Routine::StopStack, {site(), thread}); });
 }
 
 Parts CodeBuilder::call(const Callee& callee, llvm::ArrayRef<TypedParts> given) {

@@ -1,5 +1,6 @@
 #include "codegen/Optimizer.h"
 
+#include "codegen/StackArrays.h"
 #include "support/Format.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -49,6 +50,7 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Ta
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.registerPeepholeEPCallback([](llvm::FunctionPassManager& passes, auto) { passes.addPass(StackArrays()); });
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
 }
 

@@ -181,7 +181,10 @@ void FunctionEmitter::emitMatrixProduct(const Inst& inst) {
   code.storeInThread(offsetof(ThreadHeader, site), code.site());
   llvm::CallInst* call = code.CreateCall(routine, arguments);
   call->setDoesNotThrow();
-  for (unsigned matrix = 0; matrix < 3; ++matrix) call->addParamAttr(matrix, llvm::Attribute::NoCapture);
+  for (unsigned matrix : {0, 1, 2}) {
+    call->addParamAttr(matrix, llvm::Attribute::NoCapture);
+    call->addParamAttr(matrix, llvm::Attribute::NoFree);
+  }
   define(inst.result(), partsOf(product.sum));
 }
 

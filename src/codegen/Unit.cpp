@@ -134,6 +134,7 @@ llvm::FunctionCallee Unit::routine(Routine routine) {
   case Routine::Main: return declare("talus_main", status, {status, pointer, pointer});
   case Routine::Stop: return declare("talus_stop", voidType, {pointer, pointer, pointer}, markStop);
   case Routine::StopIndex: return declare("talus_stop_index", voidType, {pointer, word, word}, markStop);
+  case Routine::StopStack: return declare("talus_stop_stack", voidType, {pointer, pointer}, markStop);
   case Routine::Allocate: return declare("talus_allocate", pointer, {word, word, pointer, pointer}, markAllocate);
   case Routine::Reallocate:
     return declare("talus_reallocate", pointer, {pointer, word, word, word, pointer, pointer}, markReallocate);

@@ -32,6 +32,7 @@ enum class Routine : uint8_t {
   Main,
   Stop,
   StopIndex,
+  StopStack,
   Allocate,
   Reallocate,
   Free,

@@ -47,6 +47,7 @@ int talus_main(int count, char** arguments, ModuleStart start);
 /// as its address and length.
 [[noreturn]] void talus_stop(Site site, const char* message, const char* detailKinds, ...);
 [[noreturn]] void talus_stop_index(Site site, int64_t index, int64_t count);
+[[noreturn]] void talus_stop_stack(Site site, Thread* thread);
 
 void* talus_allocate(int64_t count, int64_t itemSize, Thread* thread, Site site);
 /// Moves `count` items into a new block with room for `capacity`.

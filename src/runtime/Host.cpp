@@ -22,9 +22,8 @@ struct HostThread {
 };
 
 template <class Body> std::optional<std::string> failureOf(Thread& thread, const Body& body) {
-  ThreadScope scope(thread);
   try {
-    body();
+    runOn(thread, body);
     return std::nullopt;
   } catch (Stop& stop) {
     thread.discardMemory();

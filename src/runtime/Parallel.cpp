@@ -30,10 +30,9 @@ public:
         site(site) {}
 
   void work(Thread& worker) {
-    ThreadScope scope(worker);
     for (int64_t begin = 0; (begin = next.fetch_add(pieceSize)) < count;) {
       try {
-        body(frame, begin, std::min(begin + pieceSize, count), &worker, site);
+        runOn(worker, [&] { body(frame, begin, std::min(begin + pieceSize, count), &worker, site); });
       } catch (...) {
         keepFailure(begin);
       }

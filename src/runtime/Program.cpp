@@ -47,9 +47,8 @@ void* runProgram(void* context) {
   auto& program = *static_cast<Program*>(context);
   // Never destroyed: the system takes the memory back faster than the heap could.
   static Thread& thread = *new Thread;
-  ThreadScope scope(thread);
   try {
-    program.start(&thread, nullptr);
+    runOn(thread, [&] { program.start(&thread, nullptr); });
     if (std::getenv("TALUS_CHECK_LEAKS")) checkForLeaks(thread);
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) stopAt(nullptr, "cannot write to standard output");
   } catch (const Stop& stop) {

@@ -50,6 +50,13 @@ void talus_stop(Site site, const char* message, const char* detailKinds, ...) {
   stopAt(site, cause.append(rest));
 }
 
+void stopForStack(Site site) { stopAt(site, "stack overflow: the recursion is too deep"); }
+
+void talus_stop_stack(Site site, Thread* thread) {
+  thread->site = site;
+  std::longjmp(*thread->escape, 1);
+}
+
 void talus_stop_index(Site site, int64_t index, int64_t count) {
   stopAt(site, "index " + std::to_string(index) + " is out of range for a count of " + std::to_string(count));
 }

@@ -5,6 +5,7 @@
 #include "runtime/Arena.h"
 #include "runtime/Heap.h"
 
+#include <csetjmp>
 #include <memory>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct Thread : ThreadHeader {
   /// The same, but only if the caches have outgrown what the program has been seen to need.
   void trimCachesIfLarge();
 
+  /// Where `runOn` resumes when the stack has run out.
+  std::jmp_buf* escape = nullptr;
   Heap heap;
   Arena arena;
   /// The states that its `parallel_map`s lend to the threads of the pool.
@@ -47,5 +50,17 @@ public:
 private:
   Thread* outer;
 };
+
+[[noreturn]] void stopForStack(Site site);
+
+/// Runs generated code. A stop leaves as an exception.
+template <class Body> void runOn(Thread& thread, const Body& body) {
+  ThreadScope scope(thread);
+  // Unwinding a whole stack of small frames would take many seconds, and they have nothing to clean up.
+  std::jmp_buf escape;
+  thread.escape = &escape;
+  if (setjmp(escape) != 0) stopForStack(thread.site);
+  body();
+}
 
 } // namespace talus::runtime

@@ -1,9 +1,11 @@
 // Moves an inner array out of its base, in place of a copy: when it is written back, swapped, or the last removed.
 #include "ir/Builder.h"
 #include "ir/Views.h"
+#include "passes/analysis/ArrayCounts.h"
 #include "passes/ownership/Ownership.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace talus::ownership {
@@ -22,18 +24,32 @@ bool isSamePlace(const Inst& first, const Inst& second) {
          std::ranges::equal(Access(first).subscripts, Access(second).subscripts);
 }
 
-bool readsLastElement(const Inst& read) {
-  if (Access(read).subscripts.size() != 1) return false;
-  const Inst* index = Access(read).subscripts[0]->def;
-  if (!index || (index->op != Op::Subtract && index->op != Op::Add)) return false;
-  const Inst* count = index->operands[0]->definedBy(Op::ArrayCount);
-  return count && count->operands[0] == Access(read).base &&
-         integerConstant(index->operands[1]) == (index->op == Op::Subtract ? 1 : -1);
+/// A number as an `Int` or an array's count, plus a constant. The base of a constant is null.
+std::pair<const Value*, uint64_t> splitOffset(Value* value, const ArrayCounts& counts) {
+  constexpr int mostSteps = 64;
+  uint64_t offset = 0;
+  for (int step = 0; step < mostSteps; ++step) {
+    if (value->type.isArray()) value = counts.origin(value);
+    if (auto constant = integerConstant(value)) return {nullptr, offset + *constant};
+    const Inst* def = value->def;
+    if (!def) break;
+    if (def->op == Op::ArrayLiteral) return {nullptr, offset + def->operands.size()};
+    if (def->op == Op::ArrayAppend || def->op == Op::ArrayDropLast) {
+      offset += def->op == Op::ArrayAppend ? 1 : -1;
+    } else if ((def->op == Op::Add || def->op == Op::Subtract) && integerConstant(def->operands[1])) {
+      uint64_t change = *integerConstant(def->operands[1]);
+      offset += def->op == Op::Add ? change : -change;
+    } else if (def->op != Op::ArrayCount) {
+      break;
+    }
+    value = def->operands[0];
+  }
+  return {value, offset};
 }
 
 class PartTaker {
 public:
-  explicit PartTaker(Function& function) : function(function) { findUses(function.entry()); }
+  explicit PartTaker(Function& function) : function(function), counts(function) { findUses(function.entry()); }
 
   void run() {
     for (Value* base : bases) {
@@ -44,8 +60,9 @@ public:
         const Use& use = baseUses[i];
         if (!readsPart(*use.user)) continue;
         std::span<const Use> rest = std::span(baseUses).subspan(i);
-        if (borrowedUntil < use.position && !trySwap(rest)) tryReplaced(rest[0], rest[1]);
-        borrowedUntil = std::max(borrowedUntil, lastUseThroughParts(use.user->results.back()));
+        if (borrowedUntil < use.position && (trySwap(rest) || tryRemoved(rest) || tryReplaced(rest[0], rest[1])))
+          continue;
+        borrowedUntil = std::max(borrowedUntil, lastUseThroughParts(use.user->result()));
       }
     }
   }
@@ -84,12 +101,36 @@ private:
     next.operands[0] = rest;
   }
 
-  void tryReplaced(const Use& read, const Use& change) {
-    if (read.block != change.block || change.user->operands[0] != read.user->operands[0]) return;
-    bool isDropped = (change.user->op == Op::Update && isSamePlace(*read.user, *change.user)) ||
-                     (change.user->op == Op::ArrayDropLast && readsLastElement(*read.user));
+  bool tryReplaced(const Use& read, const Use& change) {
+    if (read.block != change.block || change.user->op != Op::Update) return false;
+    if (change.user->operands[0] != read.user->operands[0] || !isSamePlace(*read.user, *change.user)) return false;
     Value* part = read.user->result();
-    if (isDropped && (isConsumed[part] || lastUseThroughParts(part) > change.position)) take(*read.user, *change.user);
+    if (!isConsumed[part] && lastUseThroughParts(part) < change.position) return false;
+    take(*read.user, *change.user);
+    return true;
+  }
+
+  /// Reads of different leaves of the last element, and then `array_drop_last`.
+  bool tryRemoved(std::span<const Use> next) {
+    Access first(*next[0].user);
+    if (first.subscripts.size() != 1 || !first.base->type.isArray()) return false;
+    std::set<Indices> paths;
+    auto drop = std::ranges::find_if_not(next, [&](const Use& use) {
+      return use.block == next[0].block && use.user->op == Op::Extract &&
+             std::ranges::equal(Access(*use.user).subscripts, first.subscripts) &&
+             paths.insert(Access(*use.user).path).second;
+    });
+    if (drop == next.end() || drop->block != next[0].block || drop->user->op != Op::ArrayDropLast) return false;
+    auto [index, offset] = splitOffset(first.subscripts[0], counts);
+    if (splitOffset(first.base, counts) != std::pair(index, offset + 1)) return false;
+    for (auto use = next.begin(); use != drop; ++use) {
+      Inst& following = *std::next(use)->user;
+      if (readsPart(*use->user))
+        take(*use->user, following);
+      else
+        following.operands[0] = use->user->operands[0];
+    }
+    return true;
   }
 
   /// The only user of a part, if it is an `update` in `block`.
@@ -121,6 +162,7 @@ private:
   }
 
   Function& function;
+  ArrayCounts counts;
   ValueTable<std::vector<Use>> uses;
   ValueTable<bool> isConsumed;
   ValueTable<bool> isCounted;
