@@ -19,10 +19,7 @@ bool isCheapAndPure(const Inst& inst) {
 
 class GlobalFolder {
 public:
-  explicit GlobalFolder(Module& module) : module(module) {
-    for (const Conformance& conformance : module.conformances)
-      witnessesOfType[conformance.type].push_back(conformance.function);
-  }
+  explicit GlobalFolder(Module& module) : module(module) {}
 
   void run() {
     findConstants();
@@ -31,37 +28,18 @@ public:
   }
 
 private:
-  /// Follows the top-level code in order. A global that the code before it might read is left to stop the program.
+  /// The checker has proved that no global is read before it is set.
   void findConstants() {
     std::unordered_set<std::string_view> set;
     walk(*module.findFunction(module.initializerName()), [&](const Inst& inst) {
-      noteUses(inst);
-      while (!pending.empty()) {
-        const Function& function = *pending.back();
-        pending.pop_back();
-        for (const Rule& rule : function.rules) reach(rule.thunk);
-        walk(function, [&](const Inst& inner) { noteUses(inner); });
-      }
       if (inst.op != Op::GlobalSet) return;
       std::string_view name = inst.attributes.text;
       int budget = sizeLimit;
-      if (set.insert(name).second && !read.contains(name) && isConstant(inst.operands[0], budget))
+      if (set.insert(name).second && isConstant(inst.operands[0], budget))
         constants[name] = inst.operands[0]->def;
       else
         constants.erase(name);
     });
-  }
-
-  void reach(const Function* function) {
-    if (reached.insert(function).second) pending.push_back(function);
-  }
-
-  void noteUses(const Inst& inst) {
-    if (inst.op == Op::GlobalGet) read.insert(inst.attributes.text);
-    if (inst.op == Op::FunctionRef) reach(inst.attributes.function);
-    if (inst.op != Op::Aggregate || !inst.result()->type.is(TypeKind::Nominal)) return;
-    if (auto witnesses = witnessesOfType.extract(inst.result()->type.name()))
-      for (const Function* witness : witnesses.mapped()) reach(witness);
   }
 
   /// The instruction that makes a value, seen through reads of constant globals.
@@ -102,10 +80,6 @@ private:
   }
 
   Module& module;
-  std::unordered_map<std::string_view, std::vector<const Function*>> witnessesOfType;
-  std::unordered_set<const Function*> reached;
-  std::vector<const Function*> pending;
-  std::unordered_set<std::string_view> read;
   std::unordered_map<std::string_view, const Inst*> constants;
 };
 

@@ -12,7 +12,7 @@ Value* emitBuiltin(Builder& builder, std::string_view text, Values operands, Typ
 /// Makes the thunk of `rule` out of the function that the user wrote, whose last parameter is `self` if it is a method.
 Function* makeRuleThunk(Module& module, Function& written, const Rule& rule, bool isMethod);
 
-/// Replaces reads of a global by its value, where that is a small constant and cannot be read before it is set.
+/// Replaces reads of a global by its value, where that is a small constant.
 void foldGlobals(Module& module);
 
 /// Makes all that a travelling body needs travel too, or be public.
