@@ -37,7 +37,8 @@ void runFinalPasses(Module& module, PassContext& context) {
   if (context.options.optimize) {
     runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "optimize-loops"}, module,
              context);
-    runNamed({"reuse-arrays", "hoist-checks", "promote-parts", "unswitch-scales", "outline"}, module, context);
+    runNamed({"reuse-arrays", "interleave-loops", "hoist-checks", "promote-parts", "unswitch-scales", "outline"},
+             module, context);
   }
   runNamed({"dce", "ownership"}, module, context);
 }

@@ -39,6 +39,8 @@ bool optimizeLoops(Function& function, EffectAnalysis& effects);
 
 // These suit only code that will not be differentiated again.
 
+/// Runs the inner loops of several iterations side by side, where each would wait for its own additions.
+bool interleaveLoops(Function& function, EffectAnalysis& effects);
 /// Checks the whole range of an innermost loop's subscripts before it starts.
 bool hoistChecks(Function& function, EffectAnalysis& effects);
 /// Makes an innermost loop carry the one row or element that it touches, in place of the whole array.

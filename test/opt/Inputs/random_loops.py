@@ -91,6 +91,8 @@ class Writer:
             [f"{target} = {self.array()}"],
             [f"s = sin(0.02 * ({self.array()}).sum())"],
             [f"bump(&{target}, t)"],
+            [f"for {i} in 0..<n {{ var sum = x[{i}]; for j in 0..<n {{ sum = sum * 0.5 + m[{i}][j] * x[j] }}",
+             f"{target}[{i}] = sin(sum + 0.5 * {target}[0]) }}"],
             [f"k += {self.pick(['1', '2', 'n'])}"],
             [f"v = v.map {{ sin($0 + s) }}"],
             [f"let {i} = a; a = b; b = {i}"],

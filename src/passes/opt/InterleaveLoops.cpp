@@ -1,0 +1,136 @@
+// An inner loop that sums in order waits for each addition. Several iterations of the loop around it can run side by
+// side instead, each in its own order, so every result keeps its bits. This is unroll-and-jam.
+#include "ir/Cloner.h"
+#include "passes/opt/Loops.h"
+#include "passes/opt/OptimizerPasses.h"
+
+#include <array>
+
+namespace talus {
+namespace {
+
+constexpr int64_t ways = 4;
+// In instructions.
+constexpr size_t largestInnerBody = 24;
+constexpr size_t largestOuterBody = 120;
+
+/// Whether a loop carries only scalars, one of them in a fixed order, and does little else.
+bool isBoundByLatency(const Inst& inst) {
+  Loop loop(inst);
+  auto isOrdered = [](const Value* next) { return next->type.isFloat() && next->def && !next->def->has(Reassociate); };
+  auto isQuick = [](const Inst* inner) {
+    bool isAccess = inner->op == Op::Extract || inner->op == Op::CheckIndex || inner->op == Op::ArrayCount;
+    return isAccess || inner->op == Op::Yield || (canSpeculate(*inner) && !isSlowMath(*inner));
+  };
+  return loop.body.insts.size() <= largestInnerBody && std::ranges::any_of(loop.next, isOrdered) &&
+         std::ranges::all_of(loop.body.insts, isQuick);
+}
+
+class Interleaver {
+public:
+  Interleaver(Function& function, EffectAnalysis& effects) : effects(effects), rewriter(function) {}
+
+  bool run() {
+    bool changed = false;
+    rewriter.run([&](Builder& builder, Inst& inst) {
+      if (inst.op != Op::For || inst.has(Reversed) || !plan(inst)) return true;
+      interleave(builder, inst);
+      changed = true;
+      return true;
+    });
+    return changed;
+  }
+
+private:
+  /// Splits the body into what must run before the inner loop, that loop, and the rest.
+  bool plan(const Inst& inst) {
+    Loop outer(inst);
+    auto found = std::ranges::find_if(outer.body.insts, [](const Inst* part) { return isLoop(*part); });
+    if (found == outer.body.insts.end() || (*found)->op != Op::For || !isBoundByLatency(**found)) return false;
+    if (sizeOf(outer.body) > largestOuterBody || effects.mayWrite(inst)) return false;
+    inner = *found;
+    interior.enter(inst);
+    for (const Value* carried : outer.carried) isLate[carried] = true;
+    early.clear();
+    late.clear();
+    for (const Inst* part : std::span(outer.body.insts.begin(), found))
+      if (!place(*part)) return false;
+    late.insert(late.end(), found + 1, outer.body.insts.end() - 1);
+    bool isIndependent = !needsLateValue(*inner);
+    walk(inner->body(), [&](const Inst& part) { isIndependent &= !needsLateValue(part); });
+    return isIndependent && interior.areInvariant(inner->operandsFrom(0).first(2));
+  }
+
+  bool needsLateValue(const Inst& inst) const {
+    return std::ranges::any_of(
+        inst.operands, [&](const Value* operand) { return !interior.isInvariant(operand) && isLate.lookup(operand); });
+  }
+
+  bool place(const Inst& part) {
+    if (!part.regions.empty() || isCall(part.op) || effects.ofItself(part).reads) return false;
+    bool mustWait = needsLateValue(part);
+    for (const Value* result : part.results) isLate[result] = mustWait;
+    (mustWait ? late : early).push_back(&part);
+    // A check that waits could not guard what comes after it.
+    return !mustWait || !effects.mayStop(part);
+  }
+
+  /// Adds a loop over whole groups of iterations, and leaves the others to the original.
+  void interleave(Builder& builder, Inst& inst) {
+    Loop outer(inst);
+    Value* width = builder.integer(ways);
+    Value* groups = builder.binary(Op::Divide, tripCount(builder, outer), width);
+    Values carried =
+        builder.forLoop(builder.integer(0), groups, outer.initial, [&](Builder& body, Value* group, Values state) {
+          Value* first = body.add(outer.begin, body.multiply(group, width));
+          for (int64_t way = 0; way < ways; ++way) {
+            cloners[way].map(outer.index, body.add(first, body.integer(way)));
+            for (const Inst* part : early) cloners[way].clone(body, *part);
+          }
+          jam(body);
+          for (Cloner& cloner : cloners) {
+            cloner.map(outer.carried, state);
+            for (const Inst* part : late) cloner.clone(body, *part);
+            state = cloner.mapped(outer.next);
+          }
+          return state;
+        });
+    inst.operands[0] = builder.add(outer.begin, builder.multiply(groups, width));
+    std::ranges::copy(carried, inst.operands.begin() + 2);
+  }
+
+  void jam(Builder& builder) {
+    Loop loop(*inner);
+    size_t count = loop.carried.size();
+    Values initial;
+    for (const Cloner& cloner : cloners) append(initial, cloner.mapped(loop.initial));
+    auto fill = [&](Builder& body, Value* index, Values carried) {
+      Values next;
+      for (Cloner& cloner : cloners) {
+        Values arguments{index};
+        append(arguments, ValueSpan(carried).subspan(next.size(), count));
+        append(next, cloner.cloneBody(body, loop.body, arguments));
+      }
+      return next;
+    };
+    Values results = builder.forLoop(loop.begin, loop.end, initial, fill, inner->attributes.flags & Reversed);
+    for (size_t way = 0; way < ways; ++way)
+      cloners[way].map(inner->results, ValueSpan(results).subspan(way * count, count));
+  }
+
+  EffectAnalysis& effects;
+  Rewriter rewriter;
+  LoopInterior interior;
+  const Inst* inner = nullptr;
+  /// Depends on what the outer loop carries.
+  ValueTable<bool> isLate;
+  std::vector<const Inst*> early;
+  std::vector<const Inst*> late;
+  std::array<Cloner, ways> cloners;
+};
+
+} // namespace
+
+bool interleaveLoops(Function& function, EffectAnalysis& effects) { return Interleaver(function, effects).run(); }
+
+} // namespace talus
