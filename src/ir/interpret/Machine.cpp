@@ -233,10 +233,8 @@ private:
     return step.known.emplace(Datum::ofInteger(static_cast<int64_t>(program.globalNumber(inst.attributes.text))));
   }
 
-  /// Series can carry any derivative.
-  bool canDifferentiate(const Inst& inst) const {
-    return inst.derivativeKind() != DerivativeKind::Original || !machine.oracle.isDifferentiating();
-  }
+  /// Series can carry any derivative. The oracle also counts all code as being differentiated, so it times no strategy.
+  static bool canDifferentiate(const Inst& inst) { return inst.derivativeKind() != DerivativeKind::Original; }
 
   void check(const Operands& operands) {
     visitLanes(operands, [&](int64_t first, int64_t count) {
