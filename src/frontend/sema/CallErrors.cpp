@@ -23,12 +23,17 @@ std::string signatureOf(const FuncDecl& function, Name name) {
   bool isForeign = function.module->isInterface && !function.module->isCore() && !function.parent;
   std::string text = format("{}{}({})", isForeign ? format("{}.", function.module->name) : "", name,
                             join(function.parameters, parameter));
-  if (function.role == FuncRole::Initializer || function.result->isVoid()) return text;
-  return format("{} -> {}", text, *function.result);
+  if (function.role != FuncRole::Initializer && !function.result->isVoid()) text += format(" -> {}", *function.result);
+  std::vector<std::string> bounds;
+  for (const GenericParameter& each : function.generics)
+    for (const NominalDecl* protocol : mostSpecific(each.declared->protocols))
+      if (each.name != "Self") bounds.push_back(format("{}: {}", each.name, protocol->name));
+  return bounds.empty() ? text : text + " where " + join(bounds, std::identity());
 }
 
 std::string withLabels(Name name, const std::vector<Name>& labels) {
-  return format("{}({})", name, join(labels, [](Name label) { return format("{}:", label.empty() ? "_" : label); }, ""));
+  return format("{}({})", name,
+                join(labels, [](Name label) { return format("{}:", label.empty() ? "_" : label); }, ""));
 }
 
 /// The first parameter that has no argument, if the arguments are otherwise in order.
@@ -36,8 +41,10 @@ const VarDecl* findOmitted(const FuncDecl& function, const Operands& operands) {
   const VarDecl* omitted = nullptr;
   size_t next = 0;
   for (const VarDecl* parameter : function.parameters) {
-    if (next < operands.size() && operands[next].label == parameter->label && !operands[next].isTrailing) ++next;
-    else if (!omitted && !parameter->defaultFunction && !parameter->isVariadic) omitted = parameter;
+    if (next < operands.size() && operands[next].label == parameter->label && !operands[next].isTrailing)
+      ++next;
+    else if (!omitted && !parameter->defaultFunction && !parameter->isVariadic)
+      omitted = parameter;
   }
   return next == operands.size() || operands[next].isTrailing ? omitted : nullptr;
 }
@@ -71,31 +78,35 @@ void BodyChecker::reportLabels(const Overloads& functions, const Operands& opera
   for (const VarDecl* parameter : function.parameters) wanted.push_back(parameter->label);
   if (const VarDecl* omitted = operands.size() < wanted.size() ? findOmitted(function, operands) : nullptr)
     return diagnostics.error(functions.location, MissingArgument, withLabels(functions.name, wanted),
-                             !omitted->label.empty() ? omitted->label : !omitted->name.empty() ? omitted->name : "_");
+                             !omitted->label.empty()  ? omitted->label
+                             : !omitted->name.empty() ? omitted->name
+                                                      : "_");
   diagnostics.error(functions.location, WrongLabels, withLabels(functions.name, given),
                     withLabels(functions.name, wanted));
 }
 
 void BodyChecker::reportNoFit(const Overloads& functions, const Operands& operands) {
   auto hasOperand = [&](auto test) {
-    return std::ranges::any_of(operands, [&](const Operand& each) { return each.isChecked() && test(typeOf(each.value)); });
+    return std::ranges::any_of(operands,
+                               [&](const Operand& each) { return each.isChecked() && test(typeOf(each.value)); });
   };
   if (isPoisoned() && hasOperand([&](const Type* type) { return solver.isUnknown(type); })) return;
   bool isOperator = isOperatorName(functions.name);
   bool hasInt = hasOperand([](const Type* type) { return type->is(TypeKind::Int); });
   bool hasFloat = hasOperand([](const Type* type) { return type->is(TypeKind::Float); });
-  bool hasDouble = hasOperand([&](const Type* type) {
-    return type->is(TypeKind::Double) || solver.literalOf(type) == Literal::Floating;
-  });
+  bool hasDouble = hasOperand(
+      [&](const Type* type) { return type->is(TypeKind::Double) || solver.literalOf(type) == Literal::Floating; });
   std::string_view hint;
   if (hasOperand([](const Type* type) { return type->isOptional(); }))
     hint = "; unwrap the optional with '!', '?\?' or 'if let'";
-  else if (functions.name == "^" && (hasDouble || hasFloat)) hint = "; for a power, write 'pow(x, y)'";
+  else if (functions.name == "^" && (hasDouble || hasFloat))
+    hint = "; for a power, write 'pow(x, y)'";
   else if (hasInt + hasFloat + hasDouble > 1 || (hasInt && !isOperator))
     hint = "; numbers are not converted unless you write 'Double(…)', 'Float(…)' or 'Int(…)'";
   if (isOperator) {
     auto quoted = [&](const Operand& each) { return format("'{}'", describe(each)); };
-    return diagnostics.error(functions.location, NoOperatorForTypes, functions.name, join(operands, quoted, " and "), hint);
+    return diagnostics.error(functions.location, NoOperatorForTypes, functions.name, join(operands, quoted, " and "),
+                             hint);
   }
   auto labelled = [&](const Operand& each) {
     return format("{}{}{}", each.label, each.label.empty() ? "" : ": ", describe(each));

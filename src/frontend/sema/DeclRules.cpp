@@ -17,17 +17,18 @@ TALUS_DIAGNOSTIC(OperatorForm, "the operator '{}' must be a top-level or 'static
 TALUS_DIAGNOSTIC(OperatorNotOverloadable, "the operator '{}' cannot be overloaded");
 TALUS_DIAGNOSTIC(GlobalMutableState, "Talus has no global mutable state, so '{}' must be a 'let'{}");
 TALUS_DIAGNOSTIC(ConstantNeedsValue, "the constant '{}' needs its value here");
-TALUS_DIAGNOSTIC(AssociatedType, "associated types are outside the subset of Swift that Talus has");
+TALUS_DIAGNOSTIC(AssociatedType, "Talus does not support associated types; make the conforming types generic");
 TALUS_DIAGNOSTIC(GenericProtocol, "a protocol cannot have generic parameters, or stand in another type");
 TALUS_DIAGNOSTIC(InfiniteType, "'{}' holds itself, so it would have no end; hold it in an array");
-TALUS_DIAGNOSTIC(RawValue, "raw values are outside the subset of Swift that Talus has; use a computed property");
+TALUS_DIAGNOSTIC(RawValue, "Talus does not support raw values; use a computed property with a 'switch'");
 
 void checkCFunction(const FuncDecl& function, Diagnostics& diagnostics) {
   auto isScalar = [](const Type* type) {
     return type->is(TypeKind::Int) || type->is(TypeKind::Double) || type->is(TypeKind::Float) ||
            type->is(TypeKind::Bool) || type->hasError;
   };
-  if (function.parent) return diagnostics.error(function.location, MisplacedMember, "a C function", "a file's top level");
+  if (function.parent)
+    return diagnostics.error(function.location, MisplacedMember, "a C function", "a file's top level");
   for (const VarDecl* parameter : function.parameters)
     if (!isScalar(parameter->type) || parameter->isInout)
       diagnostics.error(parameter->location, CFunctionType,
@@ -45,7 +46,8 @@ void checkProperty(PropertyDecl& property, Declarations& declarations) {
     diagnostics.error(property.location, MisplacedMember, "a subscript", "a type");
   else if (!property.getter && !isStruct(property.parent ? property.parent->as<NominalDecl>() : nullptr))
     diagnostics.error(property.location, MisplacedMember, "a stored property", "a struct's own declaration");
-  else if ((isStoredStatic && property.isMutable && property.initialValue) || (property.setter && !property.setter->self))
+  else if ((isStoredStatic && property.isMutable && property.initialValue) ||
+           (property.setter && !property.setter->self))
     diagnostics.error(property.location, GlobalMutableState, property.name, "");
 }
 
@@ -57,7 +59,8 @@ bool holds(const Type* type, const NominalDecl& nominal, Declarations& declarati
   while (!pending.empty() && seen.size() < mostTypesVisited) {
     type = pending.back();
     pending.pop_back();
-    if (type->is(TypeKind::Tuple) || type->is(TypeKind::Tangent)) std::ranges::copy(type->arguments, back_inserter(pending));
+    if (type->is(TypeKind::Tuple) || type->is(TypeKind::Tangent))
+      std::ranges::copy(type->arguments, back_inserter(pending));
     if (!type->is(TypeKind::Nominal)) continue;
     if (type->decl == &nominal && !seen.empty()) return true;
     if (!seen.insert(type).second) continue;
@@ -71,7 +74,8 @@ bool holds(const Type* type, const NominalDecl& nominal, Declarations& declarati
 void checkNominal(NominalDecl& nominal, Declarations& declarations) {
   declarations.complete(nominal);
   if (isProtocol(&nominal)) {
-    if (!nominal.ownGenerics.empty() || nominal.parent) declarations.diagnostics.error(nominal.location, GenericProtocol);
+    if (!nominal.ownGenerics.empty() || nominal.parent)
+      declarations.diagnostics.error(nominal.location, GenericProtocol);
     return;
   }
   if (holds(declarations.selfType(nominal, nominal), nominal, declarations))
@@ -87,7 +91,8 @@ void checkUnique(const Decl& decl, Declarations& declarations) {
   };
   if (!isSingular(&decl) || (decl.parent && decl.parent->is<FuncDecl>())) return;
   const Names& names = declarations.names;
-  for (const Decl* other : ownerOf(decl) ? names.members(*ownerOf(decl), decl.name) : names.topLevel(*decl.module, decl.name)) {
+  for (const Decl* other :
+       ownerOf(decl) ? names.members(*ownerOf(decl), decl.name) : names.topLevel(*decl.module, decl.name)) {
     if (other == &decl) return;
     bool isDefault = isProtocol(ownerOf(decl)) && other->parent->kind != decl.parent->kind;
     // Two top-level variables are reported as they are declared.
@@ -110,7 +115,7 @@ void checkFunctionForm(FuncDecl& function, Diagnostics& diagnostics) {
   if (function.isExternC) checkCFunction(function, diagnostics);
   if (function.role == FuncRole::Initializer && !ownerOf(function))
     diagnostics.error(location, MisplacedMember, "an initializer", "a type");
-  if (function.isStatic && !ownerOf(function)) diagnostics.error(location, MisplacedMember, "'static'", "a type");
+
   if (function.isMutating && (!function.self || function.role == FuncRole::Getter))
     diagnostics.error(location, MisplacedMember, "'mutating'", "front of an instance method");
   if (!isOperatorName(function.name) || function.role != FuncRole::Function) return;
@@ -130,14 +135,17 @@ void checkDeclaration(Decl& decl, Declarations& declarations) {
     if (decl.module->isMain) return;
     if (decl.cast<VarDecl>().isMutable)
       diagnostics.error(decl.location, GlobalMutableState, decl.name, " in a module that is imported");
-    else if (decl.progress != Progress::Done) diagnostics.error(decl.location, ConstantNeedsValue, decl.name);
+    else if (decl.progress != Progress::Done)
+      diagnostics.error(decl.location, ConstantNeedsValue, decl.name);
     return;
   case DeclKind::Func: return declarations.resolve(decl.cast<FuncDecl>());
   case DeclKind::Property: return checkProperty(decl.cast<PropertyDecl>(), declarations);
   case DeclKind::Case:
     if (!decl.parent || !isEnum(decl.parent->as<NominalDecl>()))
       return diagnostics.error(decl.location, MisplacedMember, "a case", "an enum's own declaration");
-    if (decl.cast<CaseDecl>().rawValue && decl.parent->cast<NominalDecl>().inherited.empty())
+    // A raw type has been reported already, as something that is no protocol.
+    if (auto& owner = decl.parent->cast<NominalDecl>();
+        decl.cast<CaseDecl>().rawValue && owner.inherited.size() == owner.protocols.size())
       diagnostics.error(decl.location, RawValue);
     return;
   case DeclKind::Nominal: return checkNominal(decl.cast<NominalDecl>(), declarations);
@@ -151,8 +159,10 @@ void checkDeclaration(Decl& decl, Declarations& declarations) {
     return checkConformances(extension, declarations);
   }
   case DeclKind::TypeAlias:
-    if (decl.cast<TypeAliasDecl>().aliased) declarations.resolveAlias(decl.cast<TypeAliasDecl>());
-    else if (!decl.module->isCore()) diagnostics.error(decl.location, AssociatedType);
+    if (decl.cast<TypeAliasDecl>().aliased)
+      declarations.resolveAlias(decl.cast<TypeAliasDecl>());
+    else if (!decl.module->isCore())
+      diagnostics.error(decl.location, AssociatedType);
     return;
   }
 }

@@ -156,11 +156,12 @@ private:
 /// Counts one level of recursion while it lives.
 class Nesting {
 public:
-  explicit Nesting(unsigned& depth) : depth(++depth) {}
-  ~Nesting() { --depth; }
+  explicit Nesting(unsigned& depth, bool counts = true) : depth(depth), outer(std::exchange(depth, depth + counts)) {}
+  ~Nesting() { depth = outer; }
 
 private:
   unsigned& depth;
+  unsigned outer;
 };
 
 /// How long a chain of declarations may be in which each needs the next to know its type.

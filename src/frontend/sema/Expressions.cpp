@@ -71,7 +71,8 @@ const Type* BodyChecker::withoutOptional(const Type* type) {
 
 Expr* BodyChecker::check(Expr* expr, const Type* expected) {
   if (expr->type) return expr;
-  Nesting nesting(depth), inExpression(expressionDepth);
+  // A long sum or a chain of `?:` is deep only as a tree, and the parser has limited that.
+  Nesting nesting(depth, !expr->is<BinaryExpr>() && !expr->is<TernaryExpr>()), inExpression(expressionDepth);
   if (isTooDeep(expr->location)) return errorExpr(expr->location);
   if (Expr** link = findChain(*expr)) return checkChain(*expr, *link);
   return checkUnchecked(*expr, expected);
@@ -139,13 +140,15 @@ void BodyChecker::evaluate(NumberExpr& number) {
   std::erase(digits, '_');
   int base = baseOf(digits);
   uint64_t magnitude = 0;
-  bool fitsInWord = !number.isFloating && std::from_chars(digits.data() + (base == 10 ? 0 : 2),
-                                                          digits.data() + digits.size(), magnitude, base)
-                                                  .ec == std::errc();
+  bool fitsInWord =
+      !number.isFloating &&
+      std::from_chars(digits.data() + (base == 10 ? 0 : 2), digits.data() + digits.size(), magnitude, base).ec ==
+          std::errc();
   number.integer = static_cast<int64_t>(number.isNegative ? 0 - magnitude : magnitude);
   if (number.type->is(TypeKind::Float))
     number.real = fitsInWord ? static_cast<float>(magnitude) : std::strtof(digits.c_str(), nullptr);
-  else number.real = fitsInWord ? static_cast<double>(magnitude) : std::strtod(digits.c_str(), nullptr);
+  else
+    number.real = fitsInWord ? static_cast<double>(magnitude) : std::strtod(digits.c_str(), nullptr);
   if (number.isNegative && (number.isFloating || number.real != 0)) number.real = -number.real;
 
   bool fits = std::isfinite(number.real) && (fitsInWord || base == 10 || base == 16);

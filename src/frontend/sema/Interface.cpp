@@ -56,20 +56,22 @@ public:
   std::string function(const FuncDecl& decl) {
     std::string text = modifiers(decl) + (decl.isMutating ? "mutating " : "");
     bool isInitializer = decl.role == FuncRole::Initializer, isOperator = isOperatorName(decl.name);
-    text += isInitializer ? (decl.isFailable ? "init?" : "init") : format("func {}{}", decl.name, isOperator ? " " : "");
+    text +=
+        isInitializer ? (decl.isFailable ? "init?" : "init") : format("func {}{}", decl.name, isOperator ? " " : "");
     text += genericParameters(decl) + parameters(decl.parameters, isOperator);
     if (!isInitializer && !decl.result->isVoid()) text += " -> " + type(decl.result);
     return text + whereClause(decl);
   }
 
   std::string property(const PropertyDecl& decl, bool withAttributes) {
-    std::string text = format("{}{}{}", decl.isNoDerivative ? "@noDerivative " : "", decl.isShape ? "@_shape " : "",
-                              modifiers(decl));
+    std::string text =
+        format("{}{}{}", decl.isNoDerivative ? "@noDerivative " : "", decl.isShape ? "@_shape " : "", modifiers(decl));
     if (decl.hasPrivateSetter) text += "private(set) ";
     if (decl.isSubscript)
       text += format("subscript{}{} -> {}{}", genericParameters(decl), parameters(decl.getter->parameters, true),
                      type(decl.type), whereClause(decl));
-    else text += format("{} {}: {}", decl.isMutable || decl.getter ? "var" : "let", decl.name, type(decl.type));
+    else
+      text += format("{} {}: {}", decl.isMutable || decl.getter ? "var" : "let", decl.name, type(decl.type));
     if (!decl.getter) return decl.defaultFunction ? text + " = _default" : text;
     auto accessor = [&](const FuncDecl* each, std::string_view word) {
       return each ? format("{}{} ", withAttributes ? attributes(*each, " ") : "", word) : "";
@@ -136,8 +138,9 @@ private:
       const GenericParameter& parameter = decl.generics[i];
       const GenericParameter* inherited = i < first ? &outer->generics[i] : nullptr;
       if (inherited || i >= first + decl.ownGenerics.size()) {
-        std::string bounds = protocolList(parameter.declared->protocols,
-                                          inherited ? inherited->declared->protocols : std::vector<NominalDecl*>(), " & ");
+        std::string bounds =
+            protocolList(parameter.declared->protocols,
+                         inherited ? inherited->declared->protocols : std::vector<NominalDecl*>(), " & ");
         if (!bounds.empty()) clauses.push_back(format("{}: {}", parameter.name, bounds));
       }
       if (parameter.type != parameter.declared && (!inherited || inherited->type == inherited->declared))
@@ -197,7 +200,8 @@ private:
 
   static std::string escaped(Name text) {
     std::string result;
-    for (char each : text) result += each == '\n' ? "\\n" : each == '"' || each == '\\' ? std::string{'\\', each} : std::string{each};
+    for (char each : text)
+      result += each == '\n' ? "\\n" : each == '"' || each == '\\' ? std::string{'\\', each} : std::string{each};
     return result;
   }
 
@@ -230,8 +234,10 @@ DeclList topLevelDeclarations(const Module& module) {
   DeclList decls;
   for (Stmt* stmt : module.statements) {
     if (auto* declaration = stmt->as<DeclStmt>()) decls.push_back(declaration->decl);
-    if (auto* binding = stmt->as<BindingStmt>(); binding && !module.isMain)
-      forEachVariable(*binding->pattern, [&](VarDecl* variable) { decls.push_back(variable); });
+    if (auto* binding = stmt->as<BindingStmt>())
+      forEachVariable(*binding->pattern, [&](VarDecl* variable) {
+        if (variable->isGlobal) decls.push_back(variable);
+      });
   }
   return decls;
 }
@@ -266,7 +272,8 @@ std::vector<PrintedDeclaration> printInterface(const Module& module) {
   do {
     mentionedBefore = printer.mentioned.size();
     for (size_t i = 0; i < decls.size(); ++i)
-      if (texts[i].empty() && isNeeded(*decls[i], printer.mentioned, module)) texts[i] = printer.print(*decls[i]) + "\n";
+      if (texts[i].empty() && isNeeded(*decls[i], printer.mentioned, module))
+        texts[i] = printer.print(*decls[i]) + "\n";
   } while (printer.mentioned.size() != mentionedBefore);
   std::vector<PrintedDeclaration> printed;
   for (size_t i = 0; i < decls.size(); ++i)

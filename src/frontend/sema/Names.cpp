@@ -48,12 +48,14 @@ void Names::addModule(Module& home) {
   if (!home.isCore()) home.imports.push_back(core);
   for (Stmt* stmt : home.statements) {
     if (auto* binding = stmt->as<BindingStmt>()) {
-      addVariables(home, *binding->pattern);
+      addVariables(home, *binding);
       if (auto* single = binding->pattern->as<BindingPattern>(); single && home.isInterface)
         single->variable->annotation = binding->annotation;
     } else if (auto* declaration = stmt->as<DeclStmt>()) {
-      if (auto* import = declaration->decl->as<ImportDecl>()) addImport(home, *import);
-      else declare(*declaration->decl, home, nullptr);
+      if (auto* import = declaration->decl->as<ImportDecl>())
+        addImport(home, *import);
+      else
+        declare(*declaration->decl, home, nullptr);
     }
   }
 }
@@ -71,11 +73,11 @@ void Names::addImport(Module& home, const ImportDecl& import) {
                     isSwifts ? "; the standard library needs no import" : "");
 }
 
-void Names::addVariables(Module& home, Pattern& pattern) {
-  forEachVariable(pattern, [&](VarDecl* variable) {
+void Names::addVariables(Module& home, BindingStmt& binding) {
+  forEachVariable(*binding.pattern, [&](VarDecl* variable) {
     variable->module = &home;
     variable->isTopLevel = true;
-    variable->isGlobal = !home.isMain;
+    variable->isGlobal = !home.isMain || (variable->access == Access::Public && !variable->isMutable && binding.value);
     settleAccess(*variable);
     tables[&home][variable->name].push_back(variable);
     declarations[&home].push_back(variable);
@@ -86,8 +88,10 @@ void Names::settleAccess(Decl& decl) {
   Decl* parent = decl.parent;
   bool followsParent = parent && (decl.is<CaseDecl>() || isProtocol(parent->as<NominalDecl>()));
   bool isInPublicExtension = parent && parent->is<ExtensionDecl>() && parent->access == Access::Public;
-  if (followsParent) decl.access = std::max(parent->access, Access::Internal);
-  else if (decl.access == Access::Unspecified) decl.access = isInPublicExtension ? Access::Public : Access::Internal;
+  if (followsParent)
+    decl.access = std::max(parent->access, Access::Internal);
+  else if (decl.access == Access::Unspecified)
+    decl.access = isInPublicExtension ? Access::Public : Access::Internal;
 }
 
 void Names::adoptAccessors(PropertyDecl& property) {

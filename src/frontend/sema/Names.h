@@ -71,7 +71,7 @@ private:
   Module* load(Name name);
   void addModule(Module& home);
   void addImport(Module& home, const ImportDecl& import);
-  void addVariables(Module& home, Pattern& pattern);
+  void addVariables(Module& home, BindingStmt& binding);
   void addMembers(GenericDecl& context, const DeclList& members);
   void settleAccess(Decl& decl);
   void adoptAccessors(PropertyDecl& property);

@@ -141,14 +141,22 @@ std::optional<BodyChecker::Fit> BodyChecker::tryFit(const Candidate& candidate, 
                   : isInout ? solver.unify(value->type, type)
                             : relate(value, value->type, type, fit.cost);
       if (!fits || value->is<InOutExpr>() != isInout) return std::nullopt;
+      // An optional is a tangent too, but `a.max() + 1` is a forgotten `!`.
+      const Type* declared = function.parameters[fit.positions[i]]->type;
+      if (turn == 1 && solver.head(type)->isOptional() &&
+          std::ranges::count(declared->protocols, declarations.known.tangent))
+        return std::nullopt;
     }
   }
   for (size_t i = 0; i < open.size(); ++i) {
     const Type* now = solver.head(open[i]);
     const Type* usual = literals[i] == Literal::Integer ? context.intType : context.doubleType;
-    if (literals[i] == Literal::None) fit.cost += now->size > 1;
-    else if (now->is(TypeKind::Variable)) fit.cost += solver.literalOf(now) != literals[i];
-    else fit.cost += now != usual;
+    if (literals[i] == Literal::None)
+      fit.cost += now->size > 1;
+    else if (now->is(TypeKind::Variable))
+      fit.cost += solver.literalOf(now) != literals[i];
+    else
+      fit.cost += now != usual;
     fit.decided += !now->is(TypeKind::Variable);
   }
   unsigned ignored = 0;
@@ -189,7 +197,8 @@ bool BodyChecker::isBetter(const Fit& a, const Fit& b) {
   if (bool isNarrower = isAsSpecific(a, b); isNarrower != isAsSpecific(b, a)) return isNarrower;
   auto plainness = [](const Fit& fit) {
     const std::vector<VarDecl*>& parameters = fit.candidate->function->parameters;
-    return std::tuple(fit.candidate->nearness, std::ranges::any_of(parameters, &VarDecl::isVariadic), parameters.size());
+    return std::tuple(fit.candidate->nearness, std::ranges::any_of(parameters, &VarDecl::isVariadic),
+                      parameters.size());
   };
   return plainness(a) < plainness(b);
 }

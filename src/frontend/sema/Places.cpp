@@ -9,8 +9,7 @@ namespace {
 TALUS_DIAGNOSTIC(CannotChange, "cannot change '{}': {}");
 TALUS_DIAGNOSTIC(ChangeOfCapture, "a {} cannot change '{}', which it captures by value; return the new value, or take "
                                   "an 'inout' parameter");
-TALUS_DIAGNOSTIC(ChangeThroughChain, "a change through '?' is outside the subset of Swift that Talus has; test for "
-                                     "'nil', then use '!'");
+TALUS_DIAGNOSTIC(ChangeThroughChain, "Talus does not support a change through '?'; test for 'nil', then use '!'");
 TALUS_DIAGNOSTIC(NotAPlace, "this is a temporary value, so it cannot be changed; keep it in a 'var'");
 TALUS_DIAGNOSTIC(OverlappingAccess, "'{}' is passed as 'inout' twice in one call; copy one of the two to a variable "
                                     "first, or use 'swapAt'");
@@ -100,7 +99,8 @@ bool BodyChecker::requireMutable(Expr& place, bool isInitialization) {
   const auto* root = part->as<VariableExpr>();
   if (!root) return diagnostics.error(place.location, NotAPlace), false;
   const VarDecl& variable = *root->variable;
-  if (variable.name.empty() && !variable.isParameter) return diagnostics.error(place.location, ChangeThroughChain), false;
+  if (variable.name.empty() && !variable.isParameter)
+    return diagnostics.error(place.location, ChangeThroughChain), false;
   bool isCaptured = variable.parent != current.function && current.function->isLocal;
   if (isCaptured && (variable.isMutable || variable.isInout || variable.snapshotOf)) {
     bool isClosure = current.function->role == FuncRole::Closure;

@@ -17,7 +17,9 @@ TALUS_DIAGNOSTIC(NotInModule, "the module '{}' has no public '{}'{}");
 TALUS_DIAGNOSTIC(NoFunctionWithLabels, "no function '{}' has these labels");
 TALUS_DIAGNOSTIC(ExplicitGenericArguments, "'{}' takes no arguments in '<…>'; those of a function are inferred");
 
-bool isStaticMember(const Decl* member) { return member->isStatic || !(member->is<FuncDecl>() || member->is<PropertyDecl>()); }
+bool isStaticMember(const Decl* member) {
+  return member->isStatic || !(member->is<FuncDecl>() || member->is<PropertyDecl>());
+}
 
 /// `[[Double]]` or `[(Int, Double)]`, which the parser takes for literals, as a type. Null if it cannot be one.
 TypeRepr* asWrittenType(const Expr& expr, Context& context) {
@@ -75,8 +77,10 @@ Overloads BodyChecker::findOperators(Name name, Location location) {
   Overloads functions{.name = name, .location = location, .ignoresLabels = true};
   for (const Found& found : names.lookUp(declarations.module, name))
     if (auto* function = found.decl->as<FuncDecl>()) addCandidate(functions, *function, found.nearness);
+  // The requirement of `Equatable` is reached through the structural `==`, since not every such type has a witness.
   for (Decl* member : names.operatorMembers(name))
-    if (isAccessible(*member)) addCandidate(functions, member->cast<FuncDecl>(), names.nearnessOf(*member));
+    if (isAccessible(*member) && member->parent != declarations.known.equatable)
+      addCandidate(functions, member->cast<FuncDecl>(), names.nearnessOf(*member));
   return functions;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <tuple>
 
 namespace talus::sema {
 namespace {
@@ -31,11 +32,14 @@ size_t editDistance(ast::Name a, ast::Name b) {
 
 void Suggester::consider(ast::Name candidate) {
   constexpr size_t longestCompared = 64;
-  if (candidate.empty() || candidate[0] == '_' || candidate == written || written.size() > longestCompared) return;
+  if (written.empty() || candidate.empty() || candidate[0] == '_' || candidate == written ||
+      written.size() > longestCompared)
+    return;
   size_t allowed = written.size() / 3;
   if (candidate.size() > written.size() + allowed || written.size() > candidate.size() + allowed) return;
   size_t distance = editDistance(written, candidate);
-  if (distance > allowed || std::pair(distance, candidate) >= std::pair(bestDistance, best)) return;
+  auto rank = [&](size_t apart, ast::Name name) { return std::tuple(apart, !name.starts_with(written[0]), name); };
+  if (distance > allowed || rank(distance, candidate) >= rank(bestDistance, best)) return;
   best = candidate;
   bestDistance = distance;
 }

@@ -22,7 +22,7 @@ bool isLoop(const Stmt& stmt) { return stmt.is<WhileStmt>() || stmt.is<RepeatStm
 } // namespace
 
 void BodyChecker::check(Stmt& stmt) {
-  Nesting nesting(depth);
+  Nesting nesting(depth, !stmt.is<IfStmt>());
   if (isTooDeep(stmt.location)) return;
   bool isTarget = isLoop(stmt) || stmt.is<SwitchStmt>() || !stmt.label.empty();
   if (isTarget) current.jumpTargets.push_back(&stmt);
@@ -57,6 +57,7 @@ void BodyChecker::check(Stmt& stmt) {
 }
 
 void BodyChecker::checkBlock(BlockStmt& block) {
+  Nesting nesting(depth);
   Scope scope(*this);
   for (Stmt* stmt : block.statements)
     if (auto* declaration = stmt->as<DeclStmt>()) declareLocal(*declaration->decl);
@@ -130,10 +131,14 @@ void BodyChecker::checkSwitch(SwitchStmt& stmt) {
     unsigned errorsBefore = diagnostics.errorCount();
     for (CaseLabel& label : switchCase.labels) {
       checkPattern(label.pattern, stmt.subject->type);
-      if (&label == &switchCase.labels[0]) declareVariables(*label.pattern);
-      else shareVariables(*switchCase.labels[0].pattern, *label.pattern);
-      if (label.guard) label.guard = checkAs(label.guard, context.boolType);
-      else unguarded.push_back(label.pattern);
+      if (&label == &switchCase.labels[0])
+        declareVariables(*label.pattern);
+      else
+        shareVariables(*switchCase.labels[0].pattern, *label.pattern);
+      if (label.guard)
+        label.guard = checkAs(label.guard, context.boolType);
+      else
+        unguarded.push_back(label.pattern);
       finishStatement();
     }
     hasErrors |= diagnostics.errorCount() != errorsBefore;
@@ -182,10 +187,12 @@ void BodyChecker::checkJump(JumpStmt& jump) {
     if (!jump.targetLabel.empty()) return target->label == jump.targetLabel && (isBreak || isLoop(*target));
     return isLoop(*target) || (isBreak && target->is<SwitchStmt>());
   });
-  if (found != current.jumpTargets.rend()) jump.target = *found;
+  if (found != current.jumpTargets.rend())
+    jump.target = *found;
   else if (!jump.targetLabel.empty())
     diagnostics.error(jump.location, UnknownLabel, isBreak ? "statement" : "loop", jump.targetLabel);
-  else diagnostics.error(jump.location, JumpOutsideLoop, isBreak ? "break" : "continue", isBreak ? " or a 'switch'" : "");
+  else
+    diagnostics.error(jump.location, JumpOutsideLoop, isBreak ? "break" : "continue", isBreak ? " or a 'switch'" : "");
 }
 
 void BodyChecker::checkReturn(ReturnStmt& stmt) {
@@ -234,8 +241,10 @@ void BodyChecker::giveValue(Stmt*& stmt, StmtKind kind) {
     exit->value = expression->value;
     *last = exit;
   };
-  if (kind == StmtKind::Return) replaceBy(context.make<ReturnStmt>(expression->location));
-  else replaceBy(context.make<YieldStmt>(expression->location));
+  if (kind == StmtKind::Return)
+    replaceBy(context.make<ReturnStmt>(expression->location));
+  else
+    replaceBy(context.make<YieldStmt>(expression->location));
 }
 
 } // namespace talus::sema

@@ -7,13 +7,12 @@ namespace talus::sema {
 namespace {
 
 TALUS_DIAGNOSTIC(UnknownName, "there is no {} '{}'{}");
-TALUS_DIAGNOSTIC(NameOutsideSubset, "'{}' is outside the subset of Swift that Talus has: it lacks {}");
+TALUS_DIAGNOSTIC(NameOutsideSubset, "there is no '{}': Talus does not support {}");
 TALUS_DIAGNOSTIC(UnknownMemberType, "'{}' has no type named '{}'");
-TALUS_DIAGNOSTIC(ProtocolAsType, "protocols as types are outside the subset of Swift that Talus has; make this "
-                                 "generic, with a parameter '<T: {}>'");
+TALUS_DIAGNOSTIC(ProtocolAsType,
+                 "Talus does not support protocols as types; use a generic parameter '<T: {}>', or an enum");
 TALUS_DIAGNOSTIC(NotAProtocol, "'{}' is not a protocol");
-TALUS_DIAGNOSTIC(RawValueType, "enums with raw values are outside the subset of Swift that Talus has; use a "
-                               "computed property with a 'switch'");
+TALUS_DIAGNOSTIC(RawValueType, "Talus does not support enums with raw values; use a computed property with a 'switch'");
 TALUS_DIAGNOSTIC(WrongGenericArgumentCount, "'{}' takes {} generic argument{}, not {}");
 TALUS_DIAGNOSTIC(CircularAlias, "the type alias '{}' is defined in terms of itself, or of too many others");
 TALUS_DIAGNOSTIC(NoTangentVector, "'{}' is not 'Differentiable', so it has no 'TangentVector'");

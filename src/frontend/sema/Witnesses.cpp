@@ -19,7 +19,8 @@ TALUS_DIAGNOSTIC(PartNotEquatable, "'{}' cannot be 'Equatable' without an '==' o
 
 class WitnessBuilder {
 public:
-  WitnessBuilder(FuncDecl& requirement, const Declarations::DeclaredConformance& conformance, Declarations& declarations)
+  WitnessBuilder(FuncDecl& requirement, const Declarations::DeclaredConformance& conformance,
+                 Declarations& declarations)
       : requirement(requirement), conformance(conformance), declarations(declarations), context(declarations.context),
         location(conformance.location) {}
 
@@ -32,10 +33,16 @@ public:
     Diagnostics ignored;
     BodyChecker checker(declarations, ignored);
     checker.hiddenRequirement = &requirement;
-    if (!checker.checkFunction(*witness)) return ignored.hasErrors() ? nullptr : witness;
-    declarations.resolvedFunctions.push_back(witness);
+    checker.checkFunction(*witness);
+    if (ignored.hasErrors()) return nullptr;
     inheritDifferentiability();
     return witness;
+  }
+
+  /// Whether the witness would only call the library's `==`, which looks for a witness first.
+  bool isStructuralEquality() {
+    FuncDecl* used = conformance.protocol == declarations.known.equatable ? usedFunction() : nullptr;
+    return used && used->module->isCore() && !used->parent;
   }
 
 private:
@@ -147,8 +154,10 @@ private:
     for (const Differentiability& each : requirement.differentiability) {
       Differentiability inherited{correspondingParameters(each.wrt, requirement, *used), each.order, used->location};
       auto same = std::ranges::find(used->differentiability, inherited.wrt, &Differentiability::wrt);
-      if (same == used->differentiability.end()) used->differentiability.push_back(inherited);
-      else same->order = std::max(same->order, each.order);
+      if (same == used->differentiability.end())
+        used->differentiability.push_back(inherited);
+      else
+        same->order = std::max(same->order, each.order);
     }
   }
 
@@ -166,7 +175,8 @@ void checkEquatable(const Type* type, Location location, Declarations& declarati
       !declarations.names.topLevel(declarations.module, "==").empty())
     return;
   std::vector<Part> parts = declarations.partsOf(type);
-  for (CaseDecl* enumCase : nominal.cases) std::ranges::copy(declarations.partsOf(type, enumCase), back_inserter(parts));
+  for (CaseDecl* enumCase : nominal.cases)
+    std::ranges::copy(declarations.partsOf(type, enumCase), back_inserter(parts));
   for (const Part& part : parts)
     if (!declarations.conforms(part.type, declarations.known.equatable))
       return declarations.diagnostics.error(location, PartNotEquatable, nominal.name, *part.type);
@@ -186,7 +196,8 @@ bool isPermitted(const Declarations::DeclaredConformance& conformance, Declarati
     diagnostics.error(conformance.location, ForeignDifferentiable, type->decl->name);
   else if (protocol->generics.size() > 1 && !declarations.elementOf(type))
     diagnostics.error(conformance.location, SequenceWithoutElement, type->decl->name);
-  else if (protocol == known.equatable) checkEquatable(type, conformance.location, declarations);
+  else if (protocol == known.equatable)
+    checkEquatable(type, conformance.location, declarations);
   return diagnostics.errorCount() == errorsBefore;
 }
 
@@ -201,15 +212,19 @@ void checkConformances(GenericDecl& source, Declarations& declarations) {
     Conformance conformance{&nominal, declared.protocol};
     for (Decl* member : declared.protocol->members) {
       auto* property = member->as<PropertyDecl>();
-      for (FuncDecl* requirement : {property ? property->getter : member->as<FuncDecl>(), property ? property->setter : nullptr}) {
+      for (FuncDecl* requirement :
+           {property ? property->getter : member->as<FuncDecl>(), property ? property->setter : nullptr}) {
         if (!requirement) continue;
-        if (FuncDecl* witness = WitnessBuilder(*requirement, declared, declarations).build()) {
-          conformance.witnesses.push_back({requirement, witness});
-          continue;
+        WitnessBuilder builder(*requirement, declared, declarations);
+        FuncDecl* witness = builder.build();
+        if (!witness) {
+          declarations.diagnostics.error(declared.location, MissingWitness, nominal.name, declared.protocol->name,
+                                         printRequirement(*member));
+          break;
         }
-        declarations.diagnostics.error(declared.location, MissingWitness, nominal.name, declared.protocol->name,
-                                       printRequirement(*member));
-        break;
+        if (builder.isStructuralEquality()) continue;
+        declarations.resolvedFunctions.push_back(witness);
+        conformance.witnesses.push_back({requirement, witness});
       }
     }
     declarations.module.conformances.push_back(std::move(conformance));

@@ -5,7 +5,7 @@ namespace talus {
 namespace {
 
 constexpr std::string_view descriptionRequirement = "Core.CustomStringConvertible.description.get";
-constexpr std::string_view equalityRequirement = "Core.Equatable.==";
+constexpr std::string_view equalityRequirement = "Core.Equatable.==(_:_:)";
 
 Value* callRuntime(Writer& writer, const std::string& symbol, const Values& arguments, Type result) {
   Module& module = writer.operations.module;
