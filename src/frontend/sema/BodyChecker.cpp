@@ -11,7 +11,7 @@ TALUS_DIAGNOSTIC(NoTypeForLiteral, "no one number type fits every use of the lit
 TALUS_DIAGNOSTIC(CheckedTooDeep, "this is nested more than {} deep; split it into several statements or functions");
 TALUS_DIAGNOSTIC(TypeTooLarge, "the type of this value has more than {} parts; use a struct or an array");
 
-constexpr unsigned deepestNesting = 50000;
+constexpr unsigned deepestNesting = 2000;
 constexpr unsigned largestType = 2000;
 
 } // namespace

@@ -53,7 +53,8 @@ Expr** BodyChecker::findChain(Expr& expr) {
 bool BodyChecker::needsContext(const Expr& expr) {
   if (expr.type) return false;
   if (const auto* array = expr.as<ArrayExpr>())
-    return std::ranges::any_of(array->elements, [](const Expr* element) { return needsContext(*element); });
+    return !array->elements.empty() &&
+           std::ranges::all_of(array->elements, [](const Expr* element) { return needsContext(*element); });
   if (const auto* tuple = expr.as<TupleExpr>())
     return std::ranges::any_of(tuple->elements, [](const Argument& element) { return needsContext(*element.value); });
   if (const auto* ternary = expr.as<TernaryExpr>()) {

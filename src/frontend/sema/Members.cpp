@@ -53,7 +53,8 @@ DeclList BodyChecker::findMembers(const Type*& type, Name name) {
   if (!nominal) return members;
   DeclList own = names.members(*nominal, name);
   if (type->is(TypeKind::Tangent))
-    std::erase_if(own, [&](Decl* member) { return !member->is<CaseDecl>() && !std::ranges::count(nominal->fields, member); });
+    std::erase_if(
+        own, [&](Decl* member) { return !member->is<CaseDecl>() && !std::ranges::count(nominal->fields, member); });
   members.insert(members.begin(), own.begin(), own.end());
   return members;
 }
@@ -76,15 +77,18 @@ Reference BodyChecker::referenceMember(MemberExpr& member, Use use, const Type* 
   }
   if (const auto* name = member.base->as<NameExpr>(); name && member.name != "TangentVector") {
     Module* homonym = names.findModule(declarations.module, name->name);
-    if (homonym && !hasStaticMember(base.type, member.name)) return referenceInModule(*homonym, member, use);
+    if (homonym && !base.type->is(TypeKind::Parameter) && !hasStaticMember(base.type, member.name))
+      return referenceInModule(*homonym, member, use);
   }
   return memberOf(base.type, nullptr, member, use);
 }
 
 Reference BodyChecker::referenceLeadingDot(MemberExpr& member, Use use, const Type* expected) {
   const Type* type = expected ? solver.head(expected) : solver.fresh();
-  if (member.name != "none" && member.name != "some") type = withoutOptional(type);
-  else if (solver.isUnknown(type)) type = declarations.optionalOf(solver.fresh());
+  if (member.name != "none" && member.name != "some")
+    type = withoutOptional(type);
+  else if (solver.isUnknown(type))
+    type = declarations.optionalOf(solver.fresh());
   if (solver.isUnknown(type)) {
     // `.pi` needs no context, any more than `3.14` does.
     if (member.name == "init" || !hasStaticMember(type, member.name))
@@ -133,8 +137,10 @@ std::optional<Reference> BodyChecker::pickMember(const DeclList& members, const 
     if (auto* function = each->as<FuncDecl>()) addCandidate(functions, *function, names.nearnessOf(*each), type);
     auto* property = each->as<PropertyDecl>();
     if (!property) continue;
-    if (property->isSubscript && property->getter) addCandidate(functions, *property->getter, names.nearnessOf(*each), type);
-    else if (!hiddenRequirement || hiddenRequirement->parent != property) properties.push_back(property);
+    if (property->isSubscript && property->getter)
+      addCandidate(functions, *property->getter, names.nearnessOf(*each), type);
+    else if (!hiddenRequirement || hiddenRequirement->parent != property)
+      properties.push_back(property);
   }
   if (!functions.candidates.empty() && (use == Use::Callee || properties.empty()))
     return Reference{.functions = std::move(functions)};
@@ -212,7 +218,8 @@ Expr* BodyChecker::reportNoMember(const Type* type, Expr* base, MemberExpr& memb
   if (member.name == "init")
     return fail(member.location, NoInitializer, typeName, isEnum(type->decl) ? "; name one of its cases" : "");
   if (member.name == "subscript")
-    return fail(member.location, NoSubscript, typeName, type->is(TypeKind::Tuple) ? "; write '.0', '.1' and so on" : "");
+    return fail(member.location, NoSubscript, typeName,
+                type->is(TypeKind::Tuple) ? "; write '.0', '.1' and so on" : "");
   if (!unusable.empty())
     return fail(member.location, WrongKindOfMember, member.name, base ? "the type, not to a value of" : "a value of",
                 typeName);

@@ -96,7 +96,10 @@ bool BodyChecker::fitsUnchecked(const Operand& operand, const Type* type) {
   const Expr* value = operand.value;
   if (value->is<NilExpr>()) return solver.unify(type, declarations.optionalOf(solver.fresh()));
   const Type* plain = withoutOptional(type);
-  if (value->is<ArrayExpr>()) return solver.unify(plain, context.arrayOf(solver.fresh()));
+  if (const auto* array = value->as<ArrayExpr>()) {
+    const Type* element = solver.fresh();
+    return solver.unify(plain, context.arrayOf(element)) && fitsUnchecked({{.value = array->elements[0]}}, element);
+  }
   const auto* closure = value->as<ClosureExpr>();
   if (operand.functions || closure) {
     if (!plain->is(TypeKind::Function)) return solver.unify(plain, context.function({}, solver.fresh()));

@@ -65,7 +65,7 @@ const Type* Declarations::resolveNamed(const TypeRepr& named, Decl& scope, const
   }
   // A type wins over a module of the same name, as long as it has such a member.
   Module* home = named.base->base ? nullptr : names.findModule(*scope.module, named.base->name);
-  if (home) {
+  if (home && !findGenericParameter(home->name, scope)) {
     NominalDecl* homonym = nominalOf(findTypeDecl(*named.base, scope));
     if (!homonym || (named.name != "TangentVector" && !lastTypeDecl(names.members(*homonym, named.name)))) {
       if (const Type* type = findModuleType(*home, named, scope, opener)) return type;

@@ -73,17 +73,6 @@ void ModuleEmitter::emitConformances() {
     for (const auto& [requirement, function] : conformance.witnesses)
       module.conformances.push_back({type, requirement->symbol, &functionFor(*function)});
   }
-  for (const ast::FuncDecl* decl : source.functions)
-    if (decl->body && decl->name == "==") offerEquality(functionFor(*decl));
-}
-
-/// `Equatable` has no requirement, but a type's own `==` must hold in arrays and in generic code too.
-void ModuleEmitter::offerEquality(Function& function) {
-  Type self = function.parameters.empty() ? Type() : function.parameters[0].type;
-  if (!self || !self.is(TypeKind::Nominal) || self.arguments() != ownGenericArguments(function.genericCount)) return;
-  if (function.type() != Type::function(FunctionKind::Thin, {{self}, {self}}, {Type::boolean()})) return;
-  function.travels |= function.linkage == Linkage::Private;
-  module.conformances.push_back({std::string(self.name()), "Core.Equatable.==", &function});
 }
 
 void ModuleEmitter::emitRules(const ast::FuncDecl& decl) {

@@ -32,7 +32,6 @@ private:
   std::vector<Rule> importedRules(const ast::FuncDecl& original);
   void defineBuiltin(const ast::FuncDecl& decl, Function& function);
   void emitConformances();
-  void offerEquality(Function& function);
   void emitRules(const ast::FuncDecl& decl);
 
   const ast::Module& source;
