@@ -122,7 +122,7 @@ public:
     case Op::LaneSplat: return takes({someLanes.of(result()).element()});
     case Op::LaneIndices: return is({}, {anInt.of(someLanes.of(result()))});
     case Op::LaneGet: return is({someLanes.of(operand(0)), integer}, {operand(0).element()});
-    case Op::LaneAny: return is({aBool.of(someLanes.of(operand(0)))}, {boolean});
+    case Op::LaneAny: return is({aBool.of(operand(0))}, {boolean});
     case Op::LaneMean: return is({operand(0)}, {scalarOf(operand(0))});
     case Op::Destroy: return is({operand(0)}, {});
 
