@@ -90,7 +90,8 @@ private:
     return static_cast<T*>(typed(context.make<T>(location), type));
   }
   Expr* errorExpr(Location location) { return make<ErrorExpr>(location, context.errorType); }
-  template <class... Arguments> Expr* fail(Location location, const DiagnosticKind& kind, const Arguments&... arguments) {
+  template <class... Arguments>
+  Expr* fail(Location location, const DiagnosticKind& kind, const Arguments&... arguments) {
     diagnostics.error(location, kind, arguments...);
     return errorExpr(location);
   }
@@ -163,7 +164,8 @@ private:
   Reference referenceLeadingDot(MemberExpr& member, Use use, const Type* expected);
   /// With no `base`, a static member.
   Reference memberOf(const Type* type, Expr* base, MemberExpr& member, Use use);
-  std::optional<Reference> pickMember(const DeclList& members, const Type* type, Expr* base, MemberExpr& member, Use use);
+  std::optional<Reference> pickMember(const DeclList& members, const Type* type, Expr* base, MemberExpr& member,
+                                      Use use);
   /// Instance and static, and whatever their access. `type` is narrowed if it is a literal's.
   DeclList findMembers(const Type*& type, Name name);
   bool hasStaticMember(const Type* type, Name name);
@@ -191,7 +193,8 @@ private:
   // Overloads.cpp
   struct Fit;
   /// For each operand, the index of its parameter.
-  std::optional<std::vector<unsigned>> matchLabels(const FuncDecl& function, const Operands& operands, bool ignoresLabels);
+  std::optional<std::vector<unsigned>> matchLabels(const FuncDecl& function, const Operands& operands,
+                                                   bool ignoresLabels);
   std::optional<Instance> instantiate(const Candidate& candidate);
   static const Type* typeOfOne(const FuncDecl& function, const Instance& instance, unsigned parameter);
   /// Null if none fits, or several do equally well; `reports` says whether that is an error.
@@ -200,6 +203,7 @@ private:
                             const Type* expected);
   bool fitsUnchecked(const Operand& operand, const Type* type);
   bool fitsFunctions(const Overloads& functions, const Type* type);
+  bool checkDecidingFunction(const std::vector<Fit>& fits, Operands& operands);
   bool isBetter(const Fit& a, const Fit& b);
   bool isAsSpecific(const Fit& a, const Fit& b);
   std::string choiceKey(const Overloads& functions, const Operands& operands, const Type* expected);

@@ -11,7 +11,8 @@ TALUS_DIAGNOSTIC(ValueArgumentCount, "this function takes {} argument{}, not {}"
 TALUS_DIAGNOSTIC(ValueArgumentLabel, "a function value takes no labels; remove '{}:'");
 TALUS_DIAGNOSTIC(MissingAmpersand, "this argument is changed by the call, so it needs '&' before it");
 TALUS_DIAGNOSTIC(ExtraAmpersand, "this parameter is not 'inout'; remove the '&'");
-TALUS_DIAGNOSTIC(DelegationOutsideInitializer, "'init' can be called on a value only as 'self.init', in an initializer");
+TALUS_DIAGNOSTIC(DelegationOutsideInitializer,
+                 "'init' can be called on a value only as 'self.init', in an initializer");
 
 /// The parameter `self` of `self.init`, if that is what `callee` is.
 Expr* delegationTarget(Expr* callee) {
@@ -68,7 +69,8 @@ Expr* BodyChecker::callValue(Expr* callee, Operands& operands, Location location
   }
   if (!type->is(TypeKind::Function)) return fail(location, NotCallable, solver.describe(type));
   size_t count = type->arguments.size();
-  if (operands.size() != count) return fail(location, ValueArgumentCount, count, count == 1 ? "" : "s", operands.size());
+  if (operands.size() != count)
+    return fail(location, ValueArgumentCount, count, count == 1 ? "" : "s", operands.size());
   for (const Operand& operand : operands)
     if (!operand.label.empty()) return fail(operand.value->location, ValueArgumentLabel, operand.label);
   passAll(operands, type->arguments, type->inouts, type->result, nullptr);
@@ -134,7 +136,8 @@ Expr* BodyChecker::callCandidate(const Candidate& candidate, Overloads& function
     arguments[positions[i]]->cast<ArrayExpr>().elements.push_back(value);
   }
   // A generic result says nothing once an argument has failed.
-  if (function.result->hasParameter && std::ranges::any_of(operands, [&](Operand& each) { return isError(each.value); }))
+  if (function.result->hasParameter &&
+      std::ranges::any_of(operands, [&](Operand& each) { return isError(each.value); }))
     return errorExpr(functions.location);
   return buildCall(function, *instance, std::move(arguments), functions);
 }
@@ -144,18 +147,25 @@ void BodyChecker::passAll(Operands& operands, const TypeList& types, const std::
                           const Type* result, const Type* expected) {
   bool isResultOpen = solver.head(result)->is(TypeKind::Variable);
   if (!isResultOpen) applyHint(result, expected);
-  enum Turn : uint8_t { Optional, Plain, Contextual, Function };
+  enum Turn : uint8_t { Optional, Plain, Contextual, Function, Last };
   std::vector<Turn> turns;
   for (size_t i = 0; i < operands.size(); ++i) {
     Operand& operand = operands[i];
     precheck(operand, types[i]);
-    if (operand.isChecked()) turns.push_back(typeOf(operand.value)->isOptional() ? Optional : Plain);
-    else turns.push_back(operand.functions || operand.value->is<ClosureExpr>() ? Function : Contextual);
+    if (operand.isChecked())
+      turns.push_back(typeOf(operand.value)->isOptional() ? Optional : Plain);
+    else
+      turns.push_back(operand.functions || operand.value->is<ClosureExpr>() ? Function : Contextual);
   }
-  for (Turn turn : {Optional, Plain, Contextual, Function}) {
-    if (turn == Contextual && isResultOpen && std::ranges::max(turns.empty() ? std::vector{Plain} : turns) > Plain)
+  for (Turn turn : {Optional, Plain, Contextual, Function, Last}) {
+    if (turn == Contextual && isResultOpen && std::ranges::any_of(turns, [](Turn each) { return each > Plain; }))
       applyHint(result, expected);
     for (size_t i = 0; i < operands.size(); ++i) {
+      // In `reduce(.zero, +)` only the function can tell whose `zero` is meant.
+      if (const auto* dot = operands[i].value->as<MemberExpr>();
+          dot && turn == Contextual && turns[i] == turn && solver.isUnknown(types[i]) &&
+          names.members(*declarations.known.real, dot->name).empty())
+        turns[i] = Last;
       if (turns[i] != turn) continue;
       operands[i].value = pass(operands[i], types[i], inouts[i]);
       // Its parameter's type must not be inferred, wrongly, from the arguments that follow.
@@ -183,8 +193,10 @@ void BodyChecker::precheck(Operand& operand, const Type* hint) {
     operand.value = makeInOut(check(inOut->place));
   } else if (value->is<NameExpr>() || (value->is<MemberExpr>() && !findChain(*value))) {
     Reference found = reference(value, Use::Value, hint);
-    if (found.functions.name.empty()) operand.value = valueOf(std::move(found), value->location, hint);
-    else operand.functions = std::move(found.functions);
+    if (found.functions.name.empty())
+      operand.value = valueOf(std::move(found), value->location, hint);
+    else
+      operand.functions = std::move(found.functions);
   } else {
     operand.value = check(value, hint);
   }
@@ -208,7 +220,8 @@ Expr* BodyChecker::buildCall(FuncDecl& function, Instance& instance, std::vector
                              Overloads& functions) {
   Location location = functions.location;
   for (size_t i = 0; i < arguments.size(); ++i)
-    if (!arguments[i]) arguments[i] = callDefault(*function.parameters[i]->defaultFunction, instance.generics, location);
+    if (!arguments[i])
+      arguments[i] = callDefault(*function.parameters[i]->defaultFunction, instance.generics, location);
   Decl* constructed = declarations.constructedBy(function);
   if (constructed && constructed->is<CaseDecl>()) {
     auto* value = make<EnumCaseExpr>(location, instance.result);

@@ -36,11 +36,12 @@ Declarations::Declarations(Module& module, Context& context, const InterfaceLoad
     : module(module), context(context), diagnostics(diagnostics), names(module, context, loader, diagnostics) {
   auto find = [&](Name name) {
     const DeclList& decls = names.topLevel(*names.core, name);
-    return decls.empty() ? nullptr : decls[0]->as<NominalDecl>();
+    if (decls.empty() || !decls[0]->is<NominalDecl>()) internalError(format("the standard library lacks '{}'", name));
+    return &decls[0]->cast<NominalDecl>();
   };
   known = {find("Optional"), find("Numeric"),   find("Real"),     find("Differentiable"),
            find("_Tangent"), find("Equatable"), find("Sequence"), find("CustomStringConvertible")};
-  if (!known.optional || known.optional->cases.size() != 2) internalError("the standard library lacks 'Optional'");
+
   bindExtensions();
 }
 
@@ -109,9 +110,12 @@ void Declarations::resolve(FuncDecl& function) {
   resolvedFunctions.push_back(&function);
   resolveGenerics(function);
   applyAttributes(function, *this);
-  if (property) resolveAccessor(function, *property);
-  else if (function.resultAnnotation) function.result = resolveType(*function.resultAnnotation, function);
-  else function.result = context.voidType;
+  if (property)
+    resolveAccessor(function, *property);
+  else if (function.resultAnnotation)
+    function.result = resolveType(*function.resultAnnotation, function);
+  else
+    function.result = context.voidType;
   resolveParameters(function);
   addSelf(function);
   function.isRequirement = isProtocol(ownerOf(function)) && ownerContext(function)->is<NominalDecl>();
@@ -229,8 +233,8 @@ void Declarations::complete(NominalDecl& nominal) {
   resolveGenerics(nominal);
   for (PropertyDecl* field : nominal.fields) resolve(*field);
   for (CaseDecl* enumCase : nominal.cases) resolve(*enumCase);
-  nominal.isDifferentiable = std::ranges::count(declaredConformances(nominal), known.differentiable,
-                                                &DeclaredConformance::protocol) != 0;
+  nominal.isDifferentiable =
+      std::ranges::count(declaredConformances(nominal), known.differentiable, &DeclaredConformance::protocol) != 0;
 }
 
 FuncDecl* Declarations::constructorOf(const Type* type, CaseDecl* enumCase) {

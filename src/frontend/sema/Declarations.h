@@ -8,7 +8,7 @@
 
 namespace talus::sema {
 
-/// What the checker needs of the standard library. Any of them is null if the library lacks it.
+/// What the checker needs of the standard library.
 struct KnownDecls {
   NominalDecl *optional, *numeric, *real, *differentiable, *tangent, *equatable, *sequence, *describable;
 };

@@ -242,9 +242,9 @@ Expr* BodyChecker::checkStatementExpr(StatementExpr& expr, const Type* expected)
 
 Expr* BodyChecker::described(Expr* value) {
   const Type* type = typeOf(value);
-  NominalDecl* describable = declarations.known.describable;
-  bool hasDescription = (type->is(TypeKind::Nominal) || type->is(TypeKind::Parameter)) && describable &&
-                        solver.probe([&] { return solver.require({type, describable}); });
+
+  bool hasDescription = (type->is(TypeKind::Nominal) || type->is(TypeKind::Parameter)) &&
+                        solver.probe([&] { return solver.require({type, declarations.known.describable}); });
   return hasDescription ? checkAs(makeMember(value, "description", value->location), context.stringType) : value;
 }
 

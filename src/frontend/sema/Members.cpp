@@ -237,8 +237,7 @@ Expr* BodyChecker::reportNoMember(const Type* type, Expr* base, MemberExpr& memb
       if (isProtocol(protocol) && solver.probe([&] { return solver.require({type, protocol}); }))
         names.suggestMembers(*protocol, suggester);
   std::string hint = suggester.hint();
-  if (NominalDecl* differentiable = declarations.known.differentiable;
-      differentiable && !names.members(*differentiable, member.name).empty())
+  if (!names.members(*declarations.known.differentiable, member.name).empty())
     hint = "; only a 'Differentiable' type has it";
   return fail(member.location, NoMember, typeName, member.name, hint);
 }

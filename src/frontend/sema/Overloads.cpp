@@ -28,6 +28,8 @@ struct BodyChecker::Fit {
   unsigned cost = 0;
   /// Literals that can no longer be something else.
   unsigned decided = 0;
+  /// For each function among the arguments that is still unchecked, the type that it would be given; else null.
+  TypeList functionTypes;
 };
 
 std::optional<std::vector<unsigned>> BodyChecker::matchLabels(const FuncDecl& function, const Operands& operands,
@@ -162,6 +164,11 @@ std::optional<BodyChecker::Fit> BodyChecker::tryFit(const Candidate& candidate, 
       fit.cost += now != usual;
     fit.decided += !now->is(TypeKind::Variable);
   }
+  for (size_t i = 0; i < operands.size(); ++i) {
+    bool isFunction = !operands[i].isChecked() && (operands[i].functions || operands[i].value->is<ClosureExpr>());
+    const Type* type = isFunction ? typeOfOne(function, *instance, fit.positions[i]) : nullptr;
+    fit.functionTypes.push_back(type ? solver.resolve(type) : nullptr);
+  }
   unsigned ignored = 0;
   fit.missesExpectation = expected && !relate(nullptr, instance->result, expected, ignored);
   return fit;
@@ -231,6 +238,30 @@ std::string BodyChecker::choiceKey(const Overloads& functions, const Operands& o
   return key;
 }
 
+/// Checks a function argument to which all the fits would give the same parameters, so that its result can decide among
+/// them. False if there is none.
+bool BodyChecker::checkDecidingFunction(const std::vector<Fit>& fits, Operands& operands) {
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Type* first = fits[0].functionTypes[i];
+    auto agrees = [&](const Fit& fit) {
+      const Type* type = fit.functionTypes[i];
+      return type && type->is(TypeKind::Function) && type->arguments == first->arguments &&
+             type->inouts == first->inouts;
+    };
+    if (!std::ranges::all_of(fits, agrees) || std::ranges::any_of(first->arguments, &Type::hasVariable)) continue;
+    bool isResultKnown = !first->result->hasVariable && std::ranges::all_of(fits, [&](const Fit& fit) {
+      return fit.functionTypes[i]->result == first->result;
+    });
+    if (isResultKnown) continue;
+    const Type* wanted = context.function(first->arguments, solver.fresh(), first->inouts);
+    Operand& operand = operands[i];
+    operand.value = operand.functions ? functionValue(*operand.functions, wanted) : check(operand.value, wanted);
+    operand.functions.reset();
+    return true;
+  }
+  return false;
+}
+
 const Candidate* BodyChecker::choose(Overloads& functions, Operands& operands, const Type* expected, bool reports) {
   for (Operand& operand : operands) precheck(operand, nullptr);
   if (std::ranges::any_of(operands, [&](const Operand& operand) { return isError(operand.value); })) return nullptr;
@@ -246,6 +277,7 @@ const Candidate* BodyChecker::choose(Overloads& functions, Operands& operands, c
     if (reports) reportNoFit(functions, operands);
     return nullptr;
   }
+  if (fits.size() > 1 && checkDecidingFunction(fits, operands)) return choose(functions, operands, expected, reports);
   const Fit* best = &fits[0];
   for (const Fit& fit : fits)
     if (&fit != best && isBetter(fit, *best)) best = &fit;

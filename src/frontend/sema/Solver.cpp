@@ -171,7 +171,7 @@ bool Solver::requireOfVariable(const Type* variable, const Obligation& goal) {
 
 bool Solver::require(const Obligation& goal) {
   const Type* type = resolve(goal.type);
-  if (!goal.protocol) return false;
+
   bool holds;
   if (type->is(TypeKind::Variable)) {
     holds = requireOfVariable(type, goal);

@@ -57,8 +57,10 @@ bool Declarations::reduceStructural(const Obligation& goal, std::vector<Obligati
   holds = true;
   if (goal.protocol == known.tangent) {
     if (type->is(TypeKind::Tangent)) return true;
-    if (isContainer) requireOfParts([](const Type*) { return true; });
-    else conditions.insert(conditions.end(), {{type, known.differentiable}, {tangentOf(type), nullptr, type}});
+    if (isContainer)
+      requireOfParts([](const Type*) { return true; });
+    else
+      conditions.insert(conditions.end(), {{type, known.differentiable}, {tangentOf(type), nullptr, type}});
     return true;
   }
   if (goal.protocol == known.differentiable) {
@@ -110,13 +112,13 @@ bool Declarations::reduce(const Obligation& goal, std::vector<Obligation>& condi
 }
 
 bool Declarations::conforms(const Type* type, NominalDecl* protocol) {
-  if (!protocol) return false;
+
   if (type->hasError) return true;
   if (auto found = conformanceCache.find({type, protocol}); found != conformanceCache.end()) return found->second;
   std::vector<Obligation> conditions;
   bool holds = reduce({type, protocol}, conditions) && std::ranges::all_of(conditions, [&](const Obligation& each) {
-    return each.protocol ? conforms(each.type, each.protocol) : each.type == each.other;
-  });
+                 return each.protocol ? conforms(each.type, each.protocol) : each.type == each.other;
+               });
   return conformanceCache[{type, protocol}] = holds;
 }
 
