@@ -153,7 +153,8 @@ Datum laneOperation(const Operands& operands) {
   switch (step.op) {
   case Op::LaneSplat: return Datum::ofItems(Data(lanes, operands[0]));
   case Op::LaneIndices: return eachLane(lanes, Datum::ofInteger);
-  case Op::LaneAny: return Datum::ofInteger(std::ranges::any_of(operands[0].items(), &Datum::integer));
+  case Op::LaneAny:
+    return step.lanes == 0 ? operands[0] : Datum::ofInteger(std::ranges::any_of(operands[0].items(), &Datum::integer));
   case Op::LaneMean: return laneMean(step, operands[0]);
   default: break;
   }
