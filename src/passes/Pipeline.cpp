@@ -6,6 +6,7 @@
 namespace talus {
 
 bool checkDependence(Module& module, PassContext& context);
+bool settleReruns(Module& module, PassContext& context);
 
 namespace {
 
@@ -27,7 +28,8 @@ std::span<const Pass> allPasses() {
 }
 
 void runMandatoryPasses(Module& module, PassContext& context) {
-  runNamed({"specialize", "structure", "flatten", "resolve-closures", "check-dependence"}, module, context);
+  runNamed({"specialize", "structure", "flatten", "resolve-closures", "check-dependence", "settle-reruns"}, module,
+           context);
   if (context.options.optimize)
     runNamed({"propagate-globals", "inline", "propagate-arguments", "optimize-loops"}, module, context);
   runNamed({"differentiate", "vectorize-lanes"}, module, context);

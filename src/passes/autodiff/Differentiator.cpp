@@ -175,26 +175,6 @@ bool Differentiator::canDifferentiate(const Inst& query) {
   return true;
 }
 
-bool Differentiator::canRerun(const Function& function) {
-  std::vector<const Function*> pending{&function};
-  std::unordered_set<const Function*> seen{&function};
-  bool isRepeatable = true;
-  while (!pending.empty() && isRepeatable) {
-    const Function& caller = *pending.back();
-    pending.pop_back();
-    UnusedResults unused(caller);
-    walk(caller, [&](const Inst& inst) {
-      const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
-      if (!callee) return;
-      if (seen.insert(callee).second) pending.push_back(callee);
-      bool isOutside = callee->convention != Convention::Talus && !callee->isPure && callee->rules.empty();
-      // What takes a floating-point number, as the functions of libm do, is taken to be a function of it.
-      if (isOutside && floatPositions(callee->parameters).empty() && !unused.all(inst)) isRepeatable = false;
-    });
-  }
-  return isRepeatable;
-}
-
 void Differentiator::findSelfNesting() {
   for (const Component& component : componentsBottomUp(module.functions())) {
     if (!component.isCycle) continue;

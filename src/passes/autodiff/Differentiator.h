@@ -43,10 +43,6 @@ public:
   /// Leaves the module as it was found, after an error.
   void discardGenerated();
 
-  /// Whether running it again, muted, gives the same results: it uses no result of C or of the outside that could
-  /// change.
-  bool canRerun(const Function& function);
-
   /// Whether an operator on this function is itself part of the function.
   bool nestsInItself(const Function& function) const { return selfNesting.contains(&originOf(function)); }
   /// The function that this one is a derivative of, or itself.

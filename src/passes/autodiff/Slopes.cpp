@@ -133,6 +133,16 @@ Expr slope(const Point& at) {
   }
 }
 
+/// Routes the tangent through the choices of a `share`, which is quicker than a product and ignores an unchosen NaN.
+Value* applyShare(Builder& builder, Value* tangent, Value* share) {
+  if (const Inst* choice = share->definedBy(Op::Select)) {
+    Value* ifTrue = applyShare(builder, tangent, choice->operands[1]);
+    return builder.select(choice->operands[0], ifTrue, applyShare(builder, tangent, choice->operands[2]));
+  }
+  if (realConstant(share) == 0.0) return share;
+  return realConstant(share) == 1.0 ? tangent : builder.multiply(tangent, share);
+}
+
 } // namespace
 
 Value* Formulas::number(Type type, double value) {
@@ -148,8 +158,8 @@ Value* Formulas::emit(Op op, Values operands, Attributes attributes) {
   return known;
 }
 
-void Formulas::remember(const Inst& inst) {
-  emitted[{inst.op, inst.attributes.integer, inst.operands}] = inst.result();
+void Formulas::remember(const Inst& inst, Values operands, Value* result) {
+  emitted[{inst.op, inst.attributes.integer, std::move(operands)}] = result;
 }
 
 bool hasSlopes(const Inst& inst) {
@@ -175,6 +185,7 @@ Value* slopeOf(const Inst& inst, size_t operand, Formulas& formulas, FunctionRef
 Value* applySlope(Builder& builder, const Inst& inst, size_t operand, Value* tangent, Value* slope) {
   if (realConstant(slope) == 1.0) return tangent;
   if (realConstant(slope) == -1.0) return builder.unary(Op::Negate, tangent);
+  if (inst.op == Op::Math && choosesAnOperand(inst)) return applyShare(builder, tangent, slope);
   // By its second operand, the slope of `scale` is a tangent, whose zero must hold too.
   bool eitherZero = choosesAnOperand(inst) || (inst.op == Op::Scale && operand == 1);
   return builder.binary(Op::Scale, tangent, slope, eitherZero ? EitherZero : 0);

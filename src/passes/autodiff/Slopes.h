@@ -16,7 +16,9 @@ public:
   Value* number(Type type, double value);
   Value* emit(Op op, Values operands, Attributes attributes = {});
   /// Notes an instruction that exists already.
-  void remember(const Inst& inst);
+  void remember(const Inst& inst) { remember(inst, inst.operands, inst.result()); }
+  /// The same for a copy of it, with these operands and this result.
+  void remember(const Inst& inst, Values operands, Value* result);
 
 private:
   using Key = std::tuple<Op, int64_t, Values>;

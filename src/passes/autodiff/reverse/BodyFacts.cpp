@@ -16,6 +16,8 @@ void BodyFacts::scan(Block& block, unsigned depth) {
     ++position;
     for (size_t i = 0; i < inst->operands.size(); ++i)
       if (inst->operands[i]->type.isArray()) noteUse(*inst, i, depth);
+    if (inst->op == Op::Math && inst->math() == MathFunction::Sin) facts[inst->operands[0]].sine = inst;
+    if (inst->op == Op::Math && inst->math() == MathFunction::Cos) facts[inst->operands[0]].cosine = inst;
     for (const Region& region : inst->regions) scan(*region.front(), depth + (inst->op != Op::If));
     for (Value* result : inst->results) facts[result] = {&block, depth};
   }
@@ -31,6 +33,12 @@ void BodyFacts::noteUse(const Inst& inst, size_t operand, unsigned depth) {
     if (consumes && !known.consumedAt) known.consumedAt = position;
     consumes &= !array->definedBy(Op::Extract);
   }
+}
+
+const Inst* BodyFacts::partnerOf(const Inst& inst) const {
+  Facts operand = facts.lookup(inst.operands[0]);
+  const Inst* partner = &inst == operand.sine ? operand.cosine : &inst == operand.cosine ? operand.sine : nullptr;
+  return partner && homeOf(partner->result()) == homeOf(inst.result()) ? partner : nullptr;
 }
 
 Value* BodyFacts::lender(const Value* array) {

@@ -23,6 +23,8 @@ public:
   bool isReadDeeply(const Value* array) const { return facts.lookup(array).readDepth >= facts.lookup(array).depth + 2; }
   /// Whether it is an `extract` of an inner array that is not used after the outer one changes.
   bool isView(const Value* value) const;
+  /// For a `sin`, a `cos` of the same operand in the same block, and the other way round; or null.
+  const Inst* partnerOf(const Inst& inst) const;
 
 private:
   struct Facts {
@@ -32,6 +34,8 @@ private:
     /// Positions in the order of the text; 0 for never.
     unsigned consumedAt = 0;
     unsigned lastUse = 0;
+    const Inst* sine = nullptr;
+    const Inst* cosine = nullptr;
   };
 
   void scan(Block& block, unsigned depth);

@@ -60,6 +60,8 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
 void Sweep::arithmetic(Builder& builder, const Inst& inst) {
   Value* adjoint = adjoints.of(inst.result());
   Formulas formulas(builder);
+  if (const Inst* partner = facts.partnerOf(inst))
+    formulas.remember(*partner, primals.restore(partner->operands), primals.restore(partner->result()));
   for (int operand : activity.activeAmong(inst.operands)) {
     Value* slope = slopeOf(inst, operand, formulas, [&](Value* value) { return primals.restore(value); });
     Value* addend = applySlope(builder, inst, operand, adjoint, slope);

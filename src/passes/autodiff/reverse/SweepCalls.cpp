@@ -3,6 +3,7 @@
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Reruns.h"
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
@@ -68,7 +69,7 @@ void Sweep::call(Builder& builder, Inst& inst) {
     return splitCall(builder, inst, vjp.function, vjp.selection, {});
   }
   bool isDelayed = primals.canDelay(inst);
-  if (!isDelayed && !(callee->recompute && differentiator.canRerun(*callee))) {
+  if (!isDelayed && !(callee->recompute && !unrepeatableCall(*callee))) {
     Indices kept = positionsWhere(arguments.size(), [&](size_t i) {
       return takesAccumulator(callee->parameters[i]) && policy.isAvailable(arguments[i]);
     });

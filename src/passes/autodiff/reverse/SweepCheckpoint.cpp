@@ -3,6 +3,7 @@
 #include "ir/Views.h"
 #include "passes/autodiff/Outline.h"
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Reruns.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
 namespace talus::autodiff {
@@ -93,7 +94,7 @@ private:
 bool Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
   Outlined outlined = outlineStep(differentiator, function, inst);
   Function& step = *outlined.function;
-  if (!differentiator.canRerun(step)) {
+  if (unrepeatableCall(step)) {
     explanation.remark(inst.location, "stores every pass despite '@checkpoint', as a second run could differ");
     return false;
   }
