@@ -37,9 +37,10 @@ void runMandatoryPasses(Module& module, PassContext& context) {
 
 void runFinalPasses(Module& module, PassContext& context) {
   if (context.options.optimize) {
-    runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "optimize-loops"}, module,
+    runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "prune-tapes"}, module,
              context);
-    runNamed({"reuse-arrays", "interleave-loops", "hoist-checks", "promote-parts", "unswitch-scales", "outline"},
+    runNamed({"optimize-loops", "reuse-arrays", "interleave-loops", "hoist-checks", "promote-parts", "unswitch-scales",
+              "outline"},
              module, context);
   }
   runNamed({"dce", "ownership"}, module, context);

@@ -1,5 +1,6 @@
 // A value that follows from the index need not be carried, and so need not be stored for a reverse pass.
 #include "passes/analysis/ArrayCounts.h"
+#include "passes/analysis/IntegerFacts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -16,6 +17,7 @@ public:
 
   bool run() {
     rewriter.run([&](Builder& builder, Inst& inst) {
+      if (inst.op == Op::Extract) lastReads[inst.operands[0]] = &inst;
       if (inst.op == Op::For) visitLoop(builder, inst);
       return true;
     });
@@ -31,6 +33,7 @@ private:
     std::vector<bool> kept;
     for (size_t i = 0; i < inst.results.size(); ++i) {
       kept.push_back(!deriveCounter(before, inside, inst, i));
+      changed |= forwardRepeatedElement(inst, i);
       changed |= !kept.back() || allocateForAppends(before, inside, inst, i) || allocateIfOverwritten(before, inst, i);
     }
     prepend(inst.body(), prefix);
@@ -57,6 +60,21 @@ private:
     };
     rewriter.replace(counter, after(inside, finishedTrips(inside, inst)));
     rewriter.replace(inst.results[position], after(before, tripCount(before, loop)));
+    return true;
+  }
+
+  /// `a[i + c] += …` on an array of equal elements, as a new adjoint is, finds each element as it was made.
+  bool forwardRepeatedElement(const Inst& inst, size_t position) {
+    Loop loop(inst);
+    Value* array = loop.carried[position];
+    const Inst* repeat = loop.initial[position]->definedBy(Op::ArrayRepeat);
+    const Inst* update = loop.next[position]->definedBy(Op::Update);
+    if (!repeat || !update || update->operands[0] != array || uses.lookup(array) != 2) return false;
+    if (!array->type.element().isFloat() || Offset(update->operands[1]).base != loop.index) return false;
+    const Inst* read = lastReads.lookup(array);
+    if (!read || read->operands[1] != update->operands[1]) return false;
+    rewriter.replace(read->result(), repeat->operands[0]);
+    --uses[array];
     return true;
   }
 
@@ -109,6 +127,7 @@ private:
   Rewriter rewriter;
   ArrayCounts counts;
   ValueTable<unsigned> uses;
+  ValueTable<const Inst*> lastReads;
   LoopInterior interior;
   bool changed = false;
 };

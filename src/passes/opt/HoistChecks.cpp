@@ -14,8 +14,6 @@ struct Affine {
   std::optional<int64_t> slope;
 };
 
-bool isTapeWrite(const Inst& inst) { return inst.op == Op::TapeStore || inst.op == Op::TapeRelease; }
-
 /// Emits the test of the subscripts first, first + step, … of `trips` iterations.
 class RangeCheck {
 public:

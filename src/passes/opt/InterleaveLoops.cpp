@@ -5,6 +5,7 @@
 #include "passes/opt/OptimizerPasses.h"
 
 #include <array>
+#include <utility>
 
 namespace talus {
 namespace {
@@ -20,7 +21,8 @@ bool isBoundByLatency(const Inst& inst) {
   auto isOrdered = [](const Value* next) { return next->type.isFloat() && next->def && !next->def->has(Reassociate); };
   auto isQuick = [](const Inst* inner) {
     bool isAccess = inner->op == Op::Extract || inner->op == Op::CheckIndex || inner->op == Op::ArrayCount;
-    return isAccess || inner->op == Op::Yield || (canSpeculate(*inner) && !isSlowMath(*inner));
+    return isAccess || inner->op == Op::TapeStore || inner->op == Op::Yield ||
+           (canSpeculate(*inner) && !isSlowMath(*inner));
   };
   return loop.body.insts.size() <= largestInnerBody && std::ranges::any_of(loop.next, isOrdered) &&
          std::ranges::all_of(loop.body.insts, isQuick);
@@ -47,7 +49,7 @@ private:
     Loop outer(inst);
     auto found = std::ranges::find_if(outer.body.insts, [](const Inst* part) { return isLoop(*part); });
     if (found == outer.body.insts.end() || (*found)->op != Op::For || !isBoundByLatency(**found)) return false;
-    if (sizeOf(outer.body) > largestOuterBody || effects.mayWrite(inst)) return false;
+    if (sizeOf(outer.body) > largestOuterBody || !findTapeScope(outer.body)) return false;
     inner = *found;
     interior.enter(inst);
     for (const Value* carried : outer.carried) isLate[carried] = true;
@@ -57,8 +59,34 @@ private:
       if (!place(*part)) return false;
     late.insert(late.end(), found + 1, outer.body.insts.end() - 1);
     bool isIndependent = !needsLateValue(*inner);
-    walk(inner->body(), [&](const Inst& part) { isIndependent &= !needsLateValue(part); });
+    walk(inner->body(), [&](const Inst& part) {
+      // Each iteration must have records of its own.
+      isIndependent &= !needsLateValue(part) && !(part.op == Op::TapeStore && interior.isInvariant(part.operands[0]));
+    });
     return isIndependent && interior.areInvariant(inner->operandsFrom(0).first(2));
+  }
+
+  /// False if the body has output, or frees tape records in any way but with one mark and release of its own.
+  bool findTapeScope(const Block& body) {
+    release = nullptr;
+    bool isPlain = true;
+    walk(body, [&](const Inst& part) {
+      isPlain &= isTapeWrite(part) || !effects.ofItself(part).writes;
+      if (part.op == Op::TapeRelease) isPlain &= std::exchange(release, &part) == nullptr;
+    });
+    if (!release || !isPlain) return isPlain;
+    return release->operands[0]->def == body.insts.front() && release == body.insts[body.insts.size() - 2];
+  }
+
+  /// A group has one mark, and releases its records together at its end.
+  void copyParts(Builder& builder, const std::vector<const Inst*>& parts, size_t way) {
+    for (const Inst* part : parts) {
+      if (part == release && way + 1 != ways) continue;
+      if (release && part == release->operands[0]->def && way != 0)
+        cloners[way].map(part->result(), cloners[0].mapped(part->result()));
+      else
+        cloners[way].clone(builder, *part);
+    }
   }
 
   bool needsLateValue(const Inst& inst) const {
@@ -67,7 +95,7 @@ private:
   }
 
   bool place(const Inst& part) {
-    if (!part.regions.empty() || isCall(part.op) || effects.ofItself(part).reads) return false;
+    if (!part.regions.empty() || isCall(part.op) || part.op == Op::TapeLoad || isTapeWrite(part)) return false;
     bool mustWait = needsLateValue(part);
     for (const Value* result : part.results) isLate[result] = mustWait;
     (mustWait ? late : early).push_back(&part);
@@ -85,13 +113,13 @@ private:
           Value* first = body.add(outer.begin, body.multiply(group, width));
           for (int64_t way = 0; way < ways; ++way) {
             cloners[way].map(outer.index, body.add(first, body.integer(way)));
-            for (const Inst* part : early) cloners[way].clone(body, *part);
+            copyParts(body, early, way);
           }
           jam(body);
-          for (Cloner& cloner : cloners) {
-            cloner.map(outer.carried, state);
-            for (const Inst* part : late) cloner.clone(body, *part);
-            state = cloner.mapped(outer.next);
+          for (size_t way = 0; way < ways; ++way) {
+            cloners[way].map(outer.carried, state);
+            copyParts(body, late, way);
+            state = cloners[way].mapped(outer.next);
           }
           return state;
         });
@@ -122,6 +150,7 @@ private:
   Rewriter rewriter;
   LoopInterior interior;
   const Inst* inner = nullptr;
+  const Inst* release = nullptr;
   /// Depends on what the outer loop carries.
   ValueTable<bool> isLate;
   std::vector<const Inst*> early;

@@ -28,6 +28,8 @@ private:
 bool isInnermostFor(const Inst& inst);
 /// Whether it may run where it would not have, at little cost: it is pure, needs no check, and allocates nothing.
 bool canSpeculate(const Inst& inst);
+/// Whether it is a write that nothing outside the program can see.
+inline bool isTapeWrite(const Inst& inst) { return inst.op == Op::TapeStore || inst.op == Op::TapeRelease; }
 /// Whether it calls the math library.
 bool isSlowMath(const Inst& inst);
 

@@ -12,6 +12,8 @@ bool propagateGlobals(Module& module, PassContext& context);
 bool propagateArguments(Module& module, PassContext& context);
 /// Removes the unused parameters and results of private functions.
 bool pruneSignatures(Module& module, PassContext& context);
+/// Removes from tape records the fields that are never loaded, or that hold one value which is still at hand.
+bool pruneTapes(Module& module, PassContext& context);
 /// Cuts very long blocks into functions, since LLVM's time grows faster than a function does.
 bool outlineLongBlocks(Module& module, PassContext& context);
 
