@@ -172,6 +172,7 @@ private:
   bool isAccessible(const Decl& member) const;
   Expr* tupleElement(Expr* base, MemberExpr& member);
   Expr* accessProperty(PropertyDecl& property, const Type* owner, Expr* base, Location location);
+  bool requireKnownParts(const Type* type, CaseDecl* enumCase, Location location);
   Reference referenceCase(CaseDecl& enumCase, const Type* type, Location location);
   Expr* reportNoMember(const Type* type, Expr* base, MemberExpr& member, const DeclList& unusable);
   Expr* checkSubscript(SubscriptExpr& subscript, const Type* expected);

@@ -12,6 +12,8 @@ TALUS_DIAGNOSTIC(InaccessibleMember, "'{}' of '{}' is {}");
 TALUS_DIAGNOSTIC(WrongKindOfMember, "'{}' belongs to {} '{}'");
 TALUS_DIAGNOSTIC(MemberOfUnknownType, "the type that has '{}' is not known here; write it out");
 TALUS_DIAGNOSTIC(LeftOutOfTangent, "'{}' is left out of '{}', since it is '@noDerivative' or not differentiable");
+TALUS_DIAGNOSTIC(TangentPartsUnknown, "what '{}' holds depends on whether '{}' is differentiable, which is not known "
+                                      "here; require 'Differentiable' of it, or mark its property '@noDerivative'");
 TALUS_DIAGNOSTIC(NoInitializer, "'{}' has no initializer{}");
 TALUS_DIAGNOSTIC(NoSubscript, "a value of the type '{}' cannot be subscripted{}");
 TALUS_DIAGNOSTIC(BadArrayIndex, "an array's index must be one 'Int' or a range, not '{}'{}");
@@ -21,7 +23,26 @@ bool isOnType(const Decl* member) {
   return member->isStatic || member->name == "init" || !(member->is<FuncDecl>() || member->is<PropertyDecl>());
 }
 
+bool mayBecomeDifferentiable(const Type* type) {
+  bool isContainer = type->is(TypeKind::Array) || type->is(TypeKind::Tuple) || type->isOptional();
+  return isContainer ? std::ranges::any_of(type->arguments, mayBecomeDifferentiable) : type->is(TypeKind::Parameter);
+}
+
 } // namespace
+
+/// Generic code can name the parts of a tangent only if every specialization keeps the same ones.
+bool BodyChecker::requireKnownParts(const Type* type, CaseDecl* enumCase, Location location) {
+  if (!type->is(TypeKind::Tangent) || !type->hasParameter || !Declarations::shapeOf(type)) return true;
+  for (const Part& part : declarations.partsOf(type->arguments[0], enumCase)) {
+    const auto* field = part.decl->as<PropertyDecl>();
+    if ((field && field->isNoDerivative) || !mayBecomeDifferentiable(part.type) ||
+        declarations.isDifferentiable(part.type))
+      continue;
+    fail(location, TangentPartsUnknown, solver.describe(type), solver.describe(part.type));
+    return false;
+  }
+  return true;
+}
 
 bool BodyChecker::isAccessible(const Decl& member) const {
   if (member.module != &declarations.module) return member.access == Access::Public;
@@ -114,6 +135,7 @@ Reference BodyChecker::memberOf(const Type* type, Expr* base, MemberExpr& member
   std::erase_if(usable, [&](const Decl* each) { return isOnType(each) == (base != nullptr) || !isAccessible(*each); });
   std::optional<Reference> found = pickMember(usable, type, base, member, use);
   if (member.name == "init") {
+    if (!requireKnownParts(type, nullptr, member.location)) return {errorExpr(member.location)};
     FuncDecl* memberwise = declarations.constructorOf(type, nullptr);
     if (memberwise && isAccessible(*memberwise)) {
       if (!found) found = Reference{.functions = {member.name, member.location}};
@@ -183,6 +205,7 @@ Expr* BodyChecker::accessProperty(PropertyDecl& property, const Type* owner, Exp
   }
   // A stored property that stands where none may is reported with its declaration.
   if (!base || !isStruct(property.parent->as<NominalDecl>())) return errorExpr(location);
+  if (!requireKnownParts(owner, nullptr, location)) return errorExpr(location);
   Expr* field;
   if (owner->is(TypeKind::Tangent)) {
     std::vector<Part> parts = declarations.partsOf(owner);
@@ -199,7 +222,8 @@ Expr* BodyChecker::accessProperty(PropertyDecl& property, const Type* owner, Exp
 }
 
 Reference BodyChecker::referenceCase(CaseDecl& enumCase, const Type* type, Location location) {
-  if (!isEnum(enumCase.parent->as<NominalDecl>())) return {errorExpr(location)};
+  if (!isEnum(enumCase.parent->as<NominalDecl>()) || !requireKnownParts(type, &enumCase, location))
+    return {errorExpr(location)};
   if (declarations.partsOf(type, &enumCase).empty()) {
     auto* value = make<EnumCaseExpr>(location, type);
     value->enumCase = &enumCase;

@@ -102,11 +102,14 @@ void BodyChecker::checkEnumPattern(Pattern*& pattern, const Type* type) {
 }
 
 void BodyChecker::checkPayload(EnumPattern& pattern, const Type* type) {
+  requireKnownParts(type, pattern.enumCase, pattern.location);
   std::vector<Part> parts = declarations.partsOf(type, pattern.enumCase);
   std::vector<Pattern*>& payload = pattern.payload;
   if (payload.size() == 1 && parts.size() > 1) {
-    if (payload[0]->is<WildcardPattern>()) payload.clear();
-    else if (auto* tuple = payload[0]->as<TuplePattern>()) payload = std::vector(tuple->elements);
+    if (payload[0]->is<WildcardPattern>())
+      payload.clear();
+    else if (auto* tuple = payload[0]->as<TuplePattern>())
+      payload = std::vector(tuple->elements);
   } else if (payload.size() > 1 && parts.size() == 1 && solver.head(parts[0].type)->is(TypeKind::Tuple)) {
     auto* tuple = context.make<TuplePattern>(pattern.location);
     tuple->elements = std::exchange(payload, {tuple});
@@ -142,7 +145,8 @@ Expr* BodyChecker::makeTest(VarDecl& subject, Expr* value) {
   auto from = [&](Expr* bound) { return applyOperator("<=", location, {bound, matched()}, nullptr); };
   if (auto* range = value->as<BinaryExpr>(); range && isRange(range->name)) {
     Expr* isAbove = from(range->left);
-    return isError(isAbove) ? isAbove : makeChoice(isAbove, below(range->name, range->right), makeBool(false, location));
+    return isError(isAbove) ? isAbove
+                            : makeChoice(isAbove, below(range->name, range->right), makeBool(false, location));
   }
   if (auto* range = value->as<UnaryExpr>(); range && isRange(range->name))
     return range->isPostfix ? from(range->operand) : below(range->name, range->operand);
@@ -173,8 +177,10 @@ void BodyChecker::shareVariables(Pattern& first, Pattern& other) {
   forEachVariable(first, [&](VarDecl* variable) { unbound[variable->name] = variable; });
   forEachVariable(other, [&](VarDecl*& variable) {
     auto shared = unbound.extract(variable->name);
-    if (shared && solver.tryUnify(shared.mapped()->type, variable->type)) variable = shared.mapped();
-    else diagnostics.error(variable->location, UnsharedVariable, variable->name);
+    if (shared && solver.tryUnify(shared.mapped()->type, variable->type))
+      variable = shared.mapped();
+    else
+      diagnostics.error(variable->location, UnsharedVariable, variable->name);
   });
   for (auto [name, variable] : unbound) diagnostics.error(other.location, UnsharedVariable, name);
 }
