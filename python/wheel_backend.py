@@ -25,12 +25,17 @@ def metadata() -> str:
     return "".join(f"{name}: {value}\n" for name, value in fields)
 
 
+def build_toolchain() -> Path:
+    build = ROOT / "build"
+    if not (build / "CMakeCache.txt").exists():
+        subprocess.run(["cmake", "-S", ROOT, "-B", build], check=True)
+    subprocess.run(["cmake", "--build", build, "--parallel", str(len(os.sched_getaffinity(0)))], check=True)
+    return build
+
+
 def stage_package(build: Path, stage: Path) -> None:
     """Leaves the package in `stage`, with the toolchain inside it."""
     toolchain = stage / "toolchain"
-    if not (build / "CMakeCache.txt").exists():
-        subprocess.run(["cmake", "-S", ROOT, "-B", build], check=True)
-    subprocess.run(["cmake", "--build", build, "--parallel", str(os.cpu_count())], check=True)
     subprocess.run(["cmake", "--install", build, "--prefix", toolchain, "--strip"], check=True)
     package = toolchain / "lib/talus/python/talus"
     if not package.exists():
@@ -59,11 +64,12 @@ def files_in(folder: Path) -> list[Path]:
 
 def build_wheel(wheel_directory: str, config_settings: dict[str, str] | None = None,
                 metadata_directory: str | None = None) -> str:
-    """The setting `build` names the build folder."""
+    """The setting `prebuilt` names a finished build to take as it is."""
+    prebuilt = (config_settings or {}).get("prebuilt")
     name = f"{STEM}-{TAG}.whl"
     with tempfile.TemporaryDirectory() as folder:
         stage = Path(folder)
-        stage_package(ROOT / (config_settings or {}).get("build", "build"), stage)
+        stage_package(ROOT / prebuilt if prebuilt else build_toolchain(), stage)
         write_dist_info(stage)
         with zipfile.ZipFile(Path(wheel_directory) / name, "w", zipfile.ZIP_DEFLATED) as wheel:
             for file in files_in(stage):

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Runs the tests of a finished build: all of them, or those under the given paths."""
 import argparse
 import json

@@ -30,13 +30,24 @@ class _Call(torch.autograd.Function):  # type: ignore[misc]
         return tuple(torch.as_tensor(result, device=tensors[0].device if tensors else None) for result in results)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[misc]
     def backward(context: Any, *seeds: Any) -> tuple[Any, ...]:
-        tensors = context.saved_tensors
+        return None, None, *_PullBack.apply(context, *context.saved_tensors, *seeds)
+
+
+class _PullBack(torch.autograd.Function):  # type: ignore[misc]
+    """A node of its own, so that a second derivative is an error. `once_differentiable` can let it be zero."""
+
+    @staticmethod
+    def forward(_: Any, context: Any, *operands: Any) -> tuple[Any, ...]:
+        tensors, seeds = operands[:len(context.call.leaves)], operands[len(context.call.leaves):]
         adjoints = context.call.pull_back(_to_arrays(tensors), context.result, _to_arrays(seeds))
-        return None, None, *(
-            torch.as_tensor(adjoint, dtype=tensor.dtype, device=tensor.device) if needed and adjoint is not None else None
-            for tensor, adjoint, needed in zip(tensors, adjoints, context.needs_input_grad[2:]))
+        return tuple(None if adjoint is None or not needed
+                     else torch.as_tensor(adjoint, dtype=tensor.dtype, device=tensor.device)
+                     for tensor, adjoint, needed in zip(tensors, adjoints, context.needs_input_grad[2:]))
+
+    @staticmethod
+    def backward(*_: Any) -> None:
+        raise RuntimeError("PyTorch cannot differentiate twice through Talus; use the function's hvp or hessian")
 
 
 def as_torch(function: Function) -> Callable[..., Any]:

@@ -19,11 +19,11 @@ struct Outcome {
   std::string moduleBlob;
   std::string productBlob;
   /// The key covers the imports' interfaces. These add the bodies that were taken.
-  std::string usedFacts;
+  std::string takenBodies;
   /// Warnings and explanations, to print again.
   std::string output;
 
-  std::string encode() const { return encodeList({moduleBlob, productBlob, usedFacts, output}); }
+  std::string encode() const { return encodeList({moduleBlob, productBlob, takenBodies, output}); }
   static std::optional<Outcome> decode(std::string_view bytes) {
     TextList texts = decodeList(bytes);
     if (texts.size() != 4) return std::nullopt;
@@ -132,7 +132,7 @@ private:
       auto file = readyFiles.find(fact.module);
       return file != readyFiles.end() && Fact::in(*file->second, fact.symbol) == fact;
     };
-    return !measures() && std::ranges::all_of(decodeFacts(outcome.usedFacts), stillHolds) &&
+    return !measures() && std::ranges::all_of(decodeFacts(outcome.takenBodies), stillHolds) &&
            cache->hasBlob(outcome.moduleBlob) && (product == Product::Nothing || cache->hasBlob(outcome.productBlob));
   }
 
@@ -154,7 +154,7 @@ private:
     workers.start(index, graph[index].path, [&](Workers::Send send) { compile(index, send); });
   }
 
-  /// Runs in a worker. It sends the module file's blob, and later the product's with the facts used.
+  /// Runs in a worker. It sends the module file's blob, and later the product's with the bodies taken.
   void compile(size_t index, Workers::Send send) {
     // The process ends with the job, which frees it all at once.
     Compilation& compilation = *new Compilation(options, readyLocations);
@@ -167,7 +167,7 @@ private:
                                                       : compilation.generateCode(CodeForm::Object));
     }
     compilation.printStatistics();
-    send({blob, encodeFacts(compilation.usedFacts())});
+    send({blob, encodeFacts(compilation.takenBodies())});
   }
 
   void handle(const Workers::Event& event) {
@@ -177,7 +177,7 @@ private:
       publish(event.job);
     } else if (event.message.size() == 2) {
       outcome.productBlob = event.message[0];
-      outcome.usedFacts = event.message[1];
+      outcome.takenBodies = event.message[1];
     } else if (event.succeeded) {
       outcome.output = event.output;
       report(event.job, "compiled");

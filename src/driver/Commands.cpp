@@ -5,7 +5,6 @@
 #include "driver/Link.h"
 #include "driver/Outputs.h"
 #include "driver/Workers.h"
-#include "driver/host/CInterface.h"
 #include "ir/interpret/Interpreter.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
@@ -67,9 +66,8 @@ int run(const Options& options) {
   fail({}, CannotStartProgram, folderOf(program), lastSystemError());
 }
 
-void writeHeader(const std::string& folder, const Unit& unit, const std::string& moduleFile) {
-  host::CInterface interface = host::describeInterface(unit.sources.front(), *openModuleFile(moduleFile));
-  writeIfChanged(joinPath(folder, unit.name + ".h"), host::printHeader(interface));
+void writeHeader(const std::string& folder, const std::string& module, std::string_view interfaceObject) {
+  writeIfChanged(joinPath(folder, module + ".h"), Stamp::allOf(interfaceObject).at(0).cHeader);
 }
 
 void build(const Options& options) {
@@ -82,7 +80,7 @@ void build(const Options& options) {
   Cache cache(options.cacheFolder);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
   writeOrFail(output, readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache)), true);
-  if (options.shared) writeHeader(folderOf(output), graph[root], modules[root].moduleFile.path);
+  if (options.shared) writeHeader(folderOf(output), graph[root].name, readOrFail(modules.back().product));
   graph.resize(root + 1);
   writeDepfile(options, output, graph);
   cache.trim();
@@ -123,7 +121,6 @@ std::string emit(Compilation& compilation, const Options& options) {
 void compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, const Options& options) {
   std::string path = moduleFilePath(options.output, graph.back().name);
   imports.push_back({graph.back().name, path, false});
-  writeHeader(options.output, graph.back(), path);
   addCInterface(graph);
   const Unit& support = graph[graph.size() - 2];
   imports.push_back({support.name, support.path, true});
@@ -131,7 +128,9 @@ void compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, c
   compilation.generateTil(graph.back());
   compilation.differentiate();
   compilation.optimize();
-  writeOrFail(joinPath(options.output, graph.back().name + ".o"), compilation.generateCode(CodeForm::Object));
+  std::string object = compilation.generateCode(CodeForm::Object);
+  writeOrFail(joinPath(options.output, graph.back().name + ".o"), object);
+  writeHeader(options.output, stemOf(path), object);
 }
 
 void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, const std::vector<ImportLocation>& imports,
@@ -141,7 +140,11 @@ void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, cons
   if (graph.back().isLibrary) return writeOrFail(path, bytes);
   compilation.optimize();
   std::string object = compilation.generateCode(CodeForm::Object);
-  writeModuleFile(path, bytes, options);
+  if (options.restat) {
+    writeIfChanged(path, bytes);
+  } else {
+    writeOrFail(path, bytes);
+  }
   if (options.shared) compileCInterface(graph, imports, options);
   // Last, since build tools take its time for that of the whole step.
   writeOrFail(objectBeside(path), object);

@@ -24,22 +24,28 @@ Compilation::Compilation(const Options& options, std::vector<ImportLocation> imp
 
 void Compilation::flush() { flushOrFail(diagnostics); }
 
-std::unique_ptr<Module> Compilation::runFrontend(const Unit& unit) {
+std::unique_ptr<Module> Compilation::runFrontend(const Unit& unit, Diagnostics& messages) {
   for (const frontend::SourceFile& source : unit.sources) {
     diagnostics.addSource(source.path, source.text);
     for (const frontend::Import& import : frontend::scanImports(source)) importedFiles.find(import.name);
   }
   flush();
-  frontend::Options settings{.moduleName = unit.name, .isMain = role != Role::Import, .isLibrary = isLibrary};
-  return frontend::compile(unit.sources, settings, importedFiles, diagnostics);
+  frontend::Options settings{.moduleName = isLibrary ? unit.name : stemOf(unit.path),
+                             .isMain = role == Role::Root || role == Role::Program,
+                             .isLibrary = isLibrary};
+  return frontend::compile(unit.sources, settings, importedFiles, messages);
 }
 
 std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
+  // The module's own compilation has printed its warnings.
+  Diagnostics repeated;
+  std::unique_ptr<Module> raw = runFrontend(unit, repeated);
   ModuleFile* subject = importedFiles.find(stemOf(unit.path));
   ModuleFile* support = importedFiles.find(host::supportModuleName);
-  if (!subject || !support) return nullptr;
-  host::CInterface interface = host::describeInterface(unit.sources.front(), *subject);
+  if (!raw || !subject || !support) return nullptr;
+  host::CInterface interface = host::describeInterface(*raw, *subject);
   cPrefix = interface.prefix;
+  cHeader = host::printHeader(interface);
   cEntries = host::printEntries(interface);
   return host::buildThunks(interface, *support);
 }
@@ -49,7 +55,7 @@ void Compilation::generateTil(const Unit& unit) {
   isLibrary = unit.isLibrary;
   sourceHash = hashText(unit.sources.front().text);
   if (unit.name != coreModuleName) importedFiles.find(coreModuleName);
-  current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit);
+  current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit, diagnostics);
   flush();
   if (!current) internalError("the frontend failed with no message");
   current->importedModules = &importedFiles;
@@ -77,7 +83,7 @@ std::string Compilation::differentiate() {
   std::string bytes = writer.finish(current->witnesses, importedFiles.records());
   std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(bytes, current->name, diagnostics);
   flush();
-  provided = {Fact::in(*file, "")};
+  provided = interfaceFacts(*file);
   for (const std::string& symbol : symbols)
     if (file->bodyHash(symbol) != 0) provided.push_back(Fact::in(*file, symbol));
   return bytes;
@@ -103,12 +109,10 @@ std::string Compilation::generateCode(CodeForm form) {
   return code;
 }
 
-std::vector<Fact> Compilation::usedFacts() const {
+std::vector<Fact> Compilation::takenBodies() const {
   std::vector<Fact> facts;
-  for (const ModuleFile* file : importedFiles.files()) {
-    facts.push_back(Fact::in(*file, ""));
+  for (const ModuleFile* file : importedFiles.files())
     for (const std::string& symbol : file->loadedBodies()) facts.push_back(Fact::in(*file, symbol));
-  }
   return facts;
 }
 
@@ -117,10 +121,13 @@ Stamp Compilation::makeStamp() const {
               .sourceHash = sourceHash,
               .definesMain = current->isProgram || role == Role::Program,
               .cPrefix = cPrefix,
-              .provided = provided,
-              .used = usedFacts()};
-  for (const ImportLocation& import : importLocations)
-    if (import.isLibrary) std::erase_if(stamp.used, [&](const Fact& fact) { return fact.module == import.name; });
+              .cHeader = cHeader,
+              .provided = provided};
+  for (ModuleFile* file : importedFiles.files()) {
+    if (std::ranges::find(importLocations, file->name(), &ImportLocation::name)->isLibrary) continue;
+    for (Fact& fact : interfaceFacts(*file)) stamp.used.push_back(std::move(fact));
+    for (const std::string& symbol : file->loadedBodies()) stamp.used.push_back(Fact::in(*file, symbol));
+  }
   for (const Function* function : current->functions())
     if (function->convention == Convention::C && function->location)
       stamp.cFunctions.push_back({function->name, function->location});

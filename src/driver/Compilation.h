@@ -28,12 +28,12 @@ public:
   std::string generateCode(CodeForm form);
 
   Module& module() { return *current; }
-  /// What the stages have taken from the imports so far.
-  std::vector<Fact> usedFacts() const;
+  /// The bodies that the stages have taken from the imports so far.
+  std::vector<Fact> takenBodies() const;
   void printStatistics() const;
 
 private:
-  std::unique_ptr<Module> runFrontend(const Unit& unit);
+  std::unique_ptr<Module> runFrontend(const Unit& unit, Diagnostics& messages);
   std::unique_ptr<Module> buildCInterface(const Unit& unit);
   void flush();
   Stamp makeStamp() const;
@@ -50,6 +50,7 @@ private:
   std::string sourceHash;
   /// Of a C interface.
   std::string cPrefix;
+  std::string cHeader;
   std::string cEntries;
   std::vector<Fact> provided;
 };

@@ -92,7 +92,7 @@ constexpr Flag flags[] = {
     {"--emit", "KIND", "c", setEmit, "print raw-til, til, interface, llvm, asm, dot or raw-dot"},
     {"--function", "NAME", "c", assign<&Options::function>, "draw only the functions whose symbols hold NAME"},
     {"--depfile", "FILE", "bc", assign<&Options::depfile>, "write Make dependencies"},
-    {"--restat", "", "c", turn<&Options::restat>, "keep the module file's time if importers need no rebuild"},
+    {"--restat", "", "c", turn<&Options::restat>, "leave the module file alone if its bytes would not change"},
     {"--resilient", "", "rbclk", turn<&Options::resilient>, "let derivatives change under compiled clients"},
     {"--interpret", "", "r", turn<&Options::interpret>, "run on the TIL interpreter"},
     {"--oracle", "", "r", turn<&Options::oracle>, "interpret on dual numbers, with no differentiation pass"},

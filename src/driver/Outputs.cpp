@@ -1,11 +1,7 @@
 #include "driver/Outputs.h"
 
 #include "driver/Failure.h"
-#include "driver/Stamp.h"
 #include "support/Files.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
 
 namespace talus::driver {
 namespace {
@@ -22,18 +18,6 @@ std::string escapeForMake(std::string_view path) {
   return text;
 }
 
-/// All that importers can take from a module file. Empty if the bytes are not one.
-std::vector<Fact> factsIn(std::string bytes) {
-  Diagnostics ignored;
-  std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(std::move(bytes), "", ignored);
-  std::unique_ptr<Module> module = file ? file->readWhole() : nullptr;
-  if (!module) return {};
-  std::vector<Fact> facts{Fact::in(*file, "")};
-  for (const Function* function : module->functions())
-    if (!function->isDeclaration()) facts.push_back(Fact::in(*file, function->name));
-  return facts;
-}
-
 } // namespace
 
 void checkNotOverwritten(const std::string& output, const std::string& input) {
@@ -42,15 +26,6 @@ void checkNotOverwritten(const std::string& output, const std::string& input) {
 
 void checkOutputPath(const std::string& output, const ImportGraph& graph) {
   for (const Unit& unit : graph) checkNotOverwritten(output, unit.path);
-}
-
-void writeModuleFile(const std::string& path, const std::string& bytes, const Options& options) {
-  struct stat old{};
-  bool isEquivalent =
-      options.restat && stat(path.c_str(), &old) == 0 && factsIn(readFile(path).value_or("")) == factsIn(bytes);
-  writeOrFail(path, bytes);
-  timespec times[] = {old.st_atim, old.st_mtim};
-  if (isEquivalent) utimensat(AT_FDCWD, path.c_str(), times, 0);
 }
 
 void writeIfChanged(const std::string& path, const std::string& bytes) {

@@ -9,10 +9,6 @@ namespace talus::driver {
 void checkNotOverwritten(const std::string& output, const std::string& input);
 void checkOutputPath(const std::string& output, const ImportGraph& graph);
 
-/// With `--restat`, keeps the file's time if nothing that importers compile from has changed, so that Make and Ninja
-/// leave them alone.
-void writeModuleFile(const std::string& path, const std::string& bytes, const Options& options);
-
 /// Spares whatever depends on the file a rebuild.
 void writeIfChanged(const std::string& path, const std::string& bytes);
 

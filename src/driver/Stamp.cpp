@@ -1,6 +1,7 @@
 #include "driver/Stamp.h"
 
 #include "serialization/ModuleFile.h"
+#include "support/Hash.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -19,10 +20,17 @@ std::optional<Stamp> takeStamp(std::string_view& object) {
   object.remove_suffix(magic.size() + sizeof size);
   std::memcpy(&size, object.data() + object.size(), sizeof size);
   TextList texts = size <= object.size() ? decodeList(object.substr(object.size() - size)) : TextList();
-  if (texts.size() < 8) return std::nullopt;
+  if (texts.size() < 9) return std::nullopt;
   object.remove_suffix(size);
-  Stamp stamp{texts[0], texts[1], texts[2], !texts[3].empty(), texts[4], decodeFacts(texts[5]), decodeFacts(texts[6])};
-  TextList functions = decodeList(texts[7]);
+  Stamp stamp{texts[0],
+              texts[1],
+              texts[2],
+              !texts[3].empty(),
+              texts[4],
+              texts[5],
+              decodeFacts(texts[6]),
+              decodeFacts(texts[7])};
+  TextList functions = decodeList(texts[8]);
   for (size_t i = 0; i + 4 <= functions.size(); i += 4)
     stamp.cFunctions.push_back(
         {functions[i], Location::at(functions[i + 1], toNumber(functions[i + 2]), toNumber(functions[i + 3]))});
@@ -34,6 +42,23 @@ std::optional<Stamp> takeStamp(std::string_view& object) {
 Fact Fact::in(const ModuleFile& file, const std::string& symbol) {
   return {std::string(file.name()), symbol,
           std::to_string(symbol.empty() ? file.interfaceHash() : file.bodyHash(symbol))};
+}
+
+std::vector<Fact> interfaceFacts(ModuleFile& file) {
+  std::unique_ptr<Module> module = file.isResilient() ? file.readWhole() : nullptr;
+  if (!module) return {Fact::in(file, "")};
+  std::vector<Fact> facts;
+  for (const InterfaceEntry& entry : module->interface)
+    facts.push_back({module->name, entry.name, hashText(entry.text)});
+  for (const Witness& witness : module->witnesses)
+    facts.push_back({module->name, witness.symbol(), toText(static_cast<int>(witness.missing))});
+  for (const std::string& name : module->nominals) {
+    Hasher layout;
+    for (const Member& member : findNominal(name)->members)
+      layout.add(member.name).add(member.type.str()).add(toText(member.noDerivative));
+    facts.push_back({module->name, name, layout.finish()});
+  }
+  return facts;
 }
 
 std::string encodeFacts(const std::vector<Fact>& facts) {
@@ -53,7 +78,7 @@ void Stamp::appendTo(std::string& object) const {
   std::string functions;
   for (const auto& [symbol, at] : cFunctions)
     functions += encodeList({symbol, std::string(at.file()), toText(at.line()), toText(at.column())});
-  std::string bytes = encodeList({module, compilerVersion, sourceHash, definesMain ? "main" : "", cPrefix,
+  std::string bytes = encodeList({module, compilerVersion, sourceHash, definesMain ? "main" : "", cPrefix, cHeader,
                                   encodeFacts(provided), encodeFacts(used), functions});
   uint64_t size = bytes.size();
   object.append(bytes).append(reinterpret_cast<const char*>(&size), sizeof size).append(magic);

@@ -9,16 +9,20 @@ class ModuleFile;
 
 namespace talus::driver {
 
-/// One thing that a module file says: its interface, or one body that travels.
+/// One thing that a module file says: its interface, one declaration, or one body that travels.
 struct Fact {
   std::string module;
-  /// The body's symbol. Empty for the interface.
+  /// Empty for the whole interface.
   std::string symbol;
   std::string hash;
 
   static Fact in(const ModuleFile& file, const std::string& symbol);
   auto operator<=>(const Fact&) const = default;
 };
+
+/// What must still hold of a module when it is linked with a client. That is its whole interface, unless it is
+/// resilient: then it is each declaration by itself, so that rules and other declarations may be added.
+std::vector<Fact> interfaceFacts(ModuleFile& file);
 
 std::string encodeFacts(const std::vector<Fact>& facts);
 std::vector<Fact> decodeFacts(std::string_view bytes);
@@ -34,8 +38,9 @@ struct Stamp {
   std::string compilerVersion = TALUS_VERSION;
   std::string sourceHash;
   bool definesMain = false;
-  /// What the symbols start with, if the object is part of a C interface.
+  /// If the object holds a C interface: what its symbols start with, and its header.
   std::string cPrefix;
+  std::string cHeader;
   std::vector<Fact> provided;
   std::vector<Fact> used;
   std::vector<CFunction> cFunctions;

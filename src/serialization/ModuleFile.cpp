@@ -70,6 +70,12 @@ public:
   const std::vector<std::string>& loadedBodies() const override { return bodySymbols; }
   unsigned loadedWitnessCount() const override { return witnessCount; }
 
+  bool isResilient() const override {
+    for (const schema::Witness* record : *root.witnesses())
+      if (record->is_public() && !record->is_serialized()) return true;
+    return false;
+  }
+
   std::vector<std::string> imports() const override {
     return decodeEach(root.imports(), [](const flatbuffers::String* import) { return import->str(); });
   }

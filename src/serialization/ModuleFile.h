@@ -20,6 +20,8 @@ public:
 
   virtual const std::string& path() const = 0;
   virtual bool isProgram() const = 0;
+  /// Whether it keeps the definition of some witness from its importers.
+  virtual bool isResilient() const = 0;
 
   /// Covers all that an importer can learn from the file without loading a body.
   virtual uint64_t interfaceHash() const = 0;

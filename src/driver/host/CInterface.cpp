@@ -1,7 +1,6 @@
 #include "driver/host/CInterface.h"
 
 #include "driver/host/CTypes.h"
-#include "frontend/syntax/Parse.h"
 #include "serialization/ModuleFile.h"
 
 #include <algorithm>
@@ -81,7 +80,6 @@ Entry derivativeEntry(EntryKind kind, const Entry& value, const Indices& wrt, Ty
 
 /// Why C cannot call the function; empty if it can.
 std::string reasonToOmit(const FunctionHeader& function) {
-  if (function.convention != Convention::Talus) return "it is a C function already";
   if (function.genericCount != 0) return "it is generic";
   auto first = static_cast<unsigned char>(function.sourceName.front());
   if (first < 0x80 && !std::isalpha(first) && first != '_') return "it is an operator";
@@ -100,7 +98,7 @@ public:
     for (const char* reserved : {"last_error", "talus_call", "talus_description"}) symbolFor(reserved);
   }
 
-  void addFunction(const ast::FuncDecl& decl, const FunctionHeader& function) {
+  void addFunction(const Function& function) {
     if (std::string reason = reasonToOmit(function); !reason.empty()) {
       interface.omissions.push_back({function.sourceName, reason});
       return;
@@ -108,8 +106,8 @@ public:
     std::string name = functionNames.claim(function.sourceName);
     Entry value{EntryKind::Value, symbolFor(name), {}, {}, {}};
     if (function.results.front() != Type::tuple({})) value.outputs.push_back({"value", function.results.front()});
-    for (size_t i = 0; i < decl.parameters.size(); ++i) {
-      std::string_view written = decl.parameters[i]->name;
+    for (size_t i = 0; i < function.parameters.size(); ++i) {
+      std::string_view written = function.entry().arguments[i]->name;
       Port port{written.empty() || written == "_" ? format("_{}", i) : std::string(written),
                 function.parameters[i].type};
       value.inputs.push_back(port);
@@ -175,25 +173,15 @@ std::vector<Type> CInterface::types() const {
   return found;
 }
 
-CInterface describeInterface(const frontend::SourceFile& source, ModuleFile& file) {
-  ast::Context context;
-  ast::Module tree;
-  Diagnostics diagnostics;
-  syntax::parse(source.path, source.text, tree, context, diagnostics);
-  std::unique_ptr<Module> compiled = file.readWhole();
-  if (!compiled) internalError("cannot read a module file back");
-  std::map<std::pair<const void*, std::string_view>, const Function*> byPlaceAndName;
-  for (const Function* function : compiled->functions())
-    byPlaceAndName.try_emplace({function->location.identity(), function->sourceName}, function);
-
-  InterfaceBuilder builder(file);
-  for (const ast::Stmt* statement : tree.statements) {
-    const auto* declaration = statement->as<ast::DeclStmt>();
-    const auto* decl = declaration ? declaration->decl->as<ast::FuncDecl>() : nullptr;
-    if (!decl || decl->access != ast::Access::Public) continue;
-    auto function = byPlaceAndName.find({decl->location.identity(), decl->name});
-    if (function != byPlaceAndName.end()) builder.addFunction(*decl, *function->second);
+CInterface describeInterface(const Module& raw, ModuleFile& file) {
+  std::multimap<std::pair<unsigned, unsigned>, const Function*> byPlace;
+  for (const Function* function : raw.functions()) {
+    bool isTopLevel = function->name.starts_with(format("{}.{}(", raw.name, function->sourceName));
+    if (isTopLevel && function->linkage == Linkage::Public && !function->isDeclaration())
+      byPlace.emplace(std::pair(function->location.line(), function->location.column()), function);
   }
+  InterfaceBuilder builder(file);
+  for (const auto& [place, function] : byPlace) builder.addFunction(*function);
   return builder.finish();
 }
 

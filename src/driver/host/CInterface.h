@@ -4,7 +4,8 @@
 // TIL: it reads the arguments, calls the function or an operator of the module `TalusHost`, and writes the results.
 #pragma once
 
-#include "frontend/Frontend.h"
+#include "ir/Module.h"
+#include "support/Format.h"
 
 namespace talus {
 class ModuleFile;
@@ -60,8 +61,8 @@ struct CInterface {
   std::string thunkSymbol(const Entry& entry) const { return thunkModule() + "." + entry.symbol; }
 };
 
-/// `file` was compiled from `source`, which gives the names of the parameters.
-CInterface describeInterface(const frontend::SourceFile& source, ModuleFile& file);
+/// The raw TIL has the names and places, and the module file made from it the witnesses.
+CInterface describeInterface(const Module& raw, ModuleFile& file);
 
 std::string printHeader(const CInterface& interface);
 /// The interface as JSON, from which the Python package calls the library.

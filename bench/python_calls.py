@@ -1,0 +1,61 @@
+#!/usr/bin/python3
+"""A Python call for the gradient of a small function, beside numpy.dot, and the growth over a million calls."""
+import importlib
+import sys
+import timeit
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from timing import benchmark, interleaved_medians, report
+
+SOURCE = """@differentiable(reverse)
+public func rosenbrock(_ x: [Double]) -> Double {
+    var total = 0.0
+    for i in 1..<x.count {
+        let valley = x[i] - x[i - 1] * x[i - 1]
+        total += 100 * valley * valley + (1 - x[i - 1]) * (1 - x[i - 1])
+    }
+    return total
+}
+"""
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096
+
+
+def call_many(talus: Any, function: Any, count: int) -> None:
+    """One call in ten stops, and one has an argument of the wrong rank."""
+    arguments = [np.ones(10)] * 8 + [np.ones(0), np.ones((2, 2))]
+    failures = 0
+    for i in range(count):
+        try:
+            function.gradient(arguments[i % 10])
+        except (talus.StopError, ValueError):
+            failures += 1
+    assert failures == count // 5
+
+
+def main() -> None:
+    with benchmark(__doc__, repeats=9) as (compiler, repeats):
+        sys.path.insert(0, str(compiler.parents[1] / "lib/talus/python"))
+        talus = importlib.import_module("talus")
+        Path("Model.talus").write_text(SOURCE)
+        function = talus.load("Model.talus").rosenbrock
+        names = {"gradient": function.gradient, "dot": np.dot, "x": np.linspace(0, 1, 10)}
+        gradient, dot = interleaved_medians(
+            repeats, lambda: timeit.timeit("gradient(x)", globals=names, number=100_000) * 10,
+            lambda: timeit.timeit("dot(x, x)", globals=names, number=100_000) * 10)
+        report("numpy.dot of 10 numbers", dot, "us")
+        report("gradient of 10 numbers", gradient, "us")
+        report("gradient / numpy.dot", gradient / dot, "x", "goal: at most 5")
+        call_many(talus, function, 10_000)
+        before = resident_bytes()
+        call_many(talus, function, 1_000_000)
+        report("growth over 1,000,000 calls, a fifth of them failing", (resident_bytes() - before) / 1024, "KiB")
+
+
+if __name__ == "__main__":
+    main()
