@@ -13,7 +13,8 @@ bool isEmptyArray(const Value* array) {
 
 class LoopCanonicalizer {
 public:
-  explicit LoopCanonicalizer(Function& function) : rewriter(function), counts(function), uses(countUses(function)) {}
+  explicit LoopCanonicalizer(Function& function)
+      : function(function), rewriter(function), counts(function), uses(countUses(function)) {}
 
   bool run() {
     rewriter.run([&](Builder& builder, Inst& inst) {
@@ -92,19 +93,44 @@ private:
     return true;
   }
 
-  /// A local array whose every element the loop sets without reading any.
+  /// An array whose elements, to its end, the loop sets without reading any.
   bool allocateIfOverwritten(Builder& before, Inst& inst, size_t position) {
     Loop loop(inst);
     Inst* update = elementwiseUpdate(loop, position, uses);
-    if (!update || update->has(Initializes)) return false;
+    if (!update || update->has(Initializes) || Access(*update).element->type.isAggregate()) return false;
     Value* initial = loop.initial[position];
     Value* count = loop.end->definedBy(Op::ArrayCount) ? counts.origin(loop.end->def->operands[0]) : loop.end;
+    auto begin = integerConstant(loop.begin);
+    if (counts.origin(initial) != count || begin.value_or(-1) < 0 || isCheckpointed(inst)) return false;
+    if (isCopiedOnEntry(inst, initial)) {
+      startAnew(before, inst, position, loop.end, *update);
+      inst.operands[2 + position] = copyFirstElements(before, loop, initial, inst.operands[2 + position]);
+      return true;
+    }
     // The caller's array is better filled in place.
-    if (counts.origin(initial) != count || initial == count || isCheckpointed(inst)) return false;
-    if (integerConstant(loop.begin) == 1) return allocateAfterFirst(*initial, *update);
-    if (integerConstant(loop.begin) != 0) return false;
+    if (initial == count || *begin > 1) return false;
+    if (*begin == 1) return allocateAfterFirst(*initial, *update);
     startAnew(before, inst, position, loop.end, *update);
     return true;
+  }
+
+  /// Whether the array is borrowed, or the loop also reads it as it was.
+  bool isCopiedOnEntry(const Inst& loop, const Value* array) const {
+    const Values& parameters = function.entry().arguments;
+    if (array->index < parameters.size() && parameters[array->index] == array &&
+        !function.parameters[array->index].owned)
+      return true;
+    bool isRead = false;
+    walk(loop.body(), [&](const Inst& inst) { isRead |= std::ranges::count(inst.operands, array) != 0; });
+    return isRead || array->definedBy(Op::Extract) || array->definedBy(Op::GlobalGet);
+  }
+
+  /// Copies the elements before those that the loop sets.
+  static Value* copyFirstElements(Builder& before, const Loop& loop, Value* source, Value* fresh) {
+    Value* count = before.select(before.compare(Op::LessEqual, loop.begin, loop.end), loop.begin, loop.end);
+    return before.forLoop(before.integer(0), count, {&fresh, 1}, [&](Builder& body, Value* index, Values carried) {
+      return Values{body.withElement(carried[0], index, body.elementAt(source, index), Initializes)};
+    })[0];
   }
 
   /// A new array whose first element is set just before the loop that sets the rest.
@@ -124,6 +150,7 @@ private:
     loop.operands[2 + position] = before.value(Op::ArrayAllocate, {count}, update.result()->type);
   }
 
+  Function& function;
   Rewriter rewriter;
   ArrayCounts counts;
   ValueTable<unsigned> uses;

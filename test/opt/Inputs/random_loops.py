@@ -91,6 +91,7 @@ class Writer:
             [f"{target} = {self.array()}"],
             [f"s = sin(0.02 * ({self.array()}).sum())"],
             [f"bump(&{target}, t)"],
+            [f"var {i} = x; for j in {self.pick('01')}..<n {{ {i}[j] = x[j] * a[n - 1 - j] }}; {target} = {i}"],
             [f"for {i} in 0..<n {{ var sum = x[{i}]; for j in 0..<n {{ sum = sum * 0.5 + m[{i}][j] * x[j] }}",
              f"{target}[{i}] = sin(sum + 0.5 * {target}[0]) }}"],
             [f"k += {self.pick(['1', '2', 'n'])}"],
