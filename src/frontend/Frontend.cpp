@@ -67,7 +67,8 @@ std::unique_ptr<Module> compile(std::span<const SourceFile> sources, const Optio
 
   for (sema::PrintedDeclaration& declaration : sema::printInterface(tree))
     module->interface.push_back({std::move(declaration.name), std::move(declaration.text)});
-  tilgen::ModuleEmitter(tree, *module, options.isLibrary).emit();
+  tilgen::ModuleEmitter(tree, *module, options.isLibrary, diagnostics).emit();
+  if (diagnostics.errorCount() != earlierErrors) return nullptr;
   return module;
 }
 

@@ -44,9 +44,12 @@ void parse(std::string_view path, std::string_view text, ast::Module& module, as
 }
 
 void Parser::parseFile(ast::Module& module) {
+  int openBraces = 0;
+  for (const Token& token : tokens) openBraces += token.is("{") - token.is("}");
+  bracesBalance = openBraces == 0;
   try {
     parseStatements("", module.statements);
-  } catch (const LimitReached&) {
+  } catch (const Abandoned&) {
     module.statements.clear();
   }
 }
@@ -54,7 +57,7 @@ void Parser::parseFile(ast::Module& module) {
 Parser::Nesting::Nesting(Parser& parser) : parser(parser), outerHeight(std::exchange(parser.height, 0)) {
   if (++parser.depth <= nestingLimit) return;
   parser.diagnostics.error(parser.here(), NestsTooDeeply, nestingLimit);
-  throw LimitReached();
+  throw Abandoned();
 }
 
 Parser::Nesting::~Nesting() {
@@ -65,7 +68,7 @@ Parser::Nesting::~Nesting() {
 void Parser::Nesting::addLink() {
   if (++parser.height <= chainLimit) return;
   parser.diagnostics.error(parser.here(), ChainTooLong, chainLimit);
-  throw LimitReached();
+  throw Abandoned();
 }
 
 ast::Name Parser::take() {
@@ -153,6 +156,7 @@ void Parser::parseLines(std::string_view closers, FunctionRef<void()> parseItem)
       if (isAny(peek(), ") ] }")) fail(here(), UnopenedBracket, peek().text);
       expected("a new line or ';' after the statement");
     } catch (const SyntaxError&) {
+      if (!bracesBalance) throw Abandoned();
       skipItem(start);
     }
   }

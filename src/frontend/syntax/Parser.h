@@ -20,7 +20,7 @@ public:
 private:
   struct SyntaxError {};
   /// Ends the whole parse.
-  struct LimitReached {};
+  struct Abandoned {};
 
   /// Gives a variable a value until the end of a scope.
   template <class T> class Setting {
@@ -211,6 +211,8 @@ private:
   Diagnostics& diagnostics;
   size_t position = 0;
   unsigned lastErrorLine = 0;
+  /// If they do not, all after the first error may be read in the wrong scope.
+  bool bracesBalance = true;
   /// Of the parser's recursion, and of the tallest tree made at its innermost level.
   unsigned depth = 0, height = 0;
   /// A `{` opens the statement's block, rather than a trailing closure.

@@ -8,6 +8,8 @@
 namespace talus::tilgen {
 namespace {
 
+TALUS_DIAGNOSTIC(CFunctionWithTwoTypes, "the C function '{}' is used with two different types; C has no overloads");
+
 constexpr std::string_view joinerSymbol = "talus_string_join";
 
 Linkage linkageFor(const ast::Decl& decl) {
@@ -130,6 +132,10 @@ Function& ModuleEmitter::functionFor(const ast::FuncDecl& decl) {
   FunctionHeader header = headerFor(decl);
   // Several declarations may name one C function.
   Function* function = decl.body ? nullptr : module.findFunction(header.name);
+  if (function && (function->parameters != header.parameters || function->results != header.results)) {
+    diagnostics.error(function->location ? function->location : decl.location, CFunctionWithTwoTypes, header.name);
+    function = nullptr;
+  }
   if (!function) function = module.createFunction(std::move(header));
   functions[&decl] = function;
   if (decl.body) {

@@ -2,6 +2,7 @@
 
 #include "frontend/tilgen/TypeLowering.h"
 #include "ir/Module.h"
+#include "support/Diagnostics.h"
 
 namespace talus::tilgen {
 
@@ -9,8 +10,8 @@ namespace talus::tilgen {
 class ModuleEmitter {
 public:
   /// A library's instructions get no locations, and all its bodies travel.
-  ModuleEmitter(const ast::Module& source, Module& module, bool isLibrary)
-      : types(source), source(source), module(module), isLibrary(isLibrary) {}
+  ModuleEmitter(const ast::Module& source, Module& module, bool isLibrary, Diagnostics& diagnostics)
+      : types(source), source(source), module(module), isLibrary(isLibrary), diagnostics(diagnostics) {}
 
   void emit();
 
@@ -37,6 +38,7 @@ private:
   const ast::Module& source;
   Module& module;
   bool isLibrary;
+  Diagnostics& diagnostics;
   std::unordered_map<const ast::FuncDecl*, Function*> functions;
   /// Those with bodies, in the order in which they were first named.
   std::vector<const ast::FuncDecl*> definitions;
