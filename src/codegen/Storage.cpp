@@ -1,5 +1,7 @@
 // The instructions that read and write arrays, globals and the tape.
 #include "codegen/FunctionEmitter.h"
+
+#include "runtime/linalg/Product.h"
 #include "ir/GlobalNames.h"
 #include "ir/Views.h"
 #include "runtime/Abi.h"
@@ -162,6 +164,7 @@ void FunctionEmitter::emitArrayDropLast(const Inst& inst) {
 
 void FunctionEmitter::emitMatrixProduct(const Inst& inst) {
   MatrixProduct product(inst);
+  auto option = [&](Flag flag, runtime::ProductOption bit) { return inst.has(flag) ? static_cast<unsigned>(bit) : 0U; };
   Parts arguments = {partsOf(product.sum)[Data],
                      partsOf(product.left)[Data],
                      partsOf(product.right)[Data],
@@ -170,8 +173,9 @@ void FunctionEmitter::emitMatrixProduct(const Inst& inst) {
                      scalar(product.inner),
                      code.word(laneCountOf(product.left->type.element())),
                      code.word(laneCountOf(product.right->type.element())),
-                     code.word(inst.has(TransposeLeft)),
-                     code.word(inst.has(TransposeRight))};
+                     code.word(option(TransposeLeft, runtime::ProductOption::TransposeLeft) |
+                               option(TransposeRight, runtime::ProductOption::TransposeRight) |
+                               option(Initializes, runtime::ProductOption::Overwrite))};
   std::vector<llvm::Type*> types;
   for (llvm::Value* argument : arguments) types.push_back(argument->getType());
   bool isSingle = scalarOf(product.sum->type.element()).is(TypeKind::Float);

@@ -43,7 +43,7 @@ enum Flag : uint16_t {
   Reassociate = 1U << 0U,
   /// A `for` that counts down.
   Reversed = 1U << 1U,
-  /// An `update` of an element of `array_allocate` that nothing has set yet.
+  /// An `update` of an element of `array_allocate` that nothing has set yet, or a `matrix_product` into one.
   Initializes = 1U << 2U,
   /// A `scale` that gives zero when either operand is zero.
   EitherZero = 1U << 3U,

@@ -188,6 +188,7 @@ Datum matrixProduct(const Operands& operands) {
     return rounded(kind, std::move(sum));
   };
   for (size_t at = 0; at < rows * columns; ++at) {
+    if (step.inst->has(Initializes)) sums[at] = Datum();
     auto inLane = [&](unsigned lane) { return accumulate(sums[at].item(lane), at, lane); };
     sums[at] = laneCount(element) == 0 ? accumulate(sums[at], at, 0) : eachLane(laneCount(element), inLane);
   }

@@ -19,6 +19,8 @@ template <class T> struct Panel {
   int64_t rows;
   int64_t width;
   int64_t inner;
+  /// Whether the sum starts at zero, whatever it holds.
+  bool overwrites;
 };
 
 /// sum[r] += Σ matrix[r, k] · vector[k], where k is contiguous in both.
@@ -28,6 +30,7 @@ template <class T> struct Dots {
   const T* vector;
   int64_t rows;
   int64_t inner;
+  bool overwrites;
 };
 
 namespace kernels {
@@ -42,11 +45,12 @@ template <class T, int Length, int Count, int Rows>
 [[gnu::always_inline]] inline void multiplyBlock(const Panel<T>& panel, int64_t row, int64_t column) {
   using Vector = typename Pack<T, Length>::Vector;
   const auto sumAt = [&](int r) { return panel.sum + ((row + r) * panel.sumStride) + column; };
-  Vector totals[Rows][Count];
+  Vector totals[Rows][Count] = {};
+  if (!panel.overwrites)
 #pragma GCC unroll 12
-  for (int r = 0; r < Rows; ++r)
+    for (int r = 0; r < Rows; ++r)
 #pragma GCC unroll 8
-    for (int c = 0; c < Count; ++c) totals[r][c] = reinterpret_cast<const Vector*>(sumAt(r))[c];
+      for (int c = 0; c < Count; ++c) totals[r][c] = reinterpret_cast<const Vector*>(sumAt(r))[c];
 
   const T* scalars = panel.scalars + (row * panel.rowStride);
   const T* vectors = panel.vectors + column;
@@ -110,7 +114,7 @@ template <class T, int Length, int Rows>
       for (int lane = 0; lane < Length / 2; ++lane) total += totals[r][lane] + totals[r][lane + (Length / 2)];
       for (int64_t rest = k; rest < k + Length - 1 && rest < dots.inner; ++rest)
         total += rowAt(r)[rest] * dots.vector[rest];
-      dots.sum[row + r] += total;
+      dots.sum[row + r] = dots.overwrites ? total : dots.sum[row + r] + total;
     }
   }
   if constexpr (Rows > 1) multiplyDotRows<T, Length, Rows / 2>(dots, row);

@@ -2,7 +2,7 @@
 #include "runtime/linalg/Product.h"
 
 #include "runtime/linalg/Blas.h"
-#include "runtime/linalg/Kernels.h"
+#include "runtime/linalg/Seeds.h"
 
 #include <algorithm>
 #include <climits>
@@ -29,6 +29,8 @@ template <class T> TALUS_WIDE_VECTORS void runWide(const Panel<T>& panel) { kern
 template <class T> TALUS_WIDE_VECTORS void runWide(const Dots<T>& dots) { kernels::multiplyDots<T, 32>(dots); }
 template <class T> [[gnu::noinline]] void runNarrow(const Panel<T>& panel) { kernels::multiplyPanel<T, 16>(panel); }
 template <class T> [[gnu::noinline]] void runNarrow(const Dots<T>& dots) { kernels::multiplyDots<T, 16>(dots); }
+template <class T> TALUS_WIDE_VECTORS bool narrowToDiagonal(Panel<T>& panel) { return kernels::narrowToDiagonal(panel); }
+template <class T> TALUS_WIDE_VECTORS void multiplyDiagonal(const Panel<T>& panel) { kernels::multiplyDiagonal(panel); }
 
 template <class Work> void run(const Work& work) { hasWideVectors() ? runWide(work) : runNarrow(work); }
 
@@ -41,6 +43,7 @@ template <class T> struct Product {
   int64_t inner;
   bool transposeLeft;
   bool transposeRight;
+  bool overwrites;
 
   // Strides in elements, not in scalars.
   int64_t leftRowStride() const { return transposeLeft ? 1 : inner; }
@@ -67,7 +70,7 @@ template <class T> bool multiplyByBlas(const Product<T>& p) {
   const int columns = static_cast<int>(p.columns);
   const int inner = static_cast<int>(p.inner);
   gemm(Blas::RowMajor, form(p.transposeLeft), form(p.transposeRight), rows, columns, inner, 1, p.left,
-       p.transposeLeft ? rows : inner, p.right, p.transposeRight ? inner : columns, 1, p.sum, columns);
+       p.transposeLeft ? rows : inner, p.right, p.transposeRight ? inner : columns, p.overwrites ? 0 : 1, p.sum, columns);
   return true;
 }
 
@@ -83,7 +86,7 @@ template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T>& p) {
       for (int64_t j = 0; j < width; ++j)
         for (int64_t k = 0; k < depth; ++k) tile[(k * tileWidth) + j] = p.right[((column + j) * p.inner) + start + k];
       run(Panel<T>{p.sum + column, p.columns, p.left + (start * p.leftInnerStride()), p.leftRowStride(),
-                   p.leftInnerStride(), tile, tileWidth, p.rows, width, depth});
+                   p.leftInnerStride(), tile, tileWidth, p.rows, width, depth, p.overwrites && start == 0});
     }
   }
 }
@@ -91,41 +94,35 @@ template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T>& p) {
 template <class T> void multiplyScalars(const Product<T>& p) {
   if (p.columns == 1) {
     const bool hasContiguousColumns = p.inner == 1 || (p.transposeLeft && p.rows > 1);
-    if (hasContiguousColumns) return run(Panel<T>{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner});
-    return run(Dots<T>{p.sum, p.left, p.right, p.rows, p.inner});
+    if (hasContiguousColumns) return run(Panel<T>{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner, p.overwrites});
+    return run(Dots<T>{p.sum, p.left, p.right, p.rows, p.inner, p.overwrites});
   }
-  if (multiplyByBlas(p)) return;
+  if (p.rows > 1 && multiplyByBlas(p)) return;
   if (!p.transposeRight || p.inner == 1)
     return run(Panel<T>{p.sum, p.columns, p.left, p.leftRowStride(), p.leftInnerStride(), p.right, p.columns, p.rows,
-                        p.columns, p.inner});
-  if (p.rows == 1) return run(Dots<T>{p.sum, p.right, p.left, p.columns, p.inner});
+                        p.columns, p.inner, p.overwrites});
+  if (p.rows == 1) return run(Dots<T>{p.sum, p.right, p.left, p.columns, p.inner, p.overwrites});
   multiplyByTiles(p);
 }
 
-/// A chunk of unit directions is zero but for a few neighbouring rows, so the rest are cut off both ends.
-template <class T> void runSkippingZeros(Panel<T> panel) {
-  const auto isZero = [&](int64_t k) {
-    const T* row = panel.vectors + (k * panel.vectorStride);
-    if (row[0] != 0 || row[panel.width - 1] != 0) return false;
-    std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t> bits = 0;
-    for (int64_t c = 0; c < panel.width; ++c) bits |= __builtin_bit_cast(decltype(bits), row[c]);
-    return bits == 0;
-  };
-  while (panel.inner > 0 && isZero(panel.inner - 1)) --panel.inner;
-  while (panel.inner > 0 && isZero(0)) {
-    panel.scalars += panel.innerStride;
-    panel.vectors += panel.vectorStride;
-    --panel.inner;
+/// For a panel whose vectors are lanes, which are often unit directions or zeros.
+template <class T> void runLanes(Panel<T> panel) {
+  if (!hasWideVectors() || !narrowToDiagonal(panel)) return run(panel);
+  if (panel.overwrites && panel.inner < panel.width) {
+    Panel<T> clearing = panel;
+    clearing.inner = 0;
+    run(clearing);
+    panel.overwrites = false;
   }
-  if (panel.inner > 0) run(panel);
+  if (panel.inner > 0) multiplyDiagonal(panel);
 }
 
 /// Each row of the sum is a panel of columns × lanes.
 template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
   for (int64_t i = 0; i < p.rows; ++i)
-    runSkippingZeros(Panel<T>{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(),
+    runLanes(Panel<T>{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(),
                               p.rightInnerStride(), p.left + (i * p.leftRowStride() * lanes),
-                              p.leftInnerStride() * lanes, p.columns, lanes, p.inner});
+                              p.leftInnerStride() * lanes, p.columns, lanes, p.inner, p.overwrites});
 }
 
 /// The lanes are further columns, and lie in one run with the others unless the factor is transposed.
@@ -133,16 +130,24 @@ template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
   const int64_t columnsAtOnce = p.transposeRight && p.inner > 1 ? 1 : p.columns;
   const int64_t width = p.columns * lanes;
   if (columnsAtOnce > 1 &&
-      multiplyByBlas(Product<T>{p.sum, p.left, p.right, p.rows, width, p.inner, p.transposeLeft, false}))
+      multiplyByBlas(Product<T>{p.sum, p.left, p.right, p.rows, width, p.inner, p.transposeLeft, false, p.overwrites}))
     return;
   for (int64_t j = 0; j < p.columns; j += columnsAtOnce)
-    runSkippingZeros(Panel<T>{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
+    runLanes(Panel<T>{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
                               p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
-                              columnsAtOnce * lanes, p.inner});
+                              columnsAtOnce * lanes, p.inner, p.overwrites});
 }
 
-template <class T> void multiply(const Product<T>& p, int64_t leftLanes, int64_t rightLanes) {
-  if (p.rows == 0 || p.columns == 0 || p.inner == 0) return;
+template <class T>
+void multiply(T* sum, const T* left, const T* right, int64_t rows, int64_t columns, int64_t inner, int64_t leftLanes,
+              int64_t rightLanes, int64_t options) {
+  const auto has = [&](ProductOption option) { return (options & static_cast<int64_t>(option)) != 0; };
+  const Product<T> p{sum, left, right, rows, columns, inner, has(ProductOption::TransposeLeft),
+                     has(ProductOption::TransposeRight), has(ProductOption::Overwrite)};
+  if (rows == 0 || columns == 0 || inner == 0) {
+    if (p.overwrites) std::fill_n(sum, rows * columns * std::max({leftLanes, rightLanes, int64_t{1}}), 0);
+    return;
+  }
   if (leftLanes > 1) return multiplyLeftLanes(p, leftLanes);
   if (rightLanes > 1) return multiplyRightLanes(p, rightLanes);
   multiplyScalars(p);
@@ -151,17 +156,13 @@ template <class T> void multiply(const Product<T>& p, int64_t leftLanes, int64_t
 } // namespace
 
 void talus_matrix_product_f64(double* sum, const double* left, const double* right, int64_t rows, int64_t columns,
-                              int64_t inner, int64_t leftLanes, int64_t rightLanes, int64_t transposeLeft,
-                              int64_t transposeRight) {
-  multiply<double>({sum, left, right, rows, columns, inner, transposeLeft != 0, transposeRight != 0}, leftLanes,
-                   rightLanes);
+                              int64_t inner, int64_t leftLanes, int64_t rightLanes, int64_t options) {
+  multiply(sum, left, right, rows, columns, inner, leftLanes, rightLanes, options);
 }
 
 void talus_matrix_product_f32(float* sum, const float* left, const float* right, int64_t rows, int64_t columns,
-                              int64_t inner, int64_t leftLanes, int64_t rightLanes, int64_t transposeLeft,
-                              int64_t transposeRight) {
-  multiply<float>({sum, left, right, rows, columns, inner, transposeLeft != 0, transposeRight != 0}, leftLanes,
-                  rightLanes);
+                              int64_t inner, int64_t leftLanes, int64_t rightLanes, int64_t options) {
+  multiply(sum, left, right, rows, columns, inner, leftLanes, rightLanes, options);
 }
 
 } // namespace talus::runtime
