@@ -26,12 +26,15 @@ function(talus_component name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  # Parsing these is over a third of a release build. A compiler cache does better without them.
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${name} PRIVATE <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set>
+      <span> <string> <unordered_map> <unordered_set> <vector>)
+  endif()
 endfunction()
 
 foreach(folder src/support src/ir src/frontend src/passes src/serialization src/runtime src/codegen src/driver
                src/tools stdlib python test)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 include(cmake/Packaging.cmake)

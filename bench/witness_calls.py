@@ -35,7 +35,7 @@ def main() -> None:
         for name, (call, flags) in VARIANTS.items():
             Path("Main.talus").write_text(CLIENT.replace("CALL", call))
             run([talus, "build", "Main.talus", "-o", name, *flags])
-        times = interleaved_medians(repeats, *(functools.partial(nanoseconds, name) for name in VARIANTS))
+        times = interleaved_medians(repeats, *[functools.partial(nanoseconds, name) for name in VARIANTS])
         for name, time in zip(VARIANTS, times):
             report(name, time, "ns", f"{time / times[0]:.2f} x direct")
 

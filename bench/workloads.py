@@ -34,5 +34,6 @@ class Workload:
     def check(self, program: str) -> None:
         """A C program prints only the value."""
         printed = run([program]).output.split()
-        if not printed or not all(math.isclose(float(a), float(b), rel_tol=1e-9) for a, b in zip(printed, self.expected)):
+        pairs = zip(map(float, printed), map(float, self.expected))
+        if not printed or not all(math.isclose(got, want, rel_tol=1e-9) for got, want in pairs):
             sys.exit(f"{program} printed {printed}, not {self.expected}")

@@ -3,4 +3,5 @@ from typing import Any
 
 from ._entry import Entry
 
+
 def bind(entry: Entry, /) -> Callable[..., tuple[Any, ...]]: ...

@@ -78,9 +78,10 @@ class Type:
         if self.kind == Kind.STRUCT:
             return self._coerce_struct(value)
         if self.kind in (Kind.ARRAY, Kind.TUPLE) and not isinstance(value, str | Mapping) and np.iterable(value):
-            if self.kind == Kind.TUPLE and len(value) != len(self.fields):
-                raise ValueError(f"must have {len(self.fields)} elements, not {len(value)}")
-            return tuple(value)
+            items = tuple(value)
+            if self.kind == Kind.TUPLE and len(items) != len(self.fields):
+                raise ValueError(f"must have {len(self.fields)} elements, not {len(items)}")
+            return items
         raise self._wrong_type(value)
 
     def _wrong_type(self, value: Any) -> TypeError:
@@ -156,7 +157,8 @@ def _make_struct(name: str, fields: tuple[str, ...], values: list[Any]) -> Any:
 
 @functools.cache
 def _enum_class(name: str, cases: tuple[str, ...]) -> Any:
-    made: Any = enum.IntEnum(name.rpartition(".")[2], cases, start=0)  # type: ignore[misc]
+    make_enum: Any = enum.IntEnum
+    made = make_enum(name.rpartition(".")[2], cases, start=0)
     made.__reduce_ex__ = lambda self, _: (_make_case, (name, cases, int(self)))
     return made
 

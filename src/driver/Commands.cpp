@@ -80,7 +80,8 @@ void build(const Options& options) {
   Cache cache(options.cacheFolder);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
   writeOrFail(output, readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache)), true);
-  if (options.shared) writeHeader(folderOf(output), graph[root].name, readOrFail(modules.back().product));
+  if (options.shared && isFile(output))
+    writeHeader(folderOf(output), graph[root].name, readOrFail(modules.back().product));
   graph.resize(root + 1);
   writeDepfile(options, output, graph);
   cache.trim();

@@ -164,6 +164,9 @@ void checkOperands(const CommandInfo& command, const Options& options) {
     return;
   }
   if (count == 0) throw Misuse{format("no input file; the form is 'talus {} {}'", command.name, command.operands)};
+  bool namesFile = options.output.ends_with(".o") || options.output.ends_with(".talusmodule");
+  if (options.command == Command::Compile && options.emit == Emit::Files && namesFile)
+    throw Misuse{format("'-o' must name the folder for the module file and the object, not '{}'", options.output)};
   if (options.command == Command::Link) {
     if (options.output.empty()) throw Misuse{"'talus link' needs '-o' and the file to write"};
   } else if (count > 1 && options.libraryModule.empty()) {

@@ -42,6 +42,8 @@ void handleSignals() {
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
   action.sa_handler = onFailedWrite;
   for (int signal : {SIGPIPE, SIGXFSZ}) sigaction(signal, &action, nullptr);
+  // If the parent ignores it, the statuses of children are lost.
+  std::signal(SIGCHLD, SIG_DFL);
 }
 
 void runBody() { toolStatus = reportingFaults(*toolBody); }

@@ -67,7 +67,8 @@ class Derivatives(unittest.TestCase):
 class Conversions(unittest.TestCase):
     def test_layouts(self):
         unaligned = np.frombuffer(b"\0" + X.tobytes(), offset=1)
-        for x in ([1, 2], (1.0, 2.0), range(1, 3), np.array([2.0, 1.0])[::-1], X.astype("f4"), X.astype(">f8"), unaligned):
+        strided = np.array([2.0, 1.0])[::-1]
+        for x in ([1, 2], (1.0, 2.0), range(1, 3), strided, X.astype("f4"), X.astype(">f8"), unaligned):
             self.assertEqual(shapes.cubes(x), 9)
         self.assertEqual(shapes.cubes([]), 0)
         self.assertEqual(shapes.cubes.gradient([]).shape, (0,))
