@@ -56,8 +56,8 @@ public:
   /// Infers the result if the function has none yet. False if there were errors.
   bool checkFunction(FuncDecl& function);
 
-  /// While a witness is checked: the requirement that it meets, which it must not call.
-  const FuncDecl* hiddenRequirement = nullptr;
+  /// While a witness is checked: its name. It must not call a requirement of that name, which could lead back to it.
+  Name hiddenRequirement;
 
 private:
   enum class Use : uint8_t { Value, Callee, Base };

@@ -63,7 +63,7 @@ Expr* BodyChecker::callValue(Expr* callee, Operands& operands, Location location
     for (Operand& operand : operands) precheck(operand, nullptr);
     return callee;
   }
-  if (NominalDecl* nominal = type->decl; nominal && !names.members(*nominal, "callAsFunction").empty()) {
+  if (!type->is(TypeKind::Function) && !findMembers(type, "callAsFunction").empty()) {
     Reference method = reference(makeMember(callee, "callAsFunction", location), Use::Callee, nullptr);
     return method.value ? method.value : call(method.functions, operands, nullptr);
   }

@@ -245,7 +245,9 @@ FuncDecl* Declarations::constructorOf(const Type* type, CaseDecl* enumCase) {
   if (auto found = constructors.find({type, enumCase}); found != constructors.end()) return found->second;
 
   auto isInitializer = [](const Decl* member) { return member->name == "init"; };
-  if (!enumCase && !isTangent && std::ranges::any_of(nominal->members, isInitializer))
+  // Whether the tangent has a place for such a part depends on what the generic parameter will be.
+  auto isUncertain = [&](const Part& part) { return part.type->hasParameter && !isDifferentiable(part.type); };
+  if (!enumCase && (isTangent ? std::ranges::any_of(partsOf(type->arguments[0]), isUncertain) : std::ranges::any_of(nominal->members, isInitializer)))
     return constructors[{type, enumCase}] = nullptr;
   FuncDecl* function = makeFunction(FuncRole::Initializer, enumCase ? enumCase->name : "init", *nominal);
   function->access = std::max(nominal->access, Access::Internal);

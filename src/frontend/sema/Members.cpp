@@ -161,7 +161,7 @@ std::optional<Reference> BodyChecker::pickMember(const DeclList& members, const 
     if (!property) continue;
     if (property->isSubscript && property->getter)
       addCandidate(functions, *property->getter, names.nearnessOf(*each), type);
-    else if (!hiddenRequirement || hiddenRequirement->parent != property)
+    else if (property->name != hiddenRequirement || names.nearnessOf(*property) != Nearness::Requirement)
       properties.push_back(property);
   }
   if (!functions.candidates.empty() && (use == Use::Callee || properties.empty()))

@@ -32,7 +32,7 @@ public:
     if (witness->result->isVoid()) discardResult();
     Diagnostics ignored;
     BodyChecker checker(declarations, ignored);
-    checker.hiddenRequirement = &requirement;
+    checker.hiddenRequirement = requirement.name;
     checker.checkFunction(*witness);
     if (ignored.hasErrors()) return nullptr;
     inheritDifferentiability();
