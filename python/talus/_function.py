@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._entry import Entry, Port, find_shape_fault
 from ._errors import StopError
-from ._types import Kind, Type, python_name
+from ._types import Field, Kind, Type, python_name
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -59,8 +59,8 @@ class Function:
         outputs = self._entries["value"].outputs
         if len(outputs) == 1:
             return outputs[0].type
-        derived = (entry.outputs[0].type for entry in self._all_entries if entry.kind in ("jvp", "vjp"))
-        return next(derived, Type(Kind.TUPLE, 0))
+        return Type(Kind.TUPLE, 0, fields=tuple(Field(port.name, port.type, 0, port.type.is_differentiable)
+                                                for port in outputs))
 
     def vjp_types(self) -> list[Type]:
         """The type of the seed, and then those of the adjoints."""
@@ -92,8 +92,10 @@ class Function:
         arguments, seed = self._split("seed", args, kwargs)
         try:
             outputs = self._calls["vjp"](*arguments, seed)
-        except StopError:
-            self._check_shape(self.result_type, self(*arguments), self._entries["vjp"].inputs[-1], seed)
+        except StopError as error:
+            # Only then is it worth running the function again, for the shape of its result.
+            if "the tangent" in str(error):
+                self._check_shape(self.result_type, self(*arguments), self._entries["vjp"].inputs[-1], seed)
             raise
         return outputs[0], _one_or_all(outputs[1:])
 

@@ -41,6 +41,7 @@ class Field(NamedTuple):
 class Type:
     kind: Kind
     size: int
+    is_differentiable: bool = False
     #: With its module; empty but for a struct or an enum.
     name: str = ""
     element: "Type | None" = None
@@ -180,7 +181,7 @@ def read_types(descriptions: list[dict[str, Any]]) -> list[Type]:
         elif kind == Kind.ENUM:
             python_type = _enum_class(name, tuple(described["cases"]))
         element = types[described["element"]] if "element" in described else None
-        types.append(Type(kind, described["size"], name, element, fields, python_type))
+        types.append(Type(kind, described["size"], described["differentiable"], name, element, fields, python_type))
     classes = {each.name: each.python_type for each in types if each.name}
     for name, nested in classes.items():
         outer, _, last = name.rpartition(".")

@@ -19,6 +19,8 @@ std::string quote(std::string_view text) {
   return quoted + "\"";
 }
 
+std::string_view truth(bool holds) { return holds ? "true" : "false"; }
+
 template <class Items, class Print> std::string list(const Items& items, const Print& print) {
   TextList texts;
   for (const auto& item : items) texts.push_back(print(item));
@@ -49,7 +51,7 @@ private:
       bool isKept =
           record.is(TypeKind::Tuple) ? field.isDifferentiable() : isKeptInTangent(record.decl().members[i], field);
       texts.push_back(format(R"({"name":{},"type":{},"offset":{},"in_tangent":{}})", quote(names[i]), place(field),
-                             layout.offsets[i], isKept ? "true" : "false"));
+                             layout.offsets[i], truth(isKept)));
     }
     return "[" + join(texts, ",") + "]";
   }
@@ -69,7 +71,10 @@ private:
     return format(R"("kind":"struct","name":{},"fields":{})", quote(type.name()), fields(type));
   }
 
-  std::string type(Type type) const { return format(R"({"size":{},{}})", layoutOf(type).size, details(type)); }
+  std::string type(Type type) const {
+    return format(R"({"size":{},"differentiable":{},{}})", layoutOf(type).size, truth(type.isDifferentiable()),
+                  details(type));
+  }
 
   std::string entry(const Entry& entry) {
     auto port = [&](const Port& each) { return format("[{},{}]", quote(each.name), place(each.type)); };

@@ -34,6 +34,9 @@ class WithJax(unittest.TestCase):
         element = shapes.element.as_jax()
         assert_allclose(jax.vmap(jax.grad(element), (None, 0))(X, jnp.arange(2)), np.eye(2))
 
+    def test_inout_beside_an_integer_result(self):
+        self.assertEqual(jax.jit(jax.grad(lambda x: shapes.step.as_jax()(x)[1]))(3.0), 6)
+
     def test_given_result_shape(self):
         square = shapes.squareInPlace.as_jax(result=lambda x: x)
         assert_allclose(jax.jit(square)(X), [1, 4])

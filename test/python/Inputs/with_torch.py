@@ -17,6 +17,7 @@ class WithTorch(unittest.TestCase):
         apply, energy = shapes.apply.as_torch(), shapes.energy.as_torch()
         self.assertTrue(gradcheck(talus.as_torch(shapes.cubes), x))
         self.assertTrue(gradcheck(shapes.squareInPlace.as_torch(), x))
+        self.assertTrue(gradcheck(lambda x: shapes.step.as_torch()(x)[1], variable(3.0)))
         self.assertTrue(gradcheck(shapes.ragged.as_torch(), variable([[1.0, 2], [3, 4]])))
         self.assertTrue(gradcheck(lambda k, x: energy(shapes.Spring(k, 0.1), x), (variable(2.0), x)))
         self.assertTrue(gradcheck(lambda w, b, x: apply(shapes.Layer(w, b, 0.5, "plain"), x),
