@@ -15,7 +15,9 @@ public:
     for (Function* function : module.functions()) {
       if (function->travels) takeAlong(*function);
       bool sharesRules = std::ranges::count(function->rules, Linkage::Public, &Rule::linkage) != 0;
-      if (function->isDeclaration() && sharesRules) takeRules(*function);
+      // A rule for any other function of another module is exported as a witness.
+      bool hasNoWitness = function->travels || function->convention != Convention::Talus;
+      if (function->isDeclaration() && sharesRules && hasNoWitness) takeRules(*function);
     }
     while (!pending.empty()) {
       Function& function = *pending.back();

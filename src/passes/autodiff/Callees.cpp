@@ -18,7 +18,6 @@ TALUS_DIAGNOSTIC(ExportsLowerOrder, "this needs derivatives of '{}' of order {} 
 TALUS_DIAGNOSTIC(ExportsOneMode,
                  "the rule for '{}' in module '{}' is not visibly linear, so it does not serve {} mode; "
                  "add a rule that returns a '{}'");
-TALUS_DIAGNOSTIC(ExportedByTwoModules, "modules '{}' and '{}' both give a rule for '{}'; import only one of them");
 TALUS_DIAGNOSTIC(CallsUnknownFunction, "the code of this function value is not known at compile time; give it the type "
                                        "'@differentiable(reverse) (…) -> …'");
 TALUS_DIAGNOSTIC(FunctionValueIsFirstOrder, "a stored '@differentiable' function value gives first derivatives only; "
@@ -87,8 +86,6 @@ public:
         otherMode = &witness;
         continue;
       }
-      if (best && best->home != witness.home)
-        throw Obstacle(call.location, ExportedByTwoModules, best->home, witness.home, original.sourceName);
       if (!best || cost(witness) < cost(*best)) best = &witness;
     }
     if (!best) explainFailure(hasOrder, otherMode);

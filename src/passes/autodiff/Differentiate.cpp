@@ -9,6 +9,8 @@
 #include "passes/autodiff/Witnesses.h"
 #include "passes/opt/FunctionPasses.h"
 
+#include <algorithm>
+
 namespace talus {
 
 TALUS_DIAGNOSTIC(CannotDifferentiate, "cannot differentiate {}");
@@ -22,6 +24,12 @@ namespace {
 struct Reached {
   Function* function;
   Location blame;
+};
+
+struct Refusal {
+  const Inst* inst;
+  Location at;
+  Obstacle obstacle;
 };
 
 bool isRoot(const Function& function, const Module& module) {
@@ -45,6 +53,7 @@ void reportObstacle(Diagnostics& diagnostics, const Inst& inst, Location at, con
 /// Makes the derivatives that the operators of the source need, and reports each one that cannot be made.
 void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
   std::vector<Reached> reached;
+  std::vector<Refusal> refusals;
   std::unordered_set<const Function*> seen;
   for (Function* function : differentiator.module.functions())
     if (isRoot(*function, differentiator.module) && seen.insert(function).second) reached.push_back({function});
@@ -64,10 +73,13 @@ void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
       try {
         differentiator.transaction([&] { return derivativesFor(differentiator, *function, inst, unused); });
       } catch (const Obstacle& obstacle) {
-        reportObstacle(diagnostics, inst, at, obstacle);
+        refusals.push_back({&inst, at, obstacle});
       }
     });
   }
+  std::ranges::sort(refusals, {},
+                    [](const Refusal& refusal) { return std::pair(refusal.at.line(), refusal.at.column()); });
+  for (const Refusal& refusal : refusals) reportObstacle(diagnostics, *refusal.inst, refusal.at, refusal.obstacle);
 }
 
 /// Removes all that only differentiation reads.

@@ -62,7 +62,7 @@ private:
   void checkRepeatable(const Inst& inst) {
     const Inst* call = Call(inst).direct() ? autodiff::unrepeatableCall(*Call(inst).direct()) : nullptr;
     if (!call) return;
-    diagnostics.error(inst.location ? inst.location : call->location, RerunCouldDiffer);
+    diagnostics.error(inst.location ? inst.location : Call(inst).direct()->location, RerunCouldDiffer);
     diagnostics.note(call->location, ResultCouldDiffer, Call(*call).direct()->sourceName);
   }
 
