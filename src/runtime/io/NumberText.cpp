@@ -38,6 +38,8 @@ std::string_view withoutPlus(std::string_view text) {
   return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
 }
 
+} // namespace
+
 std::optional<int64_t> parseInt(std::string_view text) {
   text = withoutPlus(text);
   int64_t number = 0;
@@ -45,8 +47,6 @@ std::optional<int64_t> parseInt(std::string_view text) {
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return number;
 }
-
-} // namespace
 
 std::string describe(double number) { return describeReal(number); }
 std::string describe(float number) { return describeReal(number); }

@@ -1,6 +1,7 @@
 // Numbers as text, whatever the locale.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@ namespace talus::runtime {
 /// The shortest digits that read back as `number`, laid out as Swift prints them.
 std::string describe(double number);
 std::string describe(float number);
+
+std::optional<int64_t> parseInt(std::string_view text);
 
 /// Reads all of `text` as a decimal number, `inf` or `nan`. One that is too large becomes infinite.
 std::optional<double> parseDouble(std::string_view text);
