@@ -19,8 +19,11 @@ for i in 0..<calls { if CALL > 5 { total += 1 } }
 print((now() - start) / Double(calls) * 1e9, total)
 """
 DERIVATIVE = "derivative(at: Double(i), of: step)"
-VARIANTS = {"direct": ("direct(Double(i), 1).1", []), "devirtualized": (DERIVATIVE, []),
-            "resilient": (DERIVATIVE, ["--resilient"])}
+VARIANTS: dict[str, tuple[str, list[str]]] = {
+    "direct": ("direct(Double(i), 1).1", []),
+    "devirtualized": (DERIVATIVE, []),
+    "resilient": (DERIVATIVE, ["--resilient"]),
+}
 
 
 def nanoseconds(program: str) -> float:
@@ -35,7 +38,8 @@ def main() -> None:
         for name, (call, flags) in VARIANTS.items():
             Path("Main.talus").write_text(CLIENT.replace("CALL", call))
             run([talus, "build", "Main.talus", "-o", name, *flags])
-        times = interleaved_medians(repeats, *[functools.partial(nanoseconds, name) for name in VARIANTS])
+        measures = [functools.partial(nanoseconds, name) for name in VARIANTS]
+        times = interleaved_medians(repeats, *measures)
         for name, time in zip(VARIANTS, times):
             report(name, time, "ns", f"{time / times[0]:.2f} x direct")
 

@@ -70,7 +70,8 @@ def measure(peers: list[Peer], module: str, function: str, inputs: Inputs) -> tu
 def table(title: str, times: Times, names: list[str]) -> str:
     lines = [f"| {title}, ms | " + " | ".join(names) + " |", "|---" * (len(names) + 1) + "|"]
     for workload, row in times.items():
-        lines.append(f"| {workload} | " + " | ".join(f"{row[name]:.3g}" if name in row else "" for name in names) + " |")
+        cells = [f"{row[name]:.3g}" if name in row else "" for name in names]
+        lines.append(f"| {workload} | " + " | ".join(cells) + " |")
     ratios = [[row[name] / row[names[0]] for row in times.values() if {name, names[0]} <= row.keys()] for name in names]
     means = [f"{statistics.geometric_mean(column):.2f}" if column else "" for column in ratios]
     return "\n".join([*lines, f"| **÷ {names[0]}, geometric mean** | " + " | ".join(means) + " |", ""])
