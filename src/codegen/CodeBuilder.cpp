@@ -107,6 +107,13 @@ void CodeBuilder::forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void
   enter(after);
 }
 
+void CodeBuilder::forbidUnrolling(llvm::BasicBlock& latch) {
+  llvm::MDNode* option = llvm::MDNode::get(unit.context, llvm::MDString::get(unit.context, "llvm.loop.unroll.disable"));
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(unit.context, {nullptr, option});
+  loop->replaceOperandWith(0, loop);
+  latch.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
 void CodeBuilder::stopUnless(llvm::Value* condition, FunctionRef<void()> stop) {
   llvm::BasicBlock* failed = createBlock("stop");
   llvm::BasicBlock* passed = createBlock("checked");

@@ -51,6 +51,7 @@ public:
   /// Gives `usual`, unless `isRare` holds, and then what `rare` gives.
   Parts unlessRarely(llvm::Value* isRare, PartsRef usual, FunctionRef<Parts()> rare);
   void forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void(llvm::Value* index)> body);
+  void forbidUnrolling(llvm::BasicBlock& latch);
   /// `stop` emits a call that does not return.
   void stopUnless(llvm::Value* condition, FunctionRef<void()> stop);
   void check(llvm::Value* condition, std::string_view message, llvm::ArrayRef<TypedParts> details = {});

@@ -26,6 +26,14 @@ void addIncoming(PartsRef phis, PartsRef parts, llvm::BasicBlock* from) {
   for (auto [phi, part] : llvm::zip_equal(phis, parts)) llvm::cast<llvm::PHINode>(phi)->addIncoming(part, from);
 }
 
+/// Unrolling a loop that calls the allocator or a function gains nothing, and costs much time to compile.
+bool callsOut(const Block& body) {
+  constexpr Op calls[] = {Op::Apply, Op::ParallelMap, Op::MatrixProduct, Op::Copy, Op::Destroy, Op::TapeAllocate};
+  bool found = false;
+  walk(body, [&](const Inst& inst) { found |= llvm::is_contained(calls, inst.op); });
+  return found;
+}
+
 bool canMakeNan(const Inst& inst) {
   if (inst.op == Op::Apply) return Call(inst).direct() && Call(inst).direct()->convention == Convention::C;
   constexpr Op arithmetic[] = {Op::Add, Op::Subtract, Op::Multiply, Op::Divide, Op::Scale, Op::Math};
@@ -288,6 +296,7 @@ void FunctionEmitter::emitLoop(const Inst& inst) {
   } else {
     code.CreateCondBr(scalar(loop.again), body, after);
   }
+  if (unit.options.optimize && callsOut(loop.body)) code.forbidUnrolling(*latch);
   code.enter(after);
   Parts results = startPhis(code, next, latch);
   if (loop.isCounted) addIncoming(results, initial, before);
@@ -303,7 +312,13 @@ CodeBuilder::Callee FunctionEmitter::calleeOf(const Value* value) {
 void FunctionEmitter::emitApply(const Inst& inst) {
   std::vector<TypedParts> arguments = typed(Call(inst).arguments);
   for (size_t i = 0; i < arguments.size(); ++i) arguments[i].isOwned = consumesOperand(inst, i + 1);
-  define(inst.results, code.call(calleeOf(Call(inst).callee), arguments));
+  CodeBuilder::Callee callee = calleeOf(Call(inst).callee);
+  std::vector<TypedParts> results = code.split(code.call(callee, arguments), typesOf(inst.results));
+  for (const Value* result : inst.results) {
+    auto parameter = callee.known ? unit.inPlaceResults.parameterOf(*callee.known, result->index) : std::nullopt;
+    define(result,
+           parameter && arguments[*parameter].isOwned ? arguments[*parameter].parts : results[result->index].parts);
+  }
 }
 
 void FunctionEmitter::emitParallelMap(const Inst& inst) {

@@ -13,6 +13,12 @@ bool isZero(llvm::Value* value) {
   return constant && constant->isNullValue();
 }
 
+/// For a loop of calls of the allocator, which inlining and unrolling would only make longer.
+void keepSmall(llvm::Function& helper) {
+  helper.addFnAttr(llvm::Attribute::NoInline);
+  helper.addFnAttr(llvm::Attribute::OptimizeForSize);
+}
+
 } // namespace
 
 llvm::Value* CodeBuilder::allocate(Type element, llvm::Value* count) {
@@ -39,6 +45,7 @@ llvm::Value* CodeBuilder::copyElements(Type element, llvm::Value* data, llvm::Va
   };
   llvm::Function* helper =
       unit.helper("$copy.[" + element.str() + "]", unit.pointerType, {unit.pointerType, unit.wordType}, true, define);
+  keepSmall(*helper);
   return CreateCall(helper, {data, count, thread, site()});
 }
 
@@ -67,6 +74,7 @@ void CodeBuilder::destroyElements(Type element, llvm::Value* data, llvm::Value* 
   };
   llvm::Function* helper = unit.helper("$destroy.elements." + element.str(), unit.voidType,
                                        {unit.pointerType, unit.wordType}, false, define);
+  keepSmall(*helper);
   CreateCall(helper, {data, count, thread});
 }
 

@@ -27,8 +27,16 @@ void registerVectorMath(llvm::TargetLibraryInfoImpl& library, const Target& targ
 } // namespace
 
 void tuneLlvm() {
-  // Sums that must keep their order still vectorize: the terms side by side, and then the additions in turn.
-  std::vector<const char*> arguments = {"talus", "-force-ordered-reductions"};
+  std::vector<const char*> arguments = {
+      "talus",
+      // Sums that must keep their order still vectorize: the terms side by side, and then the additions in turn.
+      "-force-ordered-reductions",
+      // More copies of a body are no faster, and their long chains of sums can take strength reduction many seconds.
+      "-unroll-full-max-count=16",
+      "-unroll-max-count=4",
+      // Processors reorder instructions themselves, so scheduling them a second time only slows the build.
+      "-disable-post-ra",
+  };
   llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "", &llvm::errs(),
                                     "TALUS_LLVM_OPTIONS");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/Codegen.h"
+#include "codegen/InPlaceResults.h"
 #include "codegen/Layout.h"
 #include "codegen/VectorMath.h"
 #include "support/FunctionRef.h"
@@ -55,6 +56,7 @@ public:
   const CodegenOptions& options;
   const Target& target;
   Layouts layouts;
+  InPlaceResults inPlaceResults{source};
   std::unordered_set<const Function*> recursiveFunctions;
   llvm::PointerType* pointerType;
   llvm::IntegerType* wordType;

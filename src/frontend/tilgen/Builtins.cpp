@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 
 namespace talus::tilgen {
 namespace {
@@ -24,6 +25,8 @@ Attributes parseAttributes(std::string_view words) {
     int64_t number = 0;
     if (flag != std::end(flagSpellings)) {
       attributes.flags |= 1U << (flag - flagSpellings);
+    } else if (word == "nan") {
+      attributes.real = std::numeric_limits<double>::quiet_NaN();
     } else if (word == "[]") {
       attributes.indices.push_back(indexStep);
     } else if (std::optional<MathFunction> math = mathFunctionNamed(word)) {
