@@ -9,8 +9,11 @@
 namespace talus {
 namespace {
 
+/// A thin result, such as a VJP's reverse function, captures nothing, and `simplify` finds it with no inlining.
 bool givesFunction(const Function& function) {
-  return std::ranges::any_of(function.results, [](Type type) { return type.is(TypeKind::Function); });
+  return std::ranges::any_of(function.results, [](Type type) {
+    return type.is(TypeKind::Function) && type.functionKind() != FunctionKind::Thin;
+  });
 }
 
 /// Whatever has not become a constant by now is not one.

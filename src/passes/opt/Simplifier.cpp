@@ -121,8 +121,22 @@ void Simplifier::replace(ValueSpan values, ValueSpan replacementValues) {
   for (size_t i = 0; i < values.size(); ++i) replace(values[i], replacementValues[i]);
 }
 
+/// The function that a call's result always refers to, if the callee's body shows one.
+static Function* alwaysReturned(const Value& result) {
+  const Inst* call = result.definedBy(Op::Apply);
+  const Function* source = call ? Call(*call).direct() : nullptr;
+  if (!source || source->blocks.size() != 1 || source->entry().insts.empty()) return nullptr;
+  const Inst& exit = source->entry().terminator();
+  const Inst* reference = exit.op == Op::Return ? exit.operands[result.index]->definedBy(Op::FunctionRef) : nullptr;
+  return reference && reference->attributes.types.empty() ? reference->attributes.function : nullptr;
+}
+
 void Simplifier::visitCall(Inst& inst) {
   Value*& callee = inst.operands[0];
+  if (Function* returned = alwaysReturned(*callee)) {
+    callee = make(Op::FunctionRef, {}, callee->type, {.function = returned});
+    changed = true;
+  }
   if (callee->definedBy(Op::DifferentiableFunction)) {
     callee = callee->def->operands[0];
     changed = true;
