@@ -43,6 +43,19 @@ std::unordered_set<const Function*> findRecursiveFunctions(const Module& module)
   return remaining;
 }
 
+std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module) {
+  constexpr size_t mostOptimizedPieces = 40;
+  std::unordered_set<const Function*> pieces;
+  for (const Function* function : module.functions()) {
+    if (!function->neverInline || !function->sourceName.empty() || function->isDeclaration()) continue;
+    bool hasLoop = false;
+    walk(*function, [&](const Inst& inst) { hasLoop |= inst.op == Op::For || inst.op == Op::While; });
+    if (!hasLoop) pieces.insert(function);
+  }
+  if (pieces.size() <= mostOptimizedPieces) pieces.clear();
+  return pieces;
+}
+
 ArrayFamilies::ArrayFamilies(const Inst& loop) {
   joinLoop(loop);
   walk(loop.body(), [&](const Inst& inst) { visit(inst); });

@@ -10,6 +10,10 @@ namespace talus::codegen {
 /// Every function on a cycle of direct calls, and perhaps some between two cycles.
 std::unordered_set<const Function*> findRecursiveFunctions(const Module& module);
 
+/// The loop-free pieces that `outline` made, if there are so many that optimizing them would take most of the build.
+/// TIL's own passes have simplified them, and none of their instructions runs twice in a call.
+std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module);
+
 /// Groups the arrays of one loop, so that two which may ever share memory while it runs are in one family.
 /// Ownership makes this exact enough: memory passes from one value to another only through an instruction.
 class ArrayFamilies {

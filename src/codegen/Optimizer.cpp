@@ -4,8 +4,10 @@
 #include "support/Format.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -22,6 +24,17 @@ void registerVectorMath(llvm::TargetLibraryInfoImpl& library, const Target& targ
                                 intern(shape));
   }
   library.addVectorizableFunctions(descriptions);
+}
+
+/// The fast instruction selector gives up on a whole block that returns several values.
+void isolateReturn(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) {
+    llvm::Instruction* first = llvm::dyn_cast<llvm::ReturnInst>(block.getTerminator());
+    if (!first) continue;
+    while (llvm::isa_and_nonnull<llvm::InsertValueInst>(first->getPrevNode())) first = first->getPrevNode();
+    block.splitBasicBlock(first);
+    return;
+  }
 }
 
 } // namespace
@@ -42,6 +55,8 @@ void tuneLlvm() {
 }
 
 void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Target& target) {
+  for (llvm::Function& function : module)
+    if (function.hasOptNone()) isolateReturn(function);
   llvm::TargetLibraryInfoImpl library(machine.getTargetTriple());
   registerVectorMath(library, target);
   llvm::LoopAnalysisManager loops;
@@ -52,7 +67,11 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Ta
 
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
-  llvm::PassBuilder builder(&machine, tuning);
+  // Without this, the passes would run on `optnone` functions too.
+  llvm::PassInstrumentationCallbacks callbacks;
+  llvm::OptNoneInstrumentation skipper(/*DebugLogging=*/false);
+  skipper.registerCallbacks(callbacks);
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);

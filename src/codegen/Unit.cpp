@@ -60,8 +60,9 @@ void markArenaGrowth(llvm::Function& function) { function.setMemoryEffects(Memor
 
 Unit::Unit(const Module& source, llvm::Module& output, const CodegenOptions& options, const Target& target)
     : source(source), output(output), context(output.getContext()), options(options), target(target), layouts(context),
-      recursiveFunctions(findRecursiveFunctions(source)), pointerType(llvm::PointerType::getUnqual(context)),
-      wordType(llvm::Type::getInt64Ty(context)), voidType(llvm::Type::getVoidTy(context)) {
+      recursiveFunctions(findRecursiveFunctions(source)), unoptimizedFunctions(findUnoptimizedFunctions(source)),
+      pointerType(llvm::PointerType::getUnqual(context)), wordType(llvm::Type::getInt64Ty(context)),
+      voidType(llvm::Type::getVoidTy(context)) {
   for (const Global& global : source.globals) globals[global.name] = &global;
 }
 
@@ -96,6 +97,7 @@ llvm::Function* Unit::codeOf(const Function& function) {
   bool isPublic = function.isDeclaration() || function.linkage == Linkage::Public;
   code = createFunction(signatureOf(function.type()), function.name, isPublic);
   if (function.neverInline) code->addFnAttr(Attribute::NoInline);
+  if (unoptimizedFunctions.contains(&function)) code->addFnAttr(Attribute::OptimizeNone);
   // Endless recursion must run out of stack, and not become an endless loop.
   if (recursiveFunctions.contains(&function)) code->addFnAttr("disable-tail-calls", "true");
   describeParameters(*code, function);

@@ -58,6 +58,7 @@ public:
   Layouts layouts;
   InPlaceResults inPlaceResults{source};
   std::unordered_set<const Function*> recursiveFunctions;
+  std::unordered_set<const Function*> unoptimizedFunctions;
   llvm::PointerType* pointerType;
   llvm::IntegerType* wordType;
   llvm::Type* voidType;
