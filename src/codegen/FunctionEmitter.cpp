@@ -41,6 +41,20 @@ bool canMakeNan(const Inst& inst) {
          (llvm::is_contained(arithmetic, inst.op) && scalarOf(inst.result()->type).isFloat());
 }
 
+bool callsMathLibrary(const Block& body) {
+  return llvm::any_of(body.insts, [](const Inst* inst) { return inst->op == Op::Math && hasVectorRoutine(inst->math()); });
+}
+
+/// Calls gain nothing by it, and a short loop would fall to the scalar remainder.
+void forbidInterleaving(llvm::BranchInst& latch) {
+  llvm::LLVMContext& context = latch.getContext();
+  auto* one = llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), 1));
+  auto* hint = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.interleave.count"), one});
+  llvm::MDNode* identity = llvm::MDNode::getDistinct(context, {nullptr, hint});
+  identity->replaceOperandWith(0, identity);
+  latch.setMetadata(llvm::LLVMContext::MD_loop, identity);
+}
+
 } // namespace
 
 FunctionEmitter::FunctionEmitter(Unit& unit, const Function& source, DebugInfo* debugInfo)
@@ -292,7 +306,8 @@ void FunctionEmitter::emitLoop(const Inst& inst) {
     addIncoming(counter, stepped, latch);
     llvm::Value* again =
         isReversed ? code.CreateICmpSGT(stepped, scalar(loop.begin)) : code.CreateICmpSLT(stepped, scalar(loop.end));
-    code.CreateCondBr(again, body, after);
+    llvm::BranchInst* branch = code.CreateCondBr(again, body, after);
+    if (callsMathLibrary(loop.body)) forbidInterleaving(*branch);
   } else {
     code.CreateCondBr(scalar(loop.again), body, after);
   }

@@ -2,14 +2,22 @@
 
 #include "support/Format.h"
 
-namespace talus::codegen {
+#include <algorithm>
 
-std::vector<VectorRoutine> vectorRoutines(unsigned registerBits) {
+namespace talus::codegen {
+namespace {
+
   using enum MathFunction;
   // All that glibc has had since 2.35.
   constexpr MathFunction functions[] = {Cbrt, Exp,   Exp2,  Expm1, Log,  Log2, Log10, Log1p, Pow,
                                         Sin,  Cos,   Tan,   Asin,  Acos, Atan, Atan2, Sinh,  Cosh,
                                         Tanh, Asinh, Acosh, Atanh, Erf,  Erfc, Hypot};
+
+} // namespace
+
+bool hasVectorRoutine(MathFunction function) { return std::ranges::count(functions, function) != 0; }
+
+std::vector<VectorRoutine> vectorRoutines(unsigned registerBits) {
   struct InstructionSet {
     const char* letter;
     unsigned bits;

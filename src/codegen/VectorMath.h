@@ -20,5 +20,6 @@ struct VectorRoutine {
 
 /// Those for vectors of up to `registerBits`, narrowest first. There are none for 0.
 std::vector<VectorRoutine> vectorRoutines(unsigned registerBits);
+bool hasVectorRoutine(MathFunction function);
 
 } // namespace talus::codegen

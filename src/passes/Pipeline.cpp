@@ -39,7 +39,7 @@ void runFinalPasses(Module& module, PassContext& context) {
   if (context.options.optimize) {
     runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "prune-tapes"}, module,
              context);
-    runNamed({"optimize-loops", "initialize-products", "reuse-arrays", "interleave-loops", "hoist-checks", "promote-parts", "unswitch-scales",
+    runNamed({"optimize-loops", "skip-fills", "reuse-arrays", "interleave-loops", "hoist-checks", "split-math", "promote-parts", "unswitch-scales",
               "outline"},
              module, context);
   }

@@ -135,14 +135,16 @@ public:
     std::vector<Inst*> insts;
     for (Inst* inst : block.insts) {
       for (const Region& region : inst->regions) found |= lower(function, *region.front());
-      if (inst->op != Op::LaneMap) {
+      bool readsLanes =
+          (inst->op == Op::Extract || inst->op == Op::ArrayCount) && views.lookup(inst->operands[0]).wide;
+      if (inst->op != Op::LaneMap && !readsLanes) {
         insts.push_back(inst);
         continue;
       }
       found = true;
       lowered.insert(&function);
       Builder builder(function, *function.createBlock(), inst->location);
-      Values results = emit(builder, *inst);
+      Values results = readsLanes ? Values{readThroughView(builder, *inst)} : emit(builder, *inst);
       insts.insert(insts.end(), builder.block->insts.begin(), builder.block->insts.end());
       for (Value* result : inst->results) replacements.map(result, results[result->index]);
     }
@@ -152,6 +154,7 @@ public:
 
   bool lower(Function& function) {
     replacements = Cloner();
+    views = {};
     if (function.isDeclaration() || !lower(function, function.entry())) return false;
     replaceUses(function);
     return true;
@@ -170,6 +173,29 @@ public:
   }
 
 private:
+  /// What a value would be narrowed from: all the lanes of `wide` as an array, or else one of them.
+  struct View {
+    Value* wide = nullptr;
+    Value* lane = nullptr;
+  };
+
+  /// Narrows only the part that is read. Where nothing needs a whole result, its copy is then dead code.
+  Value* readThroughView(Builder& builder, const Inst& read) {
+    View view = views.lookup(read.operands[0]);
+    if (read.op == Op::ArrayCount) return view.lane ? builder.count(view.wide) : Call(*read.operands[0]->def).arguments[0];
+    Access access(read);
+    Indices path = access.path;
+    ValueSpan subscripts = access.subscripts;
+    if (!view.lane) {
+      view.lane = subscripts.front();
+      subscripts = subscripts.subspan(1);
+      path.erase(path.begin());
+    }
+    if (!path.empty()) view.wide = builder.extract(view.wide, path, subscripts);
+    if (view.wide->type.isArray()) views[read.result()] = view;
+    return narrow(builder, view.wide, view.lane, read.result()->type);
+  }
+
   void replaceUses(Function& function) {
     walk(function, [&](Inst& inst) {
       for (Value*& operand : inst.operands) operand = replacements.mapped(operand);
@@ -191,6 +217,7 @@ private:
     Values outputs = builder.call(body, arguments);
     Values results;
     for (Value* result : inst.results) {
+      views[result] = {outputs[result->index]};
       Value* array = builder.value(Op::ArrayAllocate, {call.arguments[0]}, result->type);
       append(results, builder.forLoop(builder.integer(0), call.arguments[0], {&array, 1},
                                       [&](Builder& inner, Value* lane, const Values& carried) {
@@ -206,6 +233,7 @@ private:
   bool usesVectors;
   std::unordered_set<const Function*> lowered;
   Cloner replacements;
+  ValueTable<View> views;
 };
 
 } // namespace

@@ -35,6 +35,10 @@ private:
     for (size_t i = 0; i < inst.results.size(); ++i) {
       kept.push_back(!deriveCounter(before, inside, inst, i));
       changed |= forwardRepeatedElement(inst, i);
+      if (kept.back() && repeatInstead(before, inst, i)) {
+ changed = true;
+ continue;
+}
       changed |= !kept.back() || allocateForAppends(before, inside, inst, i) || allocateIfOverwritten(before, inst, i);
     }
     prepend(inst.body(), prefix);
@@ -64,6 +68,19 @@ private:
     return true;
   }
 
+  /// A new array whose elements are all set to one number.
+  bool repeatInstead(Builder& before, const Inst& inst, size_t position) {
+    Loop loop(inst);
+    const Inst* allocation = loop.initial[position]->definedBy(Op::ArrayAllocate);
+    const Inst* update = elementwiseUpdate(loop, position, uses);
+    if (!allocation || !update || allocation->operands[0] != loop.end || integerConstant(loop.begin) != 0) return false;
+    Value* element = Access(*update).element;
+    if (!element->type.isTrivial() || !interior.isInvariant(element)) return false;
+    Value* array = inst.results[position];
+    rewriter.replace(array, before.value(Op::ArrayRepeat, {element, loop.end}, array->type));
+    return true;
+  }
+
   /// `a[i + c] += …` on an array of equal elements, as a new adjoint is, finds each element as it was made.
   bool forwardRepeatedElement(const Inst& inst, size_t position) {
     Loop loop(inst);
@@ -71,7 +88,9 @@ private:
     const Inst* repeat = loop.initial[position]->definedBy(Op::ArrayRepeat);
     const Inst* update = loop.next[position]->definedBy(Op::Update);
     if (!repeat || !update || update->operands[0] != array || uses.lookup(array) != 2) return false;
-    if (!array->type.element().isFloat() || Offset(update->operands[1]).base != loop.index) return false;
+    Type element = array->type.element();
+    bool isNumber = element.isFloat() || element.is(TypeKind::Lanes);
+    if (!isNumber || Offset(update->operands[1]).base != loop.index) return false;
     const Inst* read = lastReads.lookup(array);
     if (!read || read->operands[1] != update->operands[1]) return false;
     rewriter.replace(read->result(), repeat->operands[0]);

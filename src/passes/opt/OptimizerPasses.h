@@ -49,8 +49,10 @@ bool hoistChecks(Function& function, EffectAnalysis& effects);
 bool promoteParts(Function& function, EffectAnalysis& effects);
 /// Tests before an innermost loop whether the tangents that it scales are zero.
 bool unswitchScales(Function& function, EffectAnalysis& effects);
-/// Makes a `matrix_product` that is added to zeros set its result instead.
-bool initializeProducts(Function& function, EffectAnalysis& effects);
+/// Leaves unset the elements of a new array that a product or a loop overwrites at once.
+bool skipFills(Function& function, EffectAnalysis& effects);
+/// Gives the scalar math calls of a loop over lanes a loop of their own.
+bool splitMath(Function& function, EffectAnalysis& effects);
 /// Allocates a loop's temporary array once, before the loop.
 bool reuseArrays(Function& function, EffectAnalysis& effects);
 

@@ -1,6 +1,7 @@
-// Register-blocked kernels for small dense products, in the compiler's portable vectors. They are always inlined, so
-// that each caller compiles them for its own processor.
+// Register-blocked kernels for small dense products.
 #pragma once
+
+#include "runtime/linalg/Vectors.h"
 
 #include <cstdint>
 #include <cstring>
@@ -19,9 +20,14 @@ template <class T> struct Panel {
   int64_t rows;
   int64_t width;
   int64_t inner;
-  /// Whether the sum starts at zero, whatever it holds.
+  /// The sum counts as zero, and is not read.
   bool overwrites;
+
+  T* sumAt(int64_t row, int64_t column) const { return sum + (row * sumStride) + column; }
 };
+
+/// A panel of one row.
+template <class T> struct Row : Panel<T> {};
 
 /// sum[r] += Σ matrix[r, k] · vector[k], where k is contiguous in both.
 template <class T> struct Dots {
@@ -35,36 +41,40 @@ template <class T> struct Dots {
 
 namespace kernels {
 
-template <class T, int Length> struct Pack {
-  // Only a typedef can carry these attributes in a template.
-  typedef T Vector __attribute__((vector_size(Length * sizeof(T)), aligned(sizeof(T)), may_alias)); // NOLINT
-};
+template <class T, int Length, int Count, int Rows>
+[[gnu::always_inline]] inline void addOuterProduct(const Panel<T>& panel, const T* scalars, const T* vectors,
+                                                   typename Pack<T, Length>::Vector (&totals)[Rows][Count]) {
+#pragma GCC unroll 12
+  for (int r = 0; r < Rows; ++r)
+#pragma GCC unroll 8
+    for (int c = 0; c < Count; ++c)
+      totals[r][c] += scalars[r * panel.rowStride] * Pack<T, Length>::at(vectors + (c * Length));
+}
 
-/// One block of Rows × Count vectors of the sum, held in registers along the whole inner dimension.
+/// One block of Rows × Count vectors of the sum, held in registers along the whole inner dimension. A small block has
+/// two sets of totals, so that it waits less for its own additions.
 template <class T, int Length, int Count, int Rows>
 [[gnu::always_inline]] inline void multiplyBlock(const Panel<T>& panel, int64_t row, int64_t column) {
-  using Vector = typename Pack<T, Length>::Vector;
-  const auto sumAt = [&](int r) { return panel.sum + ((row + r) * panel.sumStride) + column; };
-  Vector totals[Rows][Count] = {};
-  if (!panel.overwrites)
-#pragma GCC unroll 12
-    for (int r = 0; r < Rows; ++r)
-#pragma GCC unroll 8
-      for (int c = 0; c < Count; ++c) totals[r][c] = reinterpret_cast<const Vector*>(sumAt(r))[c];
-
+  using P = Pack<T, Length>;
+  constexpr bool isSmall = Rows * Count <= 4;
+  typename P::Vector totals[Rows][Count] = {};
+  typename P::Vector others[Rows][Count] = {};
   const T* scalars = panel.scalars + (row * panel.rowStride);
   const T* vectors = panel.vectors + column;
-  for (int64_t k = panel.inner; k > 0; --k, scalars += panel.innerStride, vectors += panel.vectorStride)
-#pragma GCC unroll 12
-    for (int r = 0; r < Rows; ++r)
-#pragma GCC unroll 8
-      for (int c = 0; c < Count; ++c)
-        totals[r][c] += scalars[r * panel.rowStride] * reinterpret_cast<const Vector*>(vectors)[c];
+  int64_t left = panel.inner;
+  for (; left >= 2; left -= 2, scalars += 2 * panel.innerStride, vectors += 2 * panel.vectorStride) {
+    addOuterProduct<T, Length>(panel, scalars, vectors, totals);
+    addOuterProduct<T, Length>(panel, scalars + panel.innerStride, vectors + panel.vectorStride,
+                               isSmall ? others : totals);
+  }
+  if (left > 0) addOuterProduct<T, Length>(panel, scalars, vectors, totals);
 
 #pragma GCC unroll 12
   for (int r = 0; r < Rows; ++r)
 #pragma GCC unroll 8
-    for (int c = 0; c < Count; ++c) reinterpret_cast<Vector*>(sumAt(r))[c] = totals[r][c];
+    for (int c = 0; c < Count; ++c)
+      P::accumulate(panel.sumAt(row + r, column + (c * Length)), isSmall ? totals[r][c] + others[r][c] : totals[r][c],
+                    panel.overwrites);
 }
 
 /// The rows from `row` on, in one strip of columns: by blocks of Rows, then of fewer.
@@ -87,41 +97,59 @@ template <class T, int Length, int Count, int Rows>
     multiplyStrips<T, Length / 2, 1, tallerRows>(panel, column);
 }
 
+template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyRow(const Panel<T> panel) {
+  if (panel.rows == 1) multiplyStrips<T, Bytes / sizeof(T), 8, 1>(panel, 0);
+}
+
 /// Twelve of sixteen registers hold sums; at least eight are needed to hide the latency of the additions.
 template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyPanel(const Panel<T> panel) {
-  constexpr int length = Bytes / sizeof(T);
-  if (panel.rows < 3)
-    multiplyStrips<T, length, 8, 1>(panel, 0);
-  else
-    multiplyStrips<T, length, 2, 6>(panel, 0);
+  multiplyStrips<T, Bytes / sizeof(T), 2, 6>(panel, 0);
+}
+
+/// Adds up the lanes of each of Rows vectors: a group of vectors at once, if there are enough.
+template <class T, int Length, int Rows>
+[[gnu::always_inline]] inline void sumLanes(typename Pack<T, Length>::Vector (&vectors)[Rows], T (&sums)[Rows]) {
+  using P = Pack<T, Length>;
+  using Group = Pack<T, P::group>;
+  if constexpr (Rows < P::group) {
+    for (int r = 0; r < Rows; ++r)
+      for (int lane = 0; lane < Length; ++lane) sums[r] += vectors[r][lane];
+  } else {
+#pragma GCC unroll 4
+    for (int first = 0; first < Rows; first += P::group) {
+      P::transposeGroups(vectors + first);
+#pragma GCC unroll 4
+      for (int r = 1; r < P::group; ++r) vectors[first] += vectors[first + r];
+      typename Group::Vector parts[Length / P::group];
+      std::memcpy(parts, &vectors[first], sizeof parts);
+      for (const auto& part : parts) Group::accumulate(sums + first, part, false);
+    }
+  }
 }
 
 template <class T, int Length, int Rows>
 [[gnu::always_inline]] inline void multiplyDotRows(const Dots<T>& dots, int64_t row) {
-  using Vector = typename Pack<T, Length>::Vector;
+  using P = Pack<T, Length>;
   for (; row + Rows <= dots.rows; row += Rows) {
-    const auto rowAt = [&](int r) { return dots.matrix + ((row + r) * dots.inner); };
-    Vector totals[Rows] = {};
+    const T* matrix = dots.matrix + (row * dots.inner);
+    typename P::Vector totals[Rows] = {};
     int64_t k = 0;
     for (; k + Length <= dots.inner; k += Length)
 #pragma GCC unroll 8
-      for (int r = 0; r < Rows; ++r)
-        totals[r] += *reinterpret_cast<const Vector*>(rowAt(r) + k) * *reinterpret_cast<const Vector*>(dots.vector + k);
+      for (int r = 0; r < Rows; ++r) totals[r] += P::at(matrix + (r * dots.inner) + k) * P::at(dots.vector + k);
+    T sums[Rows] = {};
+    sumLanes<T, Length>(totals, sums);
+#pragma GCC unroll 1
+    for (; k < dots.inner; ++k)
 #pragma GCC unroll 8
-    for (int r = 0; r < Rows; ++r) {
-      T total = 0;
-#pragma GCC unroll 4
-      for (int lane = 0; lane < Length / 2; ++lane) total += totals[r][lane] + totals[r][lane + (Length / 2)];
-      for (int64_t rest = k; rest < k + Length - 1 && rest < dots.inner; ++rest)
-        total += rowAt(r)[rest] * dots.vector[rest];
-      dots.sum[row + r] = dots.overwrites ? total : dots.sum[row + r] + total;
-    }
+      for (int r = 0; r < Rows; ++r) sums[r] += matrix[(r * dots.inner) + k] * dots.vector[k];
+    Pack<T, Rows>::accumulate(dots.sum + row, Pack<T, Rows>::at(sums), dots.overwrites);
   }
   if constexpr (Rows > 1) multiplyDotRows<T, Length, Rows / 2>(dots, row);
 }
 
 template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyDots(const Dots<T> dots) {
-  multiplyDotRows<T, Bytes / sizeof(T), 4>(dots, 0);
+  multiplyDotRows<T, Bytes / sizeof(T), 8>(dots, 0);
 }
 
 } // namespace kernels

@@ -2,7 +2,7 @@
 #include "runtime/linalg/Product.h"
 
 #include "runtime/linalg/Blas.h"
-#include "runtime/linalg/Seeds.h"
+#include "runtime/linalg/TangentKernels.h"
 
 #include <algorithm>
 #include <climits>
@@ -25,14 +25,25 @@ bool hasWideVectors() {
 #endif
 }
 
-template <class T> TALUS_WIDE_VECTORS void runWide(const Panel<T>& panel) { kernels::multiplyPanel<T, 32>(panel); }
-template <class T> TALUS_WIDE_VECTORS void runWide(const Dots<T>& dots) { kernels::multiplyDots<T, 32>(dots); }
-template <class T> [[gnu::noinline]] void runNarrow(const Panel<T>& panel) { kernels::multiplyPanel<T, 16>(panel); }
-template <class T> [[gnu::noinline]] void runNarrow(const Dots<T>& dots) { kernels::multiplyDots<T, 16>(dots); }
-template <class T> TALUS_WIDE_VECTORS bool narrowToDiagonal(Panel<T>& panel) { return kernels::narrowToDiagonal(panel); }
-template <class T> TALUS_WIDE_VECTORS void multiplyDiagonal(const Panel<T>& panel) { kernels::multiplyDiagonal(panel); }
+template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Panel<T>& panel) {
+  kernels::multiplyPanel<T, Bytes>(panel);
+}
 
-template <class Work> void run(const Work& work) { hasWideVectors() ? runWide(work) : runNarrow(work); }
+template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Row<T>& row) {
+  kernels::multiplyRow<T, Bytes>(row);
+}
+
+template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Dots<T>& dots) {
+  kernels::multiplyDots<T, Bytes>(dots);
+}
+
+template <int Bytes, class T> [[gnu::always_inline]] inline bool kernel(TangentPanel<T>& panel) {
+  return kernels::multiplySparse<T, Bytes>(panel);
+}
+
+template <class Work> TALUS_WIDE_VECTORS auto runWide(Work& work) { return kernel<32>(work); }
+template <class Work> [[gnu::noinline]] auto runNarrow(Work& work) { return kernel<16>(work); }
+template <class Work> auto run(Work&& work) { return hasWideVectors() ? runWide(work) : runNarrow(work); }
 
 template <class T> struct Product {
   T* sum;
@@ -53,7 +64,7 @@ template <class T> struct Product {
 };
 
 /// BLAS repacks its operands, which pays only once they outgrow the cache and each is used many times.
-template <class T> bool multiplyByBlas(const Product<T>& p) {
+template <class T> [[gnu::noinline]] bool multiplyByBlas(const Product<T>& p) {
   constexpr int64_t shortestSide = 32;
   constexpr int64_t leastWork = int64_t{128} * 128 * 128;
   const auto [shortest, longest] = std::minmax({p.rows, p.columns, p.inner});
@@ -94,35 +105,30 @@ template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T>& p) {
 template <class T> void multiplyScalars(const Product<T>& p) {
   if (p.columns == 1) {
     const bool hasContiguousColumns = p.inner == 1 || (p.transposeLeft && p.rows > 1);
-    if (hasContiguousColumns) return run(Panel<T>{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner, p.overwrites});
+    if (hasContiguousColumns) return run(Row<T>{{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner, p.overwrites}});
     return run(Dots<T>{p.sum, p.left, p.right, p.rows, p.inner, p.overwrites});
   }
-  if (p.rows > 1 && multiplyByBlas(p)) return;
+  if (p.rows == 1) {
+    if (p.transposeRight && p.inner > 1) return run(Dots<T>{p.sum, p.right, p.left, p.columns, p.inner, p.overwrites});
+    return run(Row<T>{{p.sum, 0, p.left, 0, 1, p.right, p.columns, 1, p.columns, p.inner, p.overwrites}});
+  }
+  if (multiplyByBlas(p)) return;
   if (!p.transposeRight || p.inner == 1)
     return run(Panel<T>{p.sum, p.columns, p.left, p.leftRowStride(), p.leftInnerStride(), p.right, p.columns, p.rows,
                         p.columns, p.inner, p.overwrites});
-  if (p.rows == 1) return run(Dots<T>{p.sum, p.right, p.left, p.columns, p.inner, p.overwrites});
   multiplyByTiles(p);
 }
 
-/// For a panel whose vectors are lanes, which are often unit directions or zeros.
-template <class T> void runLanes(Panel<T> panel) {
-  if (!hasWideVectors() || !narrowToDiagonal(panel)) return run(panel);
-  if (panel.overwrites && panel.inner < panel.width) {
-    Panel<T> clearing = panel;
-    clearing.inner = 0;
-    run(clearing);
-    panel.overwrites = false;
-  }
-  if (panel.inner > 0) multiplyDiagonal(panel);
+template <class T> void multiplyTangents(TangentPanel<T> panel) {
+  if (!run(panel)) run(static_cast<Panel<T>&>(panel));
 }
 
 /// Each row of the sum is a panel of columns × lanes.
 template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
   for (int64_t i = 0; i < p.rows; ++i)
-    runLanes(Panel<T>{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(),
+    multiplyTangents<T>({{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(),
                               p.rightInnerStride(), p.left + (i * p.leftRowStride() * lanes),
-                              p.leftInnerStride() * lanes, p.columns, lanes, p.inner, p.overwrites});
+                              p.leftInnerStride() * lanes, p.columns, lanes, p.inner, p.overwrites}});
 }
 
 /// The lanes are further columns, and lie in one run with the others unless the factor is transposed.
@@ -133,9 +139,9 @@ template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
       multiplyByBlas(Product<T>{p.sum, p.left, p.right, p.rows, width, p.inner, p.transposeLeft, false, p.overwrites}))
     return;
   for (int64_t j = 0; j < p.columns; j += columnsAtOnce)
-    runLanes(Panel<T>{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
+    multiplyTangents<T>({{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
                               p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
-                              columnsAtOnce * lanes, p.inner, p.overwrites});
+                              columnsAtOnce * lanes, p.inner, p.overwrites}});
 }
 
 template <class T>
