@@ -20,6 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(TALUS_LIBRARY_FOLDER ${PROJECT_BINARY_DIR}/lib/talus)
 add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
 include_directories(src)
+include(cmake/Sanitizers.cmake)
 
 # A library made of every source file under the current folder.
 function(talus_component name)

@@ -1,3 +1,7 @@
+if(TALUS_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
 find_package(GTest QUIET)
 if(NOT GTest_FOUND)
   message(STATUS "GoogleTest is missing, so the unit tests cannot be built")

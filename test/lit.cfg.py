@@ -12,7 +12,7 @@ llvm_tools = lit_config.params["llvm_tools"]
 config.name = "Talus"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".til", ".talus", ".test"]
-config.excludes = ["Inputs", "harness"]
+config.excludes = ["Inputs", "harness", "fuzz"]
 config.test_source_root = here
 config.test_exec_root = os.path.join(build, "test")
 

@@ -2,6 +2,7 @@
 #include "codegen/Codegen.h"
 
 #include "codegen/Optimizer.h"
+#include "codegen/Sanitizer.h"
 #include "support/Diagnostics.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -128,6 +129,7 @@ std::string generateCode(const Module& module, const CodegenOptions& options, Co
   if (!options.extraIr.empty()) addIr(options.extraIr, output);
   verify(output);
   if (options.optimize) codegen::optimizeModule(output, *machine, target);
+  codegen::addSanitizerChecks(output, *machine);
   return serialize(output, *machine, form);
 }
 

@@ -10,6 +10,15 @@ namespace {
 
 constexpr const char* systemFolders[] = {TALUS_SYSTEM_LIBRARY_FOLDERS};
 
+#ifdef TALUS_SANITIZER_LINK
+/// Only the C++ compiler knows where the sanitizer's library is.
+constexpr bool needsCompiler = true;
+constexpr const char* compiler[] = {TALUS_SANITIZER_LINK};
+#else
+constexpr bool needsCompiler = false;
+constexpr const char* compiler[] = {"c++"};
+#endif
+
 std::string systemFile(std::string_view name) {
   for (const char* folder : systemFolders)
     if (std::string path = joinPath(folder, name); isFile(path)) return path;
@@ -38,8 +47,10 @@ TextList linkCommand(const LinkRequest& request) {
   TextList first{systemFile("crti.o"), systemFile("crtbeginS.o")};
   if (!request.shared) first.insert(first.begin(), systemFile("Scrt1.o"));
   TextList last{systemFile("crtendS.o"), systemFile("crtn.o")};
-  if (!isFile(TALUS_LINKER) || !std::ranges::all_of(first, isFile) || !std::ranges::all_of(last, isFile)) {
-    TextList command{"c++", request.shared ? "-shared" : "-pie", "-o", request.output};
+  if (needsCompiler || !isFile(TALUS_LINKER) || !std::ranges::all_of(first, isFile) ||
+      !std::ranges::all_of(last, isFile)) {
+    TextList command(std::begin(compiler), std::end(compiler));
+    extend(command, {request.shared ? "-shared" : "-pie", "-o", request.output});
     for (const std::string& word : linkerArguments(request)) extend(command, {"-Xlinker", word});
     return command;
   }

@@ -8,6 +8,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#ifdef TALUS_SANITIZE_ADDRESS
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace talus::runtime {
 namespace {
 
@@ -77,6 +81,12 @@ void Heap::giveBack(void* block, Usage& usage) {
   uint64_t size = sizeOf(block);
   usage.held -= static_cast<int64_t>(size);
   std::free(static_cast<char*>(block) - (size >= alignedFrom ? cacheLine : sizeof(Header)));
+}
+
+void Heap::forbidAccess([[maybe_unused]] void* block) {
+#ifdef TALUS_SANITIZE_ADDRESS
+  __asan_poison_memory_region(static_cast<Cached*>(block) + 1, sizeOf(block) - sizeof(Cached));
+#endif
 }
 
 void Heap::trim(Usage& usage) {

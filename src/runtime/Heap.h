@@ -43,6 +43,7 @@ public:
 
   /// A block that was freed earlier, or null. `bytes` is not 0.
   void* reuse(uint64_t bytes) {
+    if (quarantinesBlocks) return nullptr;
     Cached*& first = caches[sizeClassOf(bytes)];
     Cached* block = first;
     if (block) first = block->next;
@@ -67,6 +68,7 @@ public:
   void recycle(void* block) {
     Cached*& first = caches[headerOf(block)->sizeClass];
     first = new (block) Cached{first};
+    if (quarantinesBlocks && headerOf(block)->sizeClass < classCount) forbidAccess(block);
   }
 
   /// A new block, or null if there is no memory.
@@ -81,6 +83,14 @@ public:
   void discard(Usage& usage);
 
 private:
+#ifdef TALUS_SANITIZE_ADDRESS
+  /// A freed block is never reused, so that ASan sees each later access.
+  static constexpr bool quarantinesBlocks = true;
+#else
+  static constexpr bool quarantinesBlocks = false;
+#endif
+  static void forbidAccess(void* block);
+
   static constexpr uint64_t classCount = uint64_t{4} * std::bit_width(largestBlock);
 
   struct Header {

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace talus::codegen {
+
+/// Instruments generated code for the sanitizer that the compiler itself was built with, if there is one.
+void addSanitizerChecks(llvm::Module& module, llvm::TargetMachine& machine);
+
+} // namespace talus::codegen

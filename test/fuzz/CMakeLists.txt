@@ -1,0 +1,10 @@
+function(talus_fuzzer name source)
+  add_executable(fuzz-${name} ${source})
+  target_link_libraries(fuzz-${name} PRIVATE ${ARGN})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+talus_fuzzer(source Source.cpp TalusFrontend TalusSerialization)
+talus_fuzzer(til Til.cpp TalusIR)
+talus_fuzzer(module ModuleFile.cpp TalusSerialization)
+talus_fuzzer(table Table.cpp TalusRuntime)

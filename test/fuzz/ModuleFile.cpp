@@ -1,0 +1,17 @@
+// Any bytes are refused with an error, or give valid TIL. The input is sealed anew, or the checksum would refuse all.
+#include "serialization/ModuleFile.h"
+#include "Fuzzing.h"
+#include "ir/text/Printer.h"
+#include "ir/verify/Verifier.h"
+#include "serialization/Envelope.h"
+
+using namespace talus;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  std::string_view payload = fuzz::textOf(data, size).substr(std::min(size, serialization::seal("").size()));
+  Diagnostics diagnostics;
+  auto file = ModuleFile::fromBytes(serialization::seal(payload), "Input.talusmodule", diagnostics);
+  auto module = file ? file->readWhole() : nullptr;
+  fuzz::requireVerdict(module && verifyModule(*module, diagnostics) && !printModule(*module).empty(), diagnostics);
+  return 0;
+}

@@ -1,0 +1,65 @@
+#!/usr/bin/python3
+"""Checks random programs against the oracle, and shrinks those that fail."""
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from compare import MODES, Checker, Fault
+from program import Program, generate
+from reducer import reduce
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--talus", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/talus")
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first case")
+    parser.add_argument("--count", type=int, default=100, help="how many cases")
+    parser.add_argument("--batch", type=int, default=10, help="how many cases share one source file")
+    parser.add_argument("--only", type=int, help="of those cases, run only this one")
+    parser.add_argument("--always", default="interpreted", help=f"the modes of every batch, among {','.join(MODES)}")
+    parser.add_argument("--in-turn", default=",".join(list(MODES)[1:]), help="modes of which each batch takes one")
+    parser.add_argument("--reduce", action="store_true", help="shrink each failing case")
+    parser.add_argument("--stop", action="store_true", help="stop after the first batch that fails")
+    parser.add_argument("--keep", type=Path, help="a folder for the failing programs")
+    return parser.parse_args()
+
+
+def report(fault: Fault, keep: Path | None) -> None:
+    number = fault.program.cases[0].number
+    print(f"case {number} fails in mode {fault.mode}: {fault.message}", flush=True)
+    if keep:
+        main = fault.program.write(keep / str(number), fault.mode in MODES and MODES[fault.mode].is_split)
+        print(f"it is kept in {main}; run it with the argument 0", flush=True)
+
+
+def check_batch(arguments: argparse.Namespace, first: int) -> tuple[int, int, int]:
+    """The numbers of cases that agree, that fail, and that are too ill-conditioned to tell."""
+    program = generate(first, arguments.batch)
+    program = Program(program.size, [case for case in program.cases if arguments.only in (None, case.number)])
+    in_turn = arguments.in_turn.split(",")
+    modes = [mode for mode in (*arguments.always.split(","), in_turn[first // arguments.batch % len(in_turn)]) if mode]
+    with tempfile.TemporaryDirectory(prefix="talus-random-") as folder:
+        checker = Checker(arguments.talus, Path(folder))
+        faults = checker.faults(program, modes)
+        failing = {case.number for fault in faults for case in fault.program.cases}
+        skipped = len(checker.ill_conditioned - failing)
+        for fault in faults:
+            report(reduce(checker, fault) if arguments.reduce else fault, arguments.keep)
+    return len(program.cases) - len(failing) - skipped, len(failing), skipped
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    agreed = failed = skipped = 0
+    for first in range(arguments.first, arguments.first + arguments.count, arguments.batch):
+        counts = check_batch(arguments, first)
+        agreed, failed, skipped = agreed + counts[0], failed + counts[1], skipped + counts[2]
+        print(f"{agreed} agree, {failed} fail, {skipped} ill-conditioned", flush=True)
+        if failed and arguments.stop:
+            break
+    return 1 if failed or not agreed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
