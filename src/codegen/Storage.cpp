@@ -1,10 +1,10 @@
 // The instructions that read and write arrays, globals and the tape.
 #include "codegen/FunctionEmitter.h"
 
-#include "runtime/linalg/Product.h"
 #include "ir/GlobalNames.h"
 #include "ir/Views.h"
 #include "runtime/Abi.h"
+#include "runtime/linalg/Product.h"
 #include "support/Format.h"
 
 #include <llvm/IR/MDBuilder.h>

@@ -1,19 +1,18 @@
 #include "passes/Passes.h"
+#include "passes/autodiff/Checks.h"
 #include "passes/opt/OptimizerPasses.h"
 
 #include <algorithm>
 
 namespace talus {
 
-bool checkDependence(Module& module, PassContext& context);
-bool settleReruns(Module& module, PassContext& context);
-
 namespace {
 
 void runNamed(std::initializer_list<std::string_view> names, Module& module, PassContext& context) {
   for (std::string_view name : names) {
     auto pass = std::ranges::find(allPasses(), name, &Pass::name);
-    if (pass != allPasses().end() && !context.diagnostics.hasErrors()) runPass(*pass, module, context);
+    if (pass == allPasses().end()) internalError(format("there is no pass named '{}'", name));
+    if (!context.diagnostics.hasErrors()) runPass(*pass, module, context);
   }
 }
 

@@ -16,7 +16,8 @@ struct DiagnosticKind {
 };
 
 /// Declares a message, beside the code that reports it. A test fails if no test provokes it.
-#define TALUS_DIAGNOSTIC(Name, Pattern) static constexpr ::talus::DiagnosticKind Name{#Name, Pattern}
+#define TALUS_DIAGNOSTIC(Name, Pattern)                                                                                \
+  static constexpr ::talus::DiagnosticKind Name { #Name, Pattern }
 
 enum class Severity : uint8_t { Error, Warning, Note };
 

@@ -60,7 +60,8 @@ template <class T> bool matchesPlainLoops(const Form& f, Pattern pattern) {
   return actual == expected;
 }
 
-void checkEveryOption(int64_t rows, int64_t columns, int64_t inner, int64_t leftLanes, int64_t rightLanes, Pattern pattern = Pattern::Dense) {
+void checkEveryOption(int64_t rows, int64_t columns, int64_t inner, int64_t leftLanes, int64_t rightLanes,
+                      Pattern pattern = Pattern::Dense) {
   for (unsigned bits = 0; bits < 8; ++bits) {
     const Form form{rows, columns, inner, leftLanes, rightLanes, (bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
     EXPECT_TRUE(matchesPlainLoops<double>(form, pattern) && matchesPlainLoops<float>(form, pattern))
@@ -80,10 +81,10 @@ TEST(Product, TakesLanesOnEitherSide) {
     for (const int64_t rows : {1, 7})
       for (const int64_t columns : {1, 11})
         for (const int64_t inner : {1, 7, 18})
- for (const Pattern pattern : {Pattern::Dense, Pattern::Seeds, Pattern::SeedsAndOneMore}) {
-          checkEveryOption(rows, columns, inner, lanes, 1, pattern);
-          checkEveryOption(rows, columns, inner, 1, lanes, pattern);
-        }
+          for (const Pattern pattern : {Pattern::Dense, Pattern::Seeds, Pattern::SeedsAndOneMore}) {
+            checkEveryOption(rows, columns, inner, lanes, 1, pattern);
+            checkEveryOption(rows, columns, inner, 1, lanes, pattern);
+          }
 }
 
 TEST(Product, LargeOnesAgreeToo) {

@@ -178,7 +178,7 @@ struct NominalDecl : NodeOf<GenericDecl, DeclKind::Nominal> {
   std::vector<PropertyDecl*> fields; ///< the stored properties
   std::vector<CaseDecl*> cases;
   std::vector<NominalDecl*> protocols; ///< what `inherited` names
-  bool isDifferentiable = false; ///< it says so, directly or through a protocol
+  bool isDifferentiable = false;       ///< it says so, directly or through a protocol
 };
 
 struct ExtensionDecl : NodeOf<GenericDecl, DeclKind::Extension> {

@@ -25,7 +25,8 @@ NominalDecl* ownerOf(const Decl& decl) { return nominalOf(ownerContext(decl)); }
 
 std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols) {
   std::vector<NominalDecl*> implied;
-  for (const NominalDecl* each : protocols) implied.insert(implied.end(), each->protocols.begin(), each->protocols.end());
+  for (const NominalDecl* each : protocols)
+    implied.insert(implied.end(), each->protocols.begin(), each->protocols.end());
   std::erase_if(protocols, [&](const NominalDecl* each) { return std::ranges::count(implied, each) != 0; });
   return protocols;
 }

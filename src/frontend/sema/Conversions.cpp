@@ -158,7 +158,8 @@ void BodyChecker::reportMismatch(Location location, const Type* from, const Type
     hint = "; unwrap it with '!', '?\?' or 'if let'";
   else if (isNumber(from) && (isNumber(to) || declarations.conforms(to, declarations.known.numeric)))
     hint = format("; convert it with '{}(…)'", wanted);
-  else if (from->is(TypeKind::Function) && !to->is(TypeKind::Function)) hint = "; is a call missing?";
+  else if (from->is(TypeKind::Function) && !to->is(TypeKind::Function))
+    hint = "; is a call missing?";
   diagnostics.error(location, TypeMismatch, solver.describe(from), wanted, hint);
 }
 
@@ -166,14 +167,17 @@ void BodyChecker::reportUnmet(Location location, const Obligation& unmet) {
   const KnownDecls& known = declarations.known;
   const Type* type = unmet.type;
   std::string hint;
-  if (type->isOptional()) hint = "; unwrap it with '!', '?\?' or 'if let'";
-  else if (type->is(TypeKind::Parameter)) hint = format("; require '{}: {}'", *type, unmet.protocol->name);
+  if (type->isOptional())
+    hint = "; unwrap it with '!', '?\?' or 'if let'";
+  else if (type->is(TypeKind::Parameter))
+    hint = format("; require '{}: {}'", *type, unmet.protocol->name);
   else if (type->is(TypeKind::Int) && (unmet.protocol == known.real || unmet.protocol == known.differentiable))
     hint = "; convert it with 'Double(…)'";
   if (unmet.protocol == known.real) return diagnostics.error(location, NeedsScalar, *type, hint);
-  if (unmet.protocol == known.sequence && hint.empty()) hint = ", so a loop cannot walk it";
-  else if (type->is(TypeKind::Nominal) && type->decl->module == &declarations.module && unmet.protocol->name[0] != '_' &&
-           unmet.protocol != known.numeric)
+  if (unmet.protocol == known.sequence && hint.empty())
+    hint = ", so a loop cannot walk it";
+  else if (type->is(TypeKind::Nominal) && type->decl->module == &declarations.module &&
+           unmet.protocol->name[0] != '_' && unmet.protocol != known.numeric)
     hint = format("; add ': {}' to its declaration", unmet.protocol->name);
   diagnostics.error(location, DoesNotConform, *type, unmet.protocol->name, hint);
 }

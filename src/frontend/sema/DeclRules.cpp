@@ -20,8 +20,10 @@ TALUS_DIAGNOSTIC(ConstantNeedsValue, "the constant '{}' needs its value here");
 TALUS_DIAGNOSTIC(AssociatedType, "Talus does not support associated types; make the conforming types generic");
 TALUS_DIAGNOSTIC(GenericProtocol, "a protocol cannot have generic parameters, or stand in another type");
 TALUS_DIAGNOSTIC(InfiniteType, "'{}' holds itself, so it would have no end; hold it in an array");
-TALUS_DIAGNOSTIC(OwnTangentVector, "Talus does not support a hand-written 'TangentVector'; it is derived from the stored properties");
-TALUS_DIAGNOSTIC(SilentlyLeftOut, "'{}' is left out of derivatives, since '{}' is not 'Differentiable'; make it so, or mark the property '@noDerivative'");
+TALUS_DIAGNOSTIC(OwnTangentVector,
+                 "Talus does not support a hand-written 'TangentVector'; it is derived from the stored properties");
+TALUS_DIAGNOSTIC(SilentlyLeftOut, "'{}' is left out of derivatives, since '{}' is not 'Differentiable'; make it so, or "
+                                  "mark the property '@noDerivative'");
 TALUS_DIAGNOSTIC(RawValue, "Talus does not support raw values; use a computed property with a 'switch'");
 
 void checkCFunction(const FuncDecl& function, Diagnostics& diagnostics) {
@@ -77,8 +79,11 @@ bool holds(const Type* type, const NominalDecl& nominal, Declarations& declarati
 void warnIfLeftOut(const PropertyDecl& field, Declarations& declarations) {
   const Type* type = field.type;
   while (type->is(TypeKind::Array) || type->isOptional()) type = type->arguments[0];
-  if (field.isNoDerivative || !isStruct(type->decl) || type->decl->module->isCore() || declarations.isDifferentiable(type)) return;
-  if (std::ranges::any_of(declarations.partsOf(type), [&](const Part& part) { return declarations.isDifferentiable(part.type); }))
+  if (field.isNoDerivative || !isStruct(type->decl) || type->decl->module->isCore() ||
+      declarations.isDifferentiable(type))
+    return;
+  if (std::ranges::any_of(declarations.partsOf(type),
+                          [&](const Part& part) { return declarations.isDifferentiable(part.type); }))
     declarations.diagnostics.warning(field.location, SilentlyLeftOut, field.name, *type);
 }
 

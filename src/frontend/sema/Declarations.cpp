@@ -33,7 +33,7 @@ void requireArguments(ExtensionDecl& extension, const TypeRepr& extended, Contex
 } // namespace
 
 Declarations::Declarations(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics)
-    : module(module), context(context), diagnostics(diagnostics), names(module, context, loader, diagnostics) {
+    : module(module), context(context), diagnostics(diagnostics), names(module, context, loader) {
   auto find = [&](Name name) {
     const DeclList& decls = names.topLevel(*names.core, name);
     if (decls.empty() || !decls[0]->is<NominalDecl>()) internalError(format("the standard library lacks '{}'", name));
@@ -247,7 +247,8 @@ FuncDecl* Declarations::constructorOf(const Type* type, CaseDecl* enumCase) {
   auto isInitializer = [](const Decl* member) { return member->name == "init"; };
   // Whether the tangent has a place for such a part depends on what the generic parameter will be.
   auto isUncertain = [&](const Part& part) { return part.type->hasParameter && !isDifferentiable(part.type); };
-  if (!enumCase && (isTangent ? std::ranges::any_of(partsOf(type->arguments[0]), isUncertain) : std::ranges::any_of(nominal->members, isInitializer)))
+  if (!enumCase && (isTangent ? std::ranges::any_of(partsOf(type->arguments[0]), isUncertain)
+                              : std::ranges::any_of(nominal->members, isInitializer)))
     return constructors[{type, enumCase}] = nullptr;
   FuncDecl* function = makeFunction(FuncRole::Initializer, enumCase ? enumCase->name : "init", *nominal);
   function->access = std::max(nominal->access, Access::Internal);

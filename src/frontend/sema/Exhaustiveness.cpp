@@ -59,7 +59,8 @@ public:
       return std::nullopt;
     auto telling = std::ranges::find_if(
         rows, [](const Row& row) { return !matchesAnything(row.back()) && alternativeOf(*row.back()) != neverCounts; });
-    std::vector<std::string> names = telling == rows.end() ? std::vector<std::string>{"_"} : alternativesLike(*telling->back());
+    std::vector<std::string> names =
+        telling == rows.end() ? std::vector<std::string>{"_"} : alternativesLike(*telling->back());
     for (size_t alternative = 0; alternative < names.size(); ++alternative)
       if (std::optional<Example> example = uncoveredIn(rows, columns, alternative, names[alternative])) return example;
     return std::nullopt;

@@ -51,8 +51,10 @@ public:
     for (const VarDecl* parameter : parametersAndSelf(function)) declared.insert(parameter);
     if (const VarDecl* instance = function.instance) {
       declared.insert(instance);
-      if (!isStruct(instance->type->decl)) addUnset({instance});
-      else for (const PropertyDecl* field : instance->type->decl->fields) addUnset({instance, field});
+      if (!isStruct(instance->type->decl))
+        addUnset({instance});
+      else
+        for (const PropertyDecl* field : instance->type->decl->fields) addUnset({instance, field});
     }
     visit(*function.body);
     if (!state.isReachable || function.result->isVoid()) return;
@@ -73,7 +75,9 @@ private:
 
   /// With no field, `slot` stands for the whole variable.
   static auto partOf(const Slot& slot) {
-    return [slot](const Slot& each) { return each.variable == slot.variable && (!slot.field || each.field == slot.field); };
+    return [slot](const Slot& each) {
+      return each.variable == slot.variable && (!slot.field || each.field == slot.field);
+    };
   }
 
   void markSet(const Slot& slot) {
@@ -105,8 +109,10 @@ private:
     if (!slot) return visit(target);
     bool isConstant = slot->field ? !slot->field->isMutable : !slot->variable->isMutable && !slot->variable->isInout;
     if (isConstant && state.isReachable) {
-      if (std::ranges::count(state.surelyUnset, *slot)) constantsSet.emplace_back(*slot, target.location);
-      else diagnostics.error(target.location, ConstantSetTwice, *slot);
+      if (std::ranges::count(state.surelyUnset, *slot))
+        constantsSet.emplace_back(*slot, target.location);
+      else
+        diagnostics.error(target.location, ConstantSetTwice, *slot);
     }
     markSet(*slot);
   }
@@ -114,8 +120,11 @@ private:
   void useCaptures(const FuncDecl* local, Location location) {
     for (const VarDecl* capture : local->captures) {
       if (capture->parent != &function) continue;
-      if (declared.contains(capture)) read({capture}, location);
-      else diagnostics.error(location, CapturedBeforeDeclaration, local->name.empty() ? "a closure" : local->name, capture->name);
+      if (declared.contains(capture))
+        read({capture}, location);
+      else
+        diagnostics.error(location, CapturedBeforeDeclaration, local->name.empty() ? "a closure" : local->name,
+                          capture->name);
     }
   }
 
@@ -136,7 +145,8 @@ private:
     }
     if (auto* ternary = expr.as<TernaryExpr>())
       return visitBranches(ternary->condition, ternary->whenTrue, ternary->whenFalse);
-    if (auto* unwrap = expr.as<UnwrapExpr>()) return visitBranches(unwrap->optional, unwrap->whenSome, unwrap->whenNone);
+    if (auto* unwrap = expr.as<UnwrapExpr>())
+      return visitBranches(unwrap->optional, unwrap->whenSome, unwrap->whenNone);
     if (expr.is<StatementExpr>()) {
       State outer = std::exchange(yields, unreachable);
       visitParts(expr);
@@ -191,7 +201,9 @@ private:
     if (auto found = exits.extract(&stmt)) state.merge(found.mapped().breaks);
   }
 
-  static bool isNil(const Expr& value) { return value.is<EnumCaseExpr>() && value.cast<EnumCaseExpr>().payload.empty(); }
+  static bool isNil(const Expr& value) {
+    return value.is<EnumCaseExpr>() && value.cast<EnumCaseExpr>().payload.empty();
+  }
 
   void leave(State& destination) { destination.merge(std::exchange(state, unreachable)); }
 

@@ -5,9 +5,6 @@
 namespace talus::sema {
 namespace {
 
-TALUS_DIAGNOSTIC(UnknownModule, "there is no module '{}'{}");
-TALUS_DIAGNOSTIC(ImportOfItself, "the module '{}' cannot import itself");
-
 template <class Map, class Key> const typename Map::mapped_type& entryOrEmpty(const Map& map, const Key& key) {
   static const typename Map::mapped_type empty;
   auto found = map.find(key);
@@ -24,8 +21,8 @@ void forEachVariable(Pattern& pattern, const std::function<void(VarDecl*&)>& vis
     for (Pattern* element : enumPattern->payload) forEachVariable(*element, visit);
 }
 
-Names::Names(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics)
-    : module(module), context(context), loader(loader), diagnostics(diagnostics) {
+Names::Names(Module& module, Context& context, const InterfaceLoader& loader)
+    : module(module), context(context), loader(loader) {
   loaded[module.name] = &module;
   core = load("Core");
   if (!core) internalError("the standard library's module 'Core' was not found");
@@ -62,15 +59,10 @@ void Names::addModule(Module& home) {
 
 void Names::addImport(Module& home, const ImportDecl& import) {
   Module* imported = load(import.name);
-  if (imported == &home) return diagnostics.error(import.location, ImportOfItself, import.name);
-  if (imported && std::ranges::count(home.imports, imported) == 0) home.imports.push_back(imported);
-  // An import's own imports are needed only if its interface names their types.
-  if (imported || home.isInterface) return;
-  lacksImport = true;
-  bool isSwifts = import.name == "Foundation" || import.name == "Glibc" || import.name == "Darwin" ||
-                  import.name == "_Differentiation";
-  diagnostics.error(import.location, UnknownModule, import.name,
-                    isSwifts ? "; the standard library needs no import" : "");
+  if (imported && imported != &home && std::ranges::count(home.imports, imported) == 0)
+    home.imports.push_back(imported);
+  // The driver has reported a missing import. An import's own are needed only if its interface names their types.
+  if (!imported && !home.isInterface) internalError(format("the module '{}' was not loaded", import.name));
 }
 
 void Names::addVariables(Module& home, BindingStmt& binding) {

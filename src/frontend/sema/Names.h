@@ -32,7 +32,7 @@ struct Found {
 /// Loads the imports, and knows which declarations each name can mean. It knows nothing of types.
 class Names {
 public:
-  Names(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics);
+  Names(Module& module, Context& context, const InterfaceLoader& loader);
 
   /// Enters a type, alias or extension that stands in `parent`, with its members.
   void declare(Decl& decl, Module& home, Decl* parent);
@@ -58,7 +58,6 @@ public:
   void suggestMembers(const Decl& owner, Suggester& suggester) const;
 
   Module* core = nullptr;
-  bool lacksImport = false;
   /// Every module that was loaded, and every extension in them.
   std::vector<Module*> modules;
   std::vector<ExtensionDecl*> extensions;
@@ -79,7 +78,6 @@ private:
   Module& module;
   Context& context;
   const InterfaceLoader& loader;
-  Diagnostics& diagnostics;
   std::map<Name, Module*> loaded;
   /// By module, type, or function.
   std::unordered_map<const void*, Table> tables;

@@ -78,10 +78,11 @@ Expr* BodyChecker::checkNilTest(BinaryExpr& binary) {
   Expr* optional = check(binary.right->is<NilExpr>() ? binary.left : binary.right);
   const Type* type = typeOf(optional);
   if (type->hasError) return optional;
-  if (!type->isOptional()) return fail(optional->location, NeverNil, solver.describe(type), format("{} nil", binary.name));
+  if (!type->isOptional())
+    return fail(optional->location, NeverNil, solver.describe(type), format("{} nil", binary.name));
   bool asksForNil = binary.name == "==";
-  return makeUnwrap(optional, makeTemporary(type->arguments[0], binary.location), makeBool(!asksForNil, binary.location),
-                    makeBool(asksForNil, binary.location));
+  return makeUnwrap(optional, makeTemporary(type->arguments[0], binary.location),
+                    makeBool(!asksForNil, binary.location), makeBool(asksForNil, binary.location));
 }
 
 Expr* BodyChecker::checkInequality(BinaryExpr& binary) {

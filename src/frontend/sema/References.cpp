@@ -70,7 +70,8 @@ Expr* BodyChecker::valueOf(Reference reference, Location location, const Type* e
 
 void BodyChecker::addCandidate(Overloads& functions, FuncDecl& function, Nearness nearness, const Type* owner) {
   declarations.resolve(function);
-  if (!function.isRequirement || function.name != hiddenRequirement) functions.candidates.push_back({&function, nearness, owner});
+  if (!function.isRequirement || function.name != hiddenRequirement)
+    functions.candidates.push_back({&function, nearness, owner});
 }
 
 Overloads BodyChecker::findOperators(Name name, Location location) {

@@ -21,8 +21,6 @@ public:
   ModuleChecker(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics)
       : module(module), diagnostics(diagnostics), declarations(module, context, loader, diagnostics) {}
 
-  bool lacksImport() const { return declarations.names.lacksImport; }
-
   void run() {
     // Top-level code comes first, since functions need the types of the constants that it sets.
     checkTopLevelCode();
@@ -152,9 +150,7 @@ void reportInOrder(const Diagnostics& found, Diagnostics& diagnostics) {
 
 void check(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics) {
   Diagnostics found;
-  ModuleChecker checker(module, context, loader, found);
-  // Without one of its imports, a module would only report all that it takes from there.
-  if (!checker.lacksImport()) checker.run();
+  ModuleChecker(module, context, loader, found).run();
   reportInOrder(found, diagnostics);
 }
 

@@ -45,7 +45,8 @@ private:
       return numbered(format("{}.{}#", symbolOf(*outer), function.name.empty() ? "closure" : function.name));
     }
     if (auto* owner = function.parent ? function.parent->as<FuncDecl>() : nullptr) {
-      size_t index = std::ranges::find(owner->parameters, &function, &VarDecl::defaultFunction) - owner->parameters.begin();
+      size_t index =
+          std::ranges::find(owner->parameters, &function, &VarDecl::defaultFunction) - owner->parameters.begin();
       return format("{}.default{}", symbolOf(*owner), index);
     }
     if (function.role == FuncRole::DefaultValue) return plainSymbol(function) + ".default";
@@ -76,7 +77,8 @@ private:
         labels.push_back(each->label);
       return labels;
     };
-    const DeclList& homonyms = owner ? names.members(*owner, function.name) : names.topLevel(*function.module, function.name);
+    const DeclList& homonyms =
+        owner ? names.members(*owner, function.name) : names.topLevel(*function.module, function.name);
     return std::ranges::any_of(homonyms, [&](const Decl* other) {
       return other != &declared && other->kind == declared.kind && other->module == declared.module &&
              (other->access == Access::Public || declared.access != Access::Public) &&

@@ -1,7 +1,7 @@
 // The pass `check-dependence`. It runs before optimization, which could fold a real dependence away.
 #include "ir/Views.h"
-#include "passes/Passes.h"
 #include "passes/autodiff/Activity.h"
+#include "passes/autodiff/Checks.h"
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 #include "passes/autodiff/Reruns.h"
 
 #include "ir/Views.h"
+#include "passes/autodiff/Checks.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Positions.h"
 

@@ -13,6 +13,8 @@ namespace {
 
 // The largest callees, in instructions.
 constexpr size_t alwaysInlined = 10;
+/// A public callee is compiled anyway, so outside a loop a copy of it only takes time.
+constexpr size_t inlinedIfPublic = 30;
 constexpr size_t inlinedInFunction = 80;
 constexpr size_t inlinedInLoop = 250;
 constexpr size_t inlinedAtOnlyCall = 1500;
@@ -40,7 +42,9 @@ public:
       if (!size) return false;
       if (*size <= alwaysInlined && !effects.isRecursive(callee)) return true;
       if (growth + *size > mostGrowth) return false;
-      size_t limit = loopDepth > 0 ? inlinedInLoop : runsOnce ? alwaysInlined : inlinedInFunction;
+      size_t limit = callee.linkage == Linkage::Public ? inlinedIfPublic : inlinedInFunction;
+      if (runsOnce) limit = alwaysInlined;
+      if (loopDepth > 0) limit = inlinedInLoop;
       // Moving a body to its only call ends even in a cycle.
       bool isMoved = *size <= inlinedAtOnlyCall && usedOnce.erase(&callee) != 0;
       if (!isMoved && (*size > limit || effects.isRecursive(callee))) return false;

@@ -4,9 +4,13 @@
 #include "passes/autodiff/Forward.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/Sweep.h"
+#include "passes/opt/Rewriting.h"
 
 namespace talus::autodiff {
 namespace {
+
+/// In instructions. A longer function gains little from having both sweeps in one, and may have its VJP already.
+constexpr size_t longestMerged = 10'000;
 
 /// Adds the seeds and accumulators to `inputs` as arguments, sweeps the whole body, and gives the adjoints.
 Values sweepFunction(Sweep& sweep, Function& function, const Selection& selection, Block& inputs) {
@@ -31,6 +35,19 @@ void finish(Differentiator& differentiator, Function& target, const Block& body)
   adoptBody(target, draft.entry());
 }
 
+void callBothSweeps(Function& target, SplitVjp vjp, const Indices& kept) {
+  Builder builder(target, target.createEntry());
+  ValueSpan inputs = target.entry().arguments;
+  size_t count = vjp.forward->parameters.size();
+  Value* mark = builder.value(Op::TapeMark, {}, Type::tape());
+  Values results = builder.call(*vjp.forward, inputs.first(count));
+  Values operands = joined(slice(results, results.size() - 2, 1), pick(inputs, kept));
+  results.resize(results.size() - 2);
+  append(results, builder.call(*vjp.reverse, joined(operands, inputs.subspan(count))));
+  builder.create(Op::TapeRelease, {mark});
+  builder.returnValues(results);
+}
+
 } // namespace
 
 void buildVjp(Differentiator& differentiator, SplitVjp target, Function& original, const Selection& selection,
@@ -53,6 +70,11 @@ void buildVjp(Differentiator& differentiator, SplitVjp target, Function& origina
 }
 
 void buildBothSweeps(Differentiator& differentiator, Function& target, Function& original, const Selection& selection) {
+  if (!original.isDeclaration() && sizeOf(original.entry()) > longestMerged) {
+    Indices kept =
+        positionsWhere(original.parameters.size(), [&](size_t i) { return takesAccumulator(original.parameters[i]); });
+    return callBothSweeps(target, differentiator.vjp(original, selection, kept), kept);
+  }
   Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);
   Function& function = *source.function;
   Block& body = function.entry();
