@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time examples/laplacian beside the same four methods in JAX and folx, on one core, and print a table.
 
-Run it with a Python that has conda-forge's folx and 'jax<0.9.2'. The two sides take turns, and each keeps its best
+--python names a Python that has conda-forge's folx and 'jax<0.9.2'. The two sides take turns, and each keeps its best
 median, so that a passing load on the machine favours neither.
 """
 import argparse
@@ -38,15 +38,16 @@ def time_talus(program: Path, size: int, precision: str, seconds: float) -> dict
     return {row[0]: Timing(float(row[1]), float(row[-1])) for row in rows}
 
 
-def time_jax(size: int, precision: str, seconds: float) -> dict[str, Timing]:
-    lines = lines_of(sys.executable, HERE / "laplacian_jax.py", "-d", size, "--points", POINTS,
+def time_jax(python: Path, size: int, precision: str, seconds: float) -> dict[str, Timing]:
+    lines = lines_of(python, HERE / "laplacian_jax.py", "-d", size, "--points", POINTS,
                      "--type", NUMPY_TYPES[precision], "--seconds", seconds)
     return {row["method"]: Timing(row["ms"], row["sum"]) for row in map(json.loads, lines)}
 
 
-def compare(program: Path, size: int, precision: str, seconds: float, rounds: int) -> list[float]:
+def compare(program: Path, size: int, precision: str, options: argparse.Namespace) -> list[float]:
     """Prints a row for each method, and gives their ratios."""
-    turns = [(time_talus(program, size, precision, seconds), time_jax(size, precision, seconds)) for _ in range(rounds)]
+    turns = [(time_talus(program, size, precision, options.seconds),
+              time_jax(options.python, size, precision, options.seconds)) for _ in range(options.rounds)]
     ratios = []
     for method in turns[0][0]:
         talus, jax = (min(turn[side][method] for turn in turns) for side in (0, 1))
@@ -54,14 +55,15 @@ def compare(program: Path, size: int, precision: str, seconds: float, rounds: in
             sys.exit(f"{method} at d {size} in {precision}: Talus sums to {talus.total}, and JAX to {jax.total}")
         ratios.append(jax.milliseconds / talus.milliseconds)
         print(f"| {size} | {precision} | {method} | {talus.milliseconds:.3f} | {jax.milliseconds:.3f} "
-              f"| {ratios[-1]:.1f} |", flush=True)
+              f"| {ratios[-1]:.2f} |", flush=True)
     return ratios
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--talus", type=Path, default=ROOT / "build/bin/talus")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[16, 64])
+    parser.add_argument("--python", type=Path, default=sys.executable)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[16, 27, 64])
     parser.add_argument("--seconds", type=float, default=0.3, help="for each method in each turn")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
@@ -71,9 +73,12 @@ def main() -> None:
         lines_of(options.talus, "build", ROOT / "examples/laplacian/Main.talus", "-o", program)
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         print("| d | type | method | Talus, ms | JAX, ms | JAX ÷ Talus |\n|---|---|---|---|---|---|")
-        ratios = [ratio for size in options.sizes for precision in NUMPY_TYPES
-                  for ratio in compare(program, size, precision, options.seconds, options.rounds)]
-    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
+        ratios = {size: [ratio for precision in NUMPY_TYPES for ratio in compare(program, size, precision, options)]
+                  for size in options.sizes}
+    print()
+    for name, is_whole in (("multiples of 16", True), ("other sizes", False)):
+        if group := [ratio for size in ratios if (size % 16 == 0) == is_whole for ratio in ratios[size]]:
+            print(f"At {name}: geometric mean {statistics.geometric_mean(group):.2f}, least {min(group):.2f}")
 
 
 if __name__ == "__main__":

@@ -1,18 +1,28 @@
 // y' = Σ slope · x' gives j·y[j] = Σ i·x[i]·slope[j - i]. A slope is itself arithmetic on x and y, so its series
-// comes from the same recurrence, and no primitive needs a Taylor rule of its own.
+// comes from the same recurrence, and no primitive needs a Taylor rule of its own to be right.
 #include "passes/autodiff/Series.h"
 
 #include "passes/autodiff/Slopes.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace talus::autodiff {
 namespace {
 
+/// Whether no term of its series can be infinite, unless a coefficient of the result is too.
+bool isRegular(const Inst& inst) {
+  using enum MathFunction;
+  constexpr MathFunction regular[] = {Sqrt, Exp,  Exp2, Expm1, Log,  Log2, Log10, Log1p,   Sin,     Cos,
+                                      Tan,  Atan, Sinh, Cosh,  Tanh, Erf,  Erfc,  Sigmoid, Softplus};
+  if (inst.op == Op::Math) return std::ranges::count(regular, inst.math()) != 0;
+  return inst.op == Op::Multiply || inst.op == Op::Divide;
+}
+
 class Expansion {
 public:
   Expansion(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed)
-      : builder(builder), formulas(builder), summed(summed) {
+      : builder(builder), formulas(builder), summed(summed), hasRegularTerms(isRegular(inst)) {
     formulas.remember(inst);
     for (size_t i = 0; i < operands.size(); ++i) known[inst.operands[i]] = operands[i];
   }
@@ -31,14 +41,11 @@ private:
   Value* compute(const Inst& inst, size_t j) {
     if (inst.op == Op::Select) return selected(inst, j);
     if (!hasSlopes(inst) || isStep(inst)) return nullptr;
-    bool isProduct = inst.op == Op::Multiply || inst.op == Op::Scale;
     Value* linear = nullptr;
-    Value* mixed = isProduct ? crossTerms(inst, j) : nullptr;
-    for (size_t operand = 0; operand < inst.operands.size(); ++operand) {
+    for (size_t operand = 0; operand < inst.operands.size(); ++operand)
       if (Value* top = coefficient(inst.operands[operand], j))
         linear = addTangents(builder, linear, applySlope(builder, inst, operand, top, slope(inst, operand)));
-      if (!isProduct) mixed = addTangents(builder, mixed, chainTerms(inst, operand, j));
-    }
+    Value* mixed = mixedTerms(inst, j);
     // Only the instruction's own result leaves the expansion, and only it reaches j = 2 when summed.
     if (mixed && summed) mixed = builder.unary(Op::LaneMean, mixed);
     return addTangents(builder, linear, mixed);
@@ -48,12 +55,29 @@ private:
     return slopeOf(inst, operand, formulas, [](Value* value) { return value; });
   }
 
-  /// Σ a[i]·b[j - i] for 0 < i < j.
-  Value* crossTerms(const Inst& inst, size_t j) {
+  /// The part of coefficient `j` that comes from lower ones. A quotient y = a / b and a root y = √x solve y·b = a and
+  /// y·y = x for it, which takes one sum where the series of their slopes would take several.
+  Value* mixedTerms(const Inst& inst, size_t j) {
+    if (inst.op == Op::Multiply || inst.op == Op::Scale) return crossTerms(inst.operands[0], inst.operands[1], j);
+    bool isRoot = inst.op == Op::Math && inst.math() == MathFunction::Sqrt;
+    if (isRoot || inst.op == Op::Divide) {
+      Value* excess = crossTerms(isRoot ? inst.result() : inst.operands[1], inst.result(), j);
+      return excess ? builder.binary(Op::Scale, excess, formulas.emit(Op::Negate, {slope(inst, 0)})) : nullptr;
+    }
     Value* sum = nullptr;
-    for (size_t i = 1; i < j; ++i)
-      sum = addTangents(builder, sum, product(coefficient(inst.operands[0], i), coefficient(inst.operands[1], j - i)));
+    for (size_t operand = 0; operand < inst.operands.size(); ++operand)
+      sum = addTangents(builder, sum, chainTerms(inst, operand, j));
     return sum;
+  }
+
+  /// Σ a[i]·b[j - i] for 0 < i < j. In a square, the terms are equal in pairs.
+  Value* crossTerms(Value* a, Value* b, size_t j) {
+    Value* sum = nullptr;
+    for (size_t i = 1; a == b ? 2 * i < j : i < j; ++i)
+      sum = addTangents(builder, sum, product(coefficient(a, i), coefficient(b, j - i), j));
+    if (a != b) return sum;
+    Value* middle = j % 2 == 0 ? coefficient(a, j / 2) : nullptr;
+    return addTangents(builder, addTangents(builder, sum, sum), product(middle, middle, j));
   }
 
   /// (1/j) Σ i·x[i]·slope[j - i] for 0 < i < j.
@@ -63,7 +87,7 @@ private:
     for (size_t i = 1; i < j; ++i) {
       Value* factor = coefficient(x, i);
       Value* slopeTerm = factor ? coefficient(slope(inst, operand), j - i) : nullptr;
-      if (slopeTerm) sum = addTangents(builder, sum, product(times(factor, static_cast<double>(i)), slopeTerm));
+      if (slopeTerm) sum = addTangents(builder, sum, product(times(factor, static_cast<double>(i)), slopeTerm, j));
     }
     return sum ? times(sum, 1.0 / static_cast<double>(j)) : nullptr;
   }
@@ -76,7 +100,12 @@ private:
     return builder.select(inst.operands[0], ifTrue ? ifTrue : zero, ifFalse ? ifFalse : zero);
   }
 
-  Value* product(Value* a, Value* b) { return a && b ? builder.binary(Op::Scale, a, b, EitherZero) : nullptr; }
+  /// A term of coefficient `j`. Tests for zero would be most of a long series' cost, so past the second order they are
+  /// left out where they could only keep an infinity from becoming NaN.
+  Value* product(Value* a, Value* b, size_t j) {
+    if (!a || !b) return nullptr;
+    return j > 2 && hasRegularTerms ? builder.multiply(a, b) : builder.binary(Op::Scale, a, b, EitherZero);
+  }
 
   Value* times(Value* value, double factor) {
     return factor == 1 ? value : formulas.emit(Op::Multiply, {value, formulas.number(value->type, factor)});
@@ -85,6 +114,7 @@ private:
   Builder& builder;
   Formulas formulas;
   bool summed;
+  bool hasRegularTerms;
   std::unordered_map<Value*, Series> known;
 };
 
