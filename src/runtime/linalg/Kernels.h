@@ -62,12 +62,12 @@ template <class T, int Length, int Count, int Rows>
   const T* scalars = panel.scalars + (row * panel.rowStride);
   const T* vectors = panel.vectors + column;
   int64_t left = panel.inner;
-  for (; left >= 2; left -= 2, scalars += 2 * panel.innerStride, vectors += 2 * panel.vectorStride) {
+  for (; isSmall && left >= 2; left -= 2, scalars += 2 * panel.innerStride, vectors += 2 * panel.vectorStride) {
     addOuterProduct<T, Length>(panel, scalars, vectors, totals);
-    addOuterProduct<T, Length>(panel, scalars + panel.innerStride, vectors + panel.vectorStride,
-                               isSmall ? others : totals);
+    addOuterProduct<T, Length>(panel, scalars + panel.innerStride, vectors + panel.vectorStride, others);
   }
-  if (left > 0) addOuterProduct<T, Length>(panel, scalars, vectors, totals);
+  for (; left > 0; --left, scalars += panel.innerStride, vectors += panel.vectorStride)
+    addOuterProduct<T, Length>(panel, scalars, vectors, totals);
 
 #pragma GCC unroll 12
   for (int r = 0; r < Rows; ++r)

@@ -72,12 +72,10 @@ template <class T, int Length, int Width>
 #pragma GCC unroll 4
     for (int column = 0; column < Width; column += Length) {
       typename P::Vector tile[P::group] = {};
-#pragma GCC unroll 8
-      for (int c = 0; c < Length; ++c) {
-        const auto part = Pack<T, P::group>::at(panel.scalars + ((column + c) * panel.innerStride) + row);
 #pragma GCC unroll 4
-        for (int r = 0; r < P::group; ++r) tile[c % P::group][(c / P::group * P::group) + r] = part[r];
-      }
+      for (int c = 0; c < P::group; ++c)
+        P::loadGroups(tile[c], panel.scalars + ((column + c) * panel.innerStride) + row, P::group * panel.innerStride,
+                      P::lanes);
       P::transposeGroups(tile);
 #pragma GCC unroll 4
       for (int r = 0; r < P::group; ++r)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 // No vector is ever passed, since no call remains.
 #pragma GCC diagnostic ignored "-Wpsabi"
@@ -15,6 +16,7 @@ template <class T, int Length> struct Pack {
 
   /// The scalars in 16 bytes. Shuffles are quick only within such a group.
   static constexpr int group = 16 / sizeof(T);
+  static constexpr std::make_integer_sequence<int, Length> lanes{};
 
   [[gnu::always_inline]] static const Vector& at(const T* address) { return *reinterpret_cast<const Vector*>(address); }
 
@@ -23,29 +25,39 @@ template <class T, int Length> struct Pack {
   }
 
   /// Interleaves the first halves of each group of `a` and `b` into `low`, and the second halves into `high`.
-  [[gnu::always_inline]] static void interleave(const Vector& a, const Vector& b, Vector& low, Vector& high) {
-    Vector first = {};
-    Vector second = {};
-#pragma GCC unroll 8
-    for (int i = 0; i < Length; ++i) {
-      const int source = (i / group * group) + (i % group / 2);
-      first[i] = i % 2 == 0 ? a[source] : b[source];
-      second[i] = i % 2 == 0 ? a[source + (group / 2)] : b[source + (group / 2)];
-    }
+  template <int... Lane>
+  [[gnu::always_inline]] static void interleave(const Vector& a, const Vector& b, Vector& low, Vector& high,
+                                                std::integer_sequence<int, Lane...> /*lanes*/) {
+    const Vector first = __builtin_shufflevector(a, b, sourceOfLane(Lane)...);
+    high = __builtin_shufflevector(a, b, (sourceOfLane(Lane) + (group / 2))...);
     low = first;
-    high = second;
+  }
+
+  static constexpr int sourceOfLane(int lane) {
+    return (lane % 2 * Length) + (lane / group * group) + (lane % group / 2);
+  }
+
+  /// Loads one group from each of up to two addresses, `stride` apart.
+  template <int... Lane>
+  [[gnu::always_inline]] static void loadGroups(Vector& target, const T* address, int64_t stride,
+                                                std::integer_sequence<int, Lane...> /*lanes*/) {
+    using Group = Pack<T, group>;
+    if constexpr (Length == group)
+      target = at(address);
+    else
+      target = __builtin_shufflevector(Group::at(address), Group::at(address + stride), Lane...);
   }
 
   /// Transposes the square that each group of `group` vectors forms.
   [[gnu::always_inline]] static void transposeGroups(Vector* rows) {
     if constexpr (group == 2) {
-      interleave(rows[0], rows[1], rows[0], rows[1]);
+      interleave(rows[0], rows[1], rows[0], rows[1], lanes);
     } else {
       Vector mixed[4];
-      interleave(rows[0], rows[2], mixed[0], mixed[1]);
-      interleave(rows[1], rows[3], mixed[2], mixed[3]);
-      interleave(mixed[0], mixed[2], rows[0], rows[1]);
-      interleave(mixed[1], mixed[3], rows[2], rows[3]);
+      interleave(rows[0], rows[2], mixed[0], mixed[1], lanes);
+      interleave(rows[1], rows[3], mixed[2], mixed[3], lanes);
+      interleave(mixed[0], mixed[2], rows[0], rows[1], lanes);
+      interleave(mixed[1], mixed[3], rows[2], rows[3], lanes);
     }
   }
 };
