@@ -72,7 +72,7 @@ void checkEveryOption(int64_t rows, int64_t columns, int64_t inner, int64_t left
 
 TEST(Product, MatchesPlainLoopsAtEveryEdgeOfTheBlocks) {
   for (const int64_t rows : {0, 1, 2, 3, 13, 23})
-    for (const int64_t columns : {0, 1, 2, 7, 16, 127})
+    for (const int64_t columns : {0, 1, 2, 7, 16, 19, 27, 127})
       for (const int64_t inner : {0, 1, 5, 70}) checkEveryOption(rows, columns, inner, 1, 1);
 }
 
@@ -80,7 +80,7 @@ TEST(Product, TakesLanesOnEitherSide) {
   for (const int64_t lanes : {2, 4, 8, 16})
     for (const int64_t rows : {1, 7})
       for (const int64_t columns : {1, 11})
-        for (const int64_t inner : {1, 7, 18})
+        for (const int64_t inner : {1, 7, 16, 18})
           for (const Pattern pattern : {Pattern::Dense, Pattern::Seeds, Pattern::SeedsAndOneMore}) {
             checkEveryOption(rows, columns, inner, lanes, 1, pattern);
             checkEveryOption(rows, columns, inner, 1, lanes, pattern);

@@ -36,12 +36,46 @@ bool fillOnlyTheRest(Builder& before, Inst& inst, size_t position, const ValueTa
   return true;
 }
 
+/// The array that a loop copies into a new one, as it does once it has been seen to add to zeros. Null if it does more.
+Value* copiedArray(const Inst& inst, const ValueTable<unsigned>& uses) {
+  Loop loop(inst);
+  constexpr size_t readStoreAndYield = 3;
+  if (inst.results.size() != 1 || loop.body.insts.size() != readStoreAndYield) return nullptr;
+  if (integerConstant(loop.begin) != 0 || !loop.initial[0]->definedBy(Op::ArrayRepeat)) return nullptr;
+  const Inst* update = elementwiseUpdate(loop, 0, uses);
+  const Inst* read = update ? Access(*update).element->definedBy(Op::Extract) : nullptr;
+  if (!read || read->attributes.indices.size() != 1 || read->operands.back() != loop.index) return nullptr;
+  // A source that is borrowed would be copied all the same.
+  Value* source = read->operands[0];
+  return source->definedBy(Op::For) || source->definedBy(Op::MatrixProduct) ? source : nullptr;
+}
+
+/// Where the counts are all equal, the source is the result. `ownership` copies it only if it is needed again.
+Values moveIfWhole(Builder& builder, const Inst& inst, Value* source) {
+  Loop loop(inst);
+  const Inst& repeat = *loop.initial[0]->def;
+  Value* isWhole = builder.binary(Op::And, builder.compare(Op::Equal, loop.end, repeat.operands[1]),
+                                  builder.compare(Op::Equal, loop.end, builder.count(source)));
+  return builder.ifThenElse(
+      isWhole, [&](Builder&) { return Values{source}; },
+      [&](Builder& otherwise) {
+        Value* filled = otherwise.value(Op::ArrayRepeat, repeat.operands, source->type);
+        return otherwise.forLoop(loop.begin, loop.end, {&filled, 1}, [&](Builder& body, Value* index, Values carried) { return Values{body.withElement(carried[0], index, body.elementAt(source, index))}; });
+      });
+}
+
 } // namespace
 
 bool skipFills(Function& function, EffectAnalysis&) {
   bool changed = false;
   ValueTable<unsigned> uses = countUses(function);
-  Rewriter(function).run([&](Builder& builder, Inst& inst) {
+  Rewriter rewriter(function);
+  rewriter.run([&](Builder& builder, Inst& inst) {
+    if (Value* source = inst.op == Op::For ? copiedArray(inst, uses) : nullptr) {
+      rewriter.replace(inst.results, moveIfWhole(builder, inst, source));
+      changed = true;
+      return false;
+    }
     if (inst.op == Op::MatrixProduct) changed |= overwriteSum(builder, inst);
     for (size_t i = 0; inst.op == Op::For && i < inst.results.size(); ++i)
       changed |= fillOnlyTheRest(builder, inst, i, uses);

@@ -3,6 +3,7 @@
 
 #include "runtime/linalg/Vectors.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -88,7 +89,13 @@ template <class T, int Length, int Count, int Rows>
 template <class T, int Length, int Count, int Rows>
 [[gnu::always_inline]] inline void multiplyStrips(const Panel<T>& panel, int64_t column) {
   constexpr int width = Length * Count;
-  for (; column + width <= panel.width; column += width) multiplyStrip<T, Length, Count, Rows>(panel, 0, column);
+  // What is overwritten may be so twice, and so a last strip can reach back over the one before it.
+  const bool reachesBack = Count <= 2 && panel.overwrites && panel.width >= width;
+  const int64_t fewest = !reachesBack ? width : Count == 1 ? 1 : Length + 1;
+  while (panel.width - column >= fewest) {
+    column = std::min(column + width, panel.width);
+    multiplyStrip<T, Length, Count, Rows>(panel, 0, column - width);
+  }
   if (column == panel.width) return;
   constexpr int tallerRows = Rows == 1 ? 1 : 8;
   if constexpr (Count > 1)
@@ -137,6 +144,17 @@ template <class T, int Length, int Rows>
     for (; k + Length <= dots.inner; k += Length)
 #pragma GCC unroll 8
       for (int r = 0; r < Rows; ++r) totals[r] += P::at(matrix + (r * dots.inner) + k) * P::at(dots.vector + k);
+    if (k > 0 && k < dots.inner) {
+      // The last vector reaches back, and leaves out the lanes that are counted already.
+      const int64_t last = dots.inner - Length;
+      typename P::Vector positions = {};
+      for (int lane = 0; lane < Length; ++lane) positions[lane] = lane;
+      const auto isNew = positions >= static_cast<T>(k - last);
+#pragma GCC unroll 8
+      for (int r = 0; r < Rows; ++r)
+        totals[r] += isNew ? P::at(matrix + (r * dots.inner) + last) * P::at(dots.vector + last) : 0;
+      k = dots.inner;
+    }
     T sums[Rows] = {};
     sumLanes<T, Length>(totals, sums);
 #pragma GCC unroll 1

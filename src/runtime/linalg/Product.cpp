@@ -64,7 +64,7 @@ template <class T> struct Product {
 };
 
 /// BLAS repacks its operands, which pays only once they outgrow the cache and each is used many times.
-template <class T> [[gnu::noinline]] bool multiplyByBlas(const Product<T>& p) {
+template <class T> [[gnu::noinline]] bool multiplyByBlas(const Product<T> p) {
   constexpr int64_t shortestSide = 32;
   constexpr int64_t leastWork = int64_t{128} * 128 * 128;
   const auto [shortest, longest] = std::minmax({p.rows, p.columns, p.inner});
@@ -86,7 +86,7 @@ template <class T> [[gnu::noinline]] bool multiplyByBlas(const Product<T>& p) {
 }
 
 /// Turns the right factor back, a tile at a time, so that its rows are vectors.
-template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T>& p) {
+template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T> p) {
   constexpr int64_t tileWidth = 16;
   constexpr int64_t tileDepth = 64;
   alignas(64) T tile[tileDepth * tileWidth];
