@@ -42,7 +42,8 @@ bool canMakeNan(const Inst& inst) {
 }
 
 bool callsMathLibrary(const Block& body) {
-  return llvm::any_of(body.insts, [](const Inst* inst) { return inst->op == Op::Math && hasVectorRoutine(inst->math()); });
+  return llvm::any_of(body.insts,
+                      [](const Inst* inst) { return inst->op == Op::Math && hasVectorRoutine(inst->math()); });
 }
 
 /// Calls gain nothing by it, and a short loop would fall to the scalar remainder.

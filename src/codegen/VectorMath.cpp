@@ -7,11 +7,10 @@
 namespace talus::codegen {
 namespace {
 
-  using enum MathFunction;
-  // All that glibc has had since 2.35.
-  constexpr MathFunction functions[] = {Cbrt, Exp,   Exp2,  Expm1, Log,  Log2, Log10, Log1p, Pow,
-                                        Sin,  Cos,   Tan,   Asin,  Acos, Atan, Atan2, Sinh,  Cosh,
-                                        Tanh, Asinh, Acosh, Atanh, Erf,  Erfc, Hypot};
+using enum MathFunction;
+// All that glibc has had since 2.35.
+constexpr MathFunction functions[] = {Cbrt, Exp,  Exp2,  Expm1, Log,  Log2, Log10, Log1p, Pow,   Sin, Cos,  Tan,  Asin,
+                                      Acos, Atan, Atan2, Sinh,  Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Erfc, Hypot};
 
 } // namespace
 

@@ -1,5 +1,5 @@
-// LLVM cannot vectorize a loop that holds lanes, so each call of the math library in it would take one number. The calls
-// that need neither lanes nor earlier iterations go to a loop of their own, which fills an array for each.
+// LLVM cannot vectorize a loop that holds lanes, so each call of the math library in it would take one number. The
+// calls that need neither lanes nor earlier iterations go to a loop of their own, which fills an array for each.
 #include "ir/Cloner.h"
 #include "passes/analysis/IntegerFacts.h"
 #include "passes/opt/Loops.h"

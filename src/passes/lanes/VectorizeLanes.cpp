@@ -135,8 +135,7 @@ public:
     std::vector<Inst*> insts;
     for (Inst* inst : block.insts) {
       for (const Region& region : inst->regions) found |= lower(function, *region.front());
-      bool readsLanes =
-          (inst->op == Op::Extract || inst->op == Op::ArrayCount) && views.lookup(inst->operands[0]).wide;
+      bool readsLanes = (inst->op == Op::Extract || inst->op == Op::ArrayCount) && views.lookup(inst->operands[0]).wide;
       if (inst->op != Op::LaneMap && !readsLanes) {
         insts.push_back(inst);
         continue;
@@ -182,7 +181,8 @@ private:
   /// Narrows only the part that is read. Where nothing needs a whole result, its copy is then dead code.
   Value* readThroughView(Builder& builder, const Inst& read) {
     View view = views.lookup(read.operands[0]);
-    if (read.op == Op::ArrayCount) return view.lane ? builder.count(view.wide) : Call(*read.operands[0]->def).arguments[0];
+    if (read.op == Op::ArrayCount)
+      return view.lane ? builder.count(view.wide) : Call(*read.operands[0]->def).arguments[0];
     Access access(read);
     Indices path = access.path;
     ValueSpan subscripts = access.subscripts;

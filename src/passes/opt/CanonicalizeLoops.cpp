@@ -36,9 +36,9 @@ private:
       kept.push_back(!deriveCounter(before, inside, inst, i));
       changed |= forwardRepeatedElement(inst, i);
       if (kept.back() && repeatInstead(before, inst, i)) {
- changed = true;
- continue;
-}
+        changed = true;
+        continue;
+      }
       changed |= !kept.back() || allocateForAppends(before, inside, inst, i) || allocateIfOverwritten(before, inst, i);
     }
     prepend(inst.body(), prefix);

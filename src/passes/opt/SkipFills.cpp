@@ -28,10 +28,10 @@ bool fillOnlyTheRest(Builder& before, Inst& inst, size_t position, const ValueTa
   Inst* update = elementwiseUpdate(loop, position, uses);
   if (!update || !element->type.isTrivial() || element->type.isAggregate()) return false;
   Value* fresh = before.value(Op::ArrayAllocate, {count}, repeat->result()->type);
-  inst.operands[2 + position] = before.forLoop(greaterOf(before, loop.begin, loop.end), count, {&fresh, 1},
-                                               [&](Builder& body, Value* index, Values carried) {
-                                                 return Values{body.withElement(carried[0], index, element, Initializes)};
-                                               })[0];
+  inst.operands[2 + position] = before.forLoop(
+      greaterOf(before, loop.begin, loop.end), count, {&fresh, 1}, [&](Builder& body, Value* index, Values carried) {
+        return Values{body.withElement(carried[0], index, element, Initializes)};
+      })[0];
   update->attributes.flags |= Initializes;
   return true;
 }
@@ -60,7 +60,9 @@ Values moveIfWhole(Builder& builder, const Inst& inst, Value* source) {
       isWhole, [&](Builder&) { return Values{source}; },
       [&](Builder& otherwise) {
         Value* filled = otherwise.value(Op::ArrayRepeat, repeat.operands, source->type);
-        return otherwise.forLoop(loop.begin, loop.end, {&filled, 1}, [&](Builder& body, Value* index, Values carried) { return Values{body.withElement(carried[0], index, body.elementAt(source, index))}; });
+        return otherwise.forLoop(loop.begin, loop.end, {&filled, 1}, [&](Builder& body, Value* index, Values carried) {
+          return Values{body.withElement(carried[0], index, body.elementAt(source, index))};
+        });
       });
 }
 

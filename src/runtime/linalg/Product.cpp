@@ -81,7 +81,8 @@ template <class T> [[gnu::noinline]] bool multiplyByBlas(const Product<T> p) {
   const int columns = static_cast<int>(p.columns);
   const int inner = static_cast<int>(p.inner);
   gemm(Blas::RowMajor, form(p.transposeLeft), form(p.transposeRight), rows, columns, inner, 1, p.left,
-       p.transposeLeft ? rows : inner, p.right, p.transposeRight ? inner : columns, p.overwrites ? 0 : 1, p.sum, columns);
+       p.transposeLeft ? rows : inner, p.right, p.transposeRight ? inner : columns, p.overwrites ? 0 : 1, p.sum,
+       columns);
   return true;
 }
 
@@ -105,7 +106,8 @@ template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T> p) {
 template <class T> void multiplyScalars(const Product<T>& p) {
   if (p.columns == 1) {
     const bool hasContiguousColumns = p.inner == 1 || (p.transposeLeft && p.rows > 1);
-    if (hasContiguousColumns) return run(Row<T>{{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner, p.overwrites}});
+    if (hasContiguousColumns)
+      return run(Row<T>{{p.sum, 0, p.right, 0, 1, p.left, p.rows, 1, p.rows, p.inner, p.overwrites}});
     return run(Dots<T>{p.sum, p.left, p.right, p.rows, p.inner, p.overwrites});
   }
   if (p.rows == 1) {
@@ -126,9 +128,9 @@ template <class T> void multiplyTangents(TangentPanel<T> panel) {
 /// Each row of the sum is a panel of columns × lanes.
 template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
   for (int64_t i = 0; i < p.rows; ++i)
-    multiplyTangents<T>({{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(),
-                              p.rightInnerStride(), p.left + (i * p.leftRowStride() * lanes),
-                              p.leftInnerStride() * lanes, p.columns, lanes, p.inner, p.overwrites}});
+    multiplyTangents<T>({{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(), p.rightInnerStride(),
+                          p.left + (i * p.leftRowStride() * lanes), p.leftInnerStride() * lanes, p.columns, lanes,
+                          p.inner, p.overwrites}});
 }
 
 /// The lanes are further columns, and lie in one run with the others unless the factor is transposed.
@@ -140,16 +142,23 @@ template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
     return;
   for (int64_t j = 0; j < p.columns; j += columnsAtOnce)
     multiplyTangents<T>({{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
-                              p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
-                              columnsAtOnce * lanes, p.inner, p.overwrites}});
+                          p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
+                          columnsAtOnce * lanes, p.inner, p.overwrites}});
 }
 
 template <class T>
 void multiply(T* sum, const T* left, const T* right, int64_t rows, int64_t columns, int64_t inner, int64_t leftLanes,
               int64_t rightLanes, int64_t options) {
   const auto has = [&](ProductOption option) { return (options & static_cast<int64_t>(option)) != 0; };
-  const Product<T> p{sum, left, right, rows, columns, inner, has(ProductOption::TransposeLeft),
-                     has(ProductOption::TransposeRight), has(ProductOption::Overwrite)};
+  const Product<T> p{sum,
+                     left,
+                     right,
+                     rows,
+                     columns,
+                     inner,
+                     has(ProductOption::TransposeLeft),
+                     has(ProductOption::TransposeRight),
+                     has(ProductOption::Overwrite)};
   if (rows == 0 || columns == 0 || inner == 0) {
     if (p.overwrites) std::fill_n(sum, rows * columns * std::max({leftLanes, rightLanes, int64_t{1}}), 0);
     return;

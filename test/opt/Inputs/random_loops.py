@@ -95,7 +95,7 @@ class Writer:
             [f"for {i} in 0..<n {{ var sum = x[{i}]; for j in 0..<n {{ sum = sum * 0.5 + m[{i}][j] * x[j] }}",
              f"{target}[{i}] = sin(sum + 0.5 * {target}[0]) }}"],
             [f"k += {self.pick(['1', '2', 'n'])}"],
-            ["v = v.map {{ sin($0 + s) }}"],
+            ["v = v.map { sin($0 + s) }"],
             [f"let {i} = a; a = b; b = {i}"],
             [f"var {i}: [Double] = []; for j in 0..<n {{ {i}.append(sin(a[j] + t)) }}; {target} = {i}"],
             [f"var {i} = Array(repeating: s, count: n); {i}[{self.pick(indices)}] += t; t = sin(0.02 * dot({i}, b))"],
