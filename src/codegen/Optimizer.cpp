@@ -3,6 +3,7 @@
 #include "codegen/StackArrays.h"
 #include "support/Format.h"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -10,6 +11,8 @@
 #include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
+
+#include <map>
 
 namespace talus::codegen {
 namespace {
@@ -36,6 +39,27 @@ void isolateReturn(llvm::Function& function) {
     return;
   }
 }
+
+/// TIL's own passes have simplified the code already, so one without loops needs only these, and each of them again
+/// only if it has changed.
+class StraightCodeFilter {
+public:
+  bool shouldRun(llvm::StringRef pass, const llvm::Any& unit) {
+    const auto* const* function = llvm::any_cast<const llvm::Function*>(&unit);
+    if (!function || !pass.ends_with("Pass")) return true;
+    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
+    llvm::FindFunctionBackedges(**function, backEdges);
+    if (!backEdges.empty() || isRecursive(**function)) return true;
+    if (!llvm::is_contained({"SROAPass", "EarlyCSEPass", "InstCombinePass", "SimplifyCFGPass"}, pass)) return false;
+    unsigned size = (*function)->getInstructionCount();
+    return std::exchange(sizes[{*function, pass.str()}], size) != size;
+  }
+
+private:
+  static bool isRecursive(const llvm::Function& function) { return function.hasFnAttribute("disable-tail-calls"); }
+
+  std::map<std::pair<const llvm::Function*, std::string>, unsigned> sizes;
+};
 
 } // namespace
 
@@ -71,6 +95,9 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Ta
   llvm::PassInstrumentationCallbacks callbacks;
   llvm::OptNoneInstrumentation skipper(/*DebugLogging=*/false);
   skipper.registerCallbacks(callbacks);
+  StraightCodeFilter filter;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [&](llvm::StringRef pass, const llvm::Any& unit) { return filter.shouldRun(pass, unit); });
   llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);

@@ -27,8 +27,9 @@ std::span<const Pass> allPasses() {
 }
 
 void runMandatoryPasses(Module& module, PassContext& context) {
-  runNamed({"specialize", "structure", "flatten", "resolve-closures", "check-dependence", "settle-reruns"}, module,
-           context);
+  runNamed({"specialize", "structure", "flatten", "resolve-closures", "explain-defaults", "check-dependence",
+            "settle-reruns"},
+           module, context);
   if (context.options.optimize)
     runNamed({"propagate-globals", "inline", "propagate-arguments", "optimize-loops"}, module, context);
   runNamed({"differentiate", "vectorize-lanes"}, module, context);

@@ -31,6 +31,9 @@ extern "C" {
 void talus_zero_tangent_f64(const int64_t* count, Array<double>* zeros) { *zeros = sharedZeros<double>(*count); }
 void talus_zero_tangent_f32(const int64_t* count, Array<float>* zeros) { *zeros = sharedZeros<float>(*count); }
 
+/// Only the oracle, which runs code before the compiler has removed these calls, gets here.
+void talus_note_default(const String* /*choice*/) {}
+
 void talus_is_rerunning(bool* result) { *result = isMuted(); }
 
 /// Griewank's binomial schedule: of `length` passes, how many to run before saving a state in one of the `free` slots.

@@ -38,7 +38,7 @@ Reads TIL text or a module file (- is standard input), verifies it, runs passes,
 )";
 
 /// What `differentiate` needs to have run, in order.
-constexpr std::string_view lowering[] = {"specialize", "structure", "flatten", "resolve-closures"};
+constexpr std::string_view lowering[] = {"specialize", "structure", "flatten", "resolve-closures", "explain-defaults"};
 
 struct Options {
   std::string input;

@@ -6,8 +6,6 @@
 namespace talus::autodiff {
 
 TALUS_DIAGNOSTIC(ReachesCFunction, "{} reaches the C function '{}' here; give it a rule with '@derivative(of: {})'");
-TALUS_DIAGNOSTIC(ReachesLibraryFunction, "{} reaches a library function that has no derivative here; leave it out with "
-                                         "'withoutDerivative(at:)'");
 TALUS_DIAGNOSTIC(ExportsNoDerivative, "'{}' of module '{}' exports no derivative; mark it '@differentiable(reverse)' "
                                       "there, or give it a rule with '@derivative(of: {})'");
 TALUS_DIAGNOSTIC(ExportsOtherParameters,
@@ -143,9 +141,8 @@ ForeignDerivative lookUpWitness(Module& module, Builder& builder, const Inst& ca
                                 DerivativeKind kind) {
   Function& original = *Call(call).callee->def->attributes.function;
   std::string argument = describe(*Call(call).arguments[active.front()]);
-  if (original.convention == Convention::C)
+  if (original.convention != Convention::Talus)
     throw Obstacle(call.location, ReachesCFunction, argument, original.sourceName, original.sourceName);
-  if (original.convention == Convention::Runtime) throw Obstacle(call.location, ReachesLibraryFunction, argument);
 
   Witness witness = WitnessSearch(module, call, active, kind).find();
   auto [type, selection] = subjectOf(original, witness);

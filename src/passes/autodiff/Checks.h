@@ -5,6 +5,7 @@
 
 namespace talus {
 
+bool explainDefaults(Module& module, PassContext& context);
 bool checkDependence(Module& module, PassContext& context);
 bool settleReruns(Module& module, PassContext& context);
 
