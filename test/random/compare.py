@@ -1,4 +1,5 @@
 """Runs a program in several ways, and compares each with the oracle."""
+import math
 import os
 import re
 import subprocess
@@ -59,18 +60,18 @@ def parse(output: str) -> dict[int, Answers]:
     return cases
 
 
-def are_close(expected: list[float], actual: list[float], tolerance: float) -> bool:
-    allowed = tolerance * max([1.0] + [abs(x) for x in expected])
+def are_close(expected: list[float], actual: list[float]) -> bool:
+    allowed = TOLERANCE * max([1.0] + [abs(x) for x in expected])
     return len(expected) == len(actual) and all(abs(a - b) <= allowed for a, b in zip(expected, actual))
 
 
-def difference(expected: Answers, actual: Answers, tolerance: float = TOLERANCE) -> str | None:
+def difference(expected: Answers, actual: Answers) -> str | None:
     if [label for label, _ in expected] != [label for label, _ in actual]:
         return f"other lines are printed\nexpected {expected}\nactual   {actual}"
     gradients = [numbers for label, numbers in expected if label == "gradient"]
     for (label, numbers), (_, others) in zip(expected, actual):
         wanted = gradients[0] if label == "gradient" else numbers
-        if not are_close(wanted, others, tolerance):
+        if not are_close(wanted, others):
             return f"the answers differ\nexpected {label} {wanted}\nactual   {label} {others}"
     return None
 
@@ -96,10 +97,11 @@ class Checker:
             raise Stopped("\n".join(lines[start:start + 8]))
         return parse(result.stdout)
 
-    def is_sensitive(self, program: Program, expected: Answers) -> bool:
+    def is_sensitive(self, program: Program, mode: Mode, answers: Answers) -> bool:
         """Whether rounding could explain a difference, because a tiny nudge of the input changes the answers."""
-        nudged = self.run(program, ORACLE, NUDGE)[program.cases[0].number]
-        return difference(expected, nudged, 10 * TOLERANCE) is not None
+        nudged = self.run(program, mode, NUDGE)[program.cases[0].number]
+        pairs = [(old, new) for (_, old), (_, new) in zip(answers, nudged) if all(map(math.isfinite, old))]
+        return not all(are_close(old, new) for old, new in pairs)
 
     def faults(self, program: Program, modes: Sequence[str]) -> list[Fault]:
         """At most one for each case, in a program of its own if it fails alone."""
@@ -129,11 +131,12 @@ class Checker:
         found = []
         for case in program.cases:
             alone = Program(program.size, [case])
-            if message := difference(expected[case.number], actual.get(case.number, [])):
-                if self.is_sensitive(alone, expected[case.number]):
-                    self.ill_conditioned.add(case.number)
-                else:
-                    found.append(Fault(alone, mode, message))
+            wanted, got = expected[case.number], actual.get(case.number, [])
+            message = difference(wanted, got)
+            if message and (self.is_sensitive(alone, ORACLE, wanted) or self.is_sensitive(alone, MODES[mode], got)):
+                self.ill_conditioned.add(case.number)
+            elif message:
+                found.append(Fault(alone, mode, message))
         return found
 
 

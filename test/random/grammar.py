@@ -185,6 +185,11 @@ KERNELS: Choices = [
     (1, "var `s` = `Real`\nfor `i:Index` in `Range` {\n`loop`if `Bool` {\n`s` -= `Real`\n} else {\n"
         "`s` = `Real` - `s`\n}\n}\nlet `t:Real` = `s`"),
     (1.5, "for `i:Index` in `Range` {\n`loop``!Real` = `Real`\n}"),
+    (1, "let `a:Real` = `Real`\n@checkpoint(slots: 2)\nfor `i:Index` in `Range` {\n"
+        "`loop``!Real` += `a` * `Small`\n`block`}"),
+    (1, "var `a:!Vector` = matmul(matmul(outer(`Vector`, `Vector`), outer(ramp(n), `Vector`)), `Vector`) * 0.1"),
+    (3, "`~a=@Vector`var `t` = `c`\nfor `i` in `Range` {\n`loop`var `s` = 0.0\nfor `j` in 0..<n {\n"
+        "`loop``s` = `s` * `c` + `a`[`j`] * Double(`i`)\n}\n`t` = `t` * `c` + `s`\n}\nvar `b:!Real` = `t` * 0.1"),
     (1.5, "`!Vector`[`Index`] = `c`"), (1, "for `i:Index` in `Range` {\n`loop``!Real` = `c`\n`block`}"),
     (2, "`~a=!Vector`for `i:Index` in `Range` {\n`loop``a`[`i`] = `Real`\n}"),
     (1.5, "`~a=!Vector`for `i:Index` in `a`.indices {\n`loop``a`[`i`] = `a`[`i`] * `Small` + `@Real`\n}"),

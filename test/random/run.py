@@ -15,7 +15,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--talus", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/talus")
     parser.add_argument("--first", type=int, default=0, help="the seed of the first case")
     parser.add_argument("--count", type=int, default=100, help="how many cases")
-    parser.add_argument("--batch", type=int, default=10, help="how many cases share one source file")
+    parser.add_argument("--batch", type=int, default=20, help="how many cases share one source file")
     parser.add_argument("--only", type=int, help="of those cases, run only this one")
     parser.add_argument("--always", default="interpreted", help=f"the modes of every batch, among {','.join(MODES)}")
     parser.add_argument("--in-turn", default=",".join(list(MODES)[1:]), help="modes of which each batch takes one")
