@@ -231,7 +231,7 @@ private:
     Values tangents = coefficients(builder, rule.arguments, withRange({}, 0, rule.arguments.size()), 1);
     Values outputs;
     if (rule.kind == DerivativeKind::Jvp) {
-      outputs = builder.apply(mapped(rule.closure), tangents);
+      outputs = applyRule(builder, inst, mapped(rule.closure), tangents);
     } else {
       Values zeros;
       for (Value* value : rule.values) zeros.push_back(differentiator.tangents.zeroLike(builder, mapped(value)));

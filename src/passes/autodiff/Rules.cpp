@@ -14,6 +14,8 @@ TALUS_DIAGNOSTIC(RuleServesOneMode, "the rule for '{}' is not visibly linear, so
 
 namespace {
 
+constexpr std::string_view linearMark = "linear";
+
 /// Tests the rule's closure as a function of its own argument, whichever closure the rule returns.
 bool isLinearRule(Differentiator& differentiator, const Rule& rule) {
   Function& thunk = *rule.thunk;
@@ -68,8 +70,20 @@ Values expandRule(Differentiator& differentiator, Builder& builder, const Inst& 
   append(operands, results);
   for (size_t i = 0; i < arguments.size(); ++i)
     if (contains(rule.parameters, sourceParameterOf(callee, i))) operands.push_back(arguments[i]);
-  return builder.create(Op::WithRule, operands, typesOf(results), {.integer = static_cast<int64_t>(rule.kind)})
-      ->results;
+  Attributes attributes{.integer = static_cast<int64_t>(rule.kind)};
+  // The library's rules, which have no location, are for factorizations, and promise nothing about NaN.
+  if (callee.location && isLinearRule(differentiator, rule)) attributes.text = linearMark;
+  return builder.create(Op::WithRule, operands, typesOf(results), attributes)->results;
+}
+
+Values applyRule(Builder& builder, const Inst& use, Value* closure, ValueSpan tangents) {
+  if (use.attributes.text != linearMark) return builder.apply(closure, tangents);
+  std::vector<Type> results = closure->type.results();
+  std::vector<Type> types = results;
+  types.insert(types.end(), results.begin(), results.end());
+  Inst* mapped = builder.create(Op::Jvp, joined(joined({&closure, 1}, tangents), tangents), types,
+                                {.indices = withRange({}, 0, tangents.size())});
+  return slice(mapped->results, results.size());
 }
 
 Values applyTranspose(Builder& builder, Value* closure, ValueSpan zeros, ValueSpan tangents) {

@@ -20,6 +20,10 @@ struct RuleUse {
 Values expandRule(Differentiator& differentiator, Builder& builder, const Inst& call, const Indices& activeArguments,
                   DerivativeKind mode);
 
+/// Applies the closure of the `with_rule` `use`. A linear one runs as its own JVP, in which a zero tangent stays zero
+/// even where its slope is infinite or NaN.
+Values applyRule(Builder& builder, const Inst& use, Value* closure, ValueSpan tangents);
+
 /// Applies the transpose of a linear closure, as its VJP at `zeros`.
 Values applyTranspose(Builder& builder, Value* closure, ValueSpan zeros, ValueSpan tangents);
 

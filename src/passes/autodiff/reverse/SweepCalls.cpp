@@ -117,7 +117,7 @@ void Sweep::rule(Builder& builder, const Inst& inst) {
     seeds.push_back(adjoints.of(result) ? adjoints.of(result) : primals.zeroLike(builder, use.values[result->index]));
   Values outputs;
   if (use.kind == DerivativeKind::Vjp) {
-    outputs = builder.apply(closure, seeds);
+    outputs = applyRule(builder, inst, closure, seeds);
   } else {
     Values zeros;
     for (Value* argument : use.arguments) zeros.push_back(primals.zeroLike(builder, argument));
