@@ -99,6 +99,9 @@ void BodyChecker::reportNoFit(const Overloads& functions, const Operands& operan
   std::string_view hint;
   if (hasOperand([](const Type* type) { return type->isOptional(); }))
     hint = "; unwrap the optional with '!', '?\?' or 'if let'";
+  else if (functions.name.starts_with("+") && hasOperand([](const Type* type) { return type->is(TypeKind::Array); }) &&
+           !hasInt)
+    hint = "; to join arrays, use 'append(contentsOf:)'";
   else if (functions.name == "^" && (hasDouble || hasFloat))
     hint = "; for a power, write 'pow(x, y)'";
   else if (hasInt + hasFloat + hasDouble > 1 || (hasInt && !isOperator))

@@ -79,7 +79,7 @@ Expr mathSlope(const Point& at) {
   using namespace std::numbers;
   switch (at.inst.math()) {
   // Where it can, a slope is in terms of the result, so that no second call is needed.
-  case Math::Sqrt: return 0.5 / call(Math::Abs, at.y());
+  case Math::Sqrt: return 0.5 * call(Math::Abs, 1 / at.y()); // +∞ at -0 too
   case Math::Cbrt: return 1 / (3 * at.y() * at.y());
   case Math::Exp: return at.y();
   case Math::Exp2: return ln2 * at.y();

@@ -74,7 +74,7 @@ Values writeCheckShape(Writer& writer, const Values& operands) {
   if (x->type.isArray()) {
     Values counts{writer.count(t), writer.count(x)};
     writer.check(writer.equals(counts[0], counts[1]),
-                 "shape mismatch: the tangent has {} elements where {} are expected", counts);
+                 "shape mismatch: an array or tangent has {} elements where {} are expected", counts);
     if (fixedScalarCount(x->type.element())) return {};
     return writer.forEachIndex(x, {}, [&](Writer& body, Value* index, const Values&) {
       return body.deriveAll(checkShapeOperation, {body.elementAt(x, index), body.elementAt(t, index)});

@@ -57,22 +57,29 @@ void Adjoints::addAt(Builder& builder, Value* base, const Indices& path, ValueSp
   set(place.root, sum);
 }
 
-Value* Adjoints::Loans::borrow(Builder& builder, Value* array) {
+bool Adjoints::Loans::isLent(Value* array) const {
   Place place = adjoints.placeOf(array);
-  bool isActive = adjoints.activity.isActive(array);
-  bool isFree =
-      isActive && std::ranges::none_of(loans, [&](const Loan& loan) {
-        Place lent = adjoints.placeOf(loan.array);
-        auto [mine, theirs] = std::ranges::mismatch(place.path, lent.path);
-        return loan.isFromPlace && lent.root == place.root && (mine == place.path.end() || theirs == lent.path.end());
-      });
+  return std::ranges::any_of(loans, [&](const Loan& loan) {
+    if (!loan.isFromPlace) return false;
+    Place lent = adjoints.placeOf(loan.array);
+    auto [mine, theirs] = std::ranges::mismatch(place.path, lent.path);
+    return lent.root == place.root && (mine == place.path.end() || theirs == lent.path.end());
+  });
+}
+
+Value* Adjoints::Loans::scratchFor(Builder& builder, Value* array) {
+  loans.push_back({nullptr, false});
+  Value* zero = adjoints.primals.zeroLike(builder, array);
+  // Nobody reads it, so it need not start as zero, and takes O(1).
+  return isFlatArray(array->type) ? builder.value(Op::ArrayAllocate, {zero->def->operands[1]}, array->type) : zero;
+}
+
+Value* Adjoints::Loans::borrow(Builder& builder, Value* array) {
+  if (!adjoints.activity.isActive(array)) return scratchFor(builder, array);
+  bool isFree = !isLent(array);
   loans.push_back({array, isFree});
-  if (!isFree) {
-    Value* zero = adjoints.primals.zeroLike(builder, array);
-    // Nobody reads the adjoint of a constant, so it need not start as zero, and takes O(1).
-    if (isActive || !isFlatArray(array->type)) return zero;
-    return builder.value(Op::ArrayAllocate, {zero->def->operands[1]}, array->type);
-  }
+  if (!isFree) return adjoints.primals.zeroLike(builder, array);
+  Place place = adjoints.placeOf(array);
   Value* whole = adjoints.orZero(builder, place.root);
   if (place.path.empty()) return whole;
   Inst* taken = builder.take(whole, place.path, adjoints.primals.restore(place.subscripts));
@@ -88,7 +95,7 @@ void Adjoints::Loans::giveBack(Builder& builder, ValueSpan returned) {
                                             adjoints.primals.restore(place.subscripts), returned[i]));
   }
   for (size_t i = 0; i < loans.size(); ++i)
-    if (!loans[i].isFromPlace) adjoints.add(builder, loans[i].array, returned[i]);
+    if (!loans[i].isFromPlace && loans[i].array) adjoints.add(builder, loans[i].array, returned[i]);
 }
 
 } // namespace talus::autodiff

@@ -34,13 +34,18 @@ public:
   public:
     explicit Loans(Adjoints& adjoints) : adjoints(adjoints) {}
     Value* borrow(Builder& builder, Value* array);
+    /// An array of the same shape, for additions that are dropped.
+    Value* scratchFor(Builder& builder, Value* array);
+    /// Whether its adjoint, or one that may overlap it, is out already.
+    bool isLent(Value* array) const;
     /// Takes them back, in the order in which they were borrowed.
     void giveBack(Builder& builder, ValueSpan returned);
 
   private:
     struct Loan {
+      /// Null for scratch.
       Value* array;
-      /// False for a zero, which stands in where the place may be lent already, or there is none.
+      /// False for a zero, which stands in where the place may be lent already.
       bool isFromPlace;
     };
     Adjoints& adjoints;

@@ -61,8 +61,9 @@ private:
   void parallelMap(Builder& builder, Inst& inst);
   Indices seededResults(ValueSpan results) const;
   /// Gives `run` the accumulators of the selected arguments, and adds the adjoints that it returns.
+  /// If `isRepeatable`, it runs once more for each argument that shares its adjoint, so that no second one is made.
   void pullBack(Builder& builder, ValueSpan arguments, Type callee, const Indices& selected,
-                FunctionRef<Values(const Values& accumulators)> run);
+                FunctionRef<Values(const Values& accumulators)> run, bool isRepeatable = false);
   Values rerun(Builder& builder, const Function& original, FunctionRef<Values()> run);
 
   unsigned loopDepth = 0;

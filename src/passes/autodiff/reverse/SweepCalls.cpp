@@ -7,6 +7,8 @@
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
+#include <utility>
+
 namespace talus::autodiff {
 namespace {
 
@@ -35,15 +37,25 @@ Indices Sweep::seededResults(ValueSpan results) const {
 }
 
 void Sweep::pullBack(Builder& builder, ValueSpan given, Type callee, const Indices& selected,
-                     FunctionRef<Values(const Values& accumulators)> run) {
+                     FunctionRef<Values(const Values& accumulators)> run, bool isRepeatable) {
   Values arguments = pick(given, selected);
   Indices lent =
       positionsWhere(selected.size(), [&](size_t i) { return takesAccumulator(callee.parameters()[selected[i]]); });
-  Adjoints::Loans loans(adjoints);
-  Values accumulators;
-  for (int i : lent) accumulators.push_back(loans.borrow(builder, arguments[i]));
-  Values returned = run(accumulators);
-  loans.giveBack(builder, pick(returned, lent));
+  Values returned;
+  Indices waiting = lent;
+  do {
+    Adjoints::Loans loans(adjoints);
+    Indices due = std::exchange(waiting, {});
+    Values accumulators;
+    for (int i : lent) {
+      bool waits = isRepeatable && contains(due, i) && loans.isLent(arguments[i]);
+      if (waits) waiting.push_back(i);
+      accumulators.push_back(contains(due, i) && !waits ? loans.borrow(builder, arguments[i])
+                                                        : loans.scratchFor(builder, arguments[i]));
+    }
+    returned = run(accumulators);
+    loans.giveBack(builder, pick(returned, lent));
+  } while (!waiting.empty());
   for (size_t i = 0; i < arguments.size(); ++i)
     if (!contains(lent, i)) adjoints.add(builder, arguments[i], returned[i]);
 }
@@ -105,8 +117,12 @@ void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection&
   primals.noteTapeUse();
   Value* reverse = knownReverse ? builder.functionRef(*knownReverse) : primals.restore(returned);
   Values operands = joined(primals.restore(joined({&tape, 1}, pick(arguments, kept))), seeds);
-  pullBack(builder, arguments, callee, selection.parameters,
-           [&](const Values& accumulators) { return builder.apply(reverse, joined(operands, accumulators)); });
+  // A witness cannot lead back here, so repeating its reverse function costs a constant factor.
+  bool isRepeatable = vjp->definedBy(Op::WitnessFunction) &&
+                      std::ranges::all_of(seeds, [](Value* seed) { return seed->type.isFloat(); });
+  pullBack(
+      builder, arguments, callee, selection.parameters,
+      [&](const Values& accumulators) { return builder.apply(reverse, joined(operands, accumulators)); }, isRepeatable);
 }
 
 void Sweep::rule(Builder& builder, const Inst& inst) {
