@@ -10,6 +10,10 @@ from pathlib import Path
 from timing import BENCH, benchmark, interleaved_medians, report, run
 
 PROGRAMS = BENCH / "gradients"
+GROUPS = {
+    "used in tuning": ("Diffusion", "HiddenMarkov", "NBody", "OptionPrice", "Tridiagonal"),
+    "not used in tuning": ("Convolution", "Factorization", "Garch", "SurfaceArea", "TimeWarping"),
+}
 
 
 def build(talus: Path, name: str) -> Path:
@@ -48,9 +52,9 @@ def main() -> None:
         gradient = assembly[assembly.index('softMaximumGradient(_:)":'):]
         report("LogSumExp: vector instructions in the gradient", len(re.findall(r"\bv\w+pd\b.*%[yz]mm", gradient)), "")
 
-        others = sorted(path.stem for path in PROGRAMS.glob("*.cpp") if path.stem != "LogSumExp")
-        mean = statistics.geometric_mean(against_cpp(talus, name, repeats) for name in others)
-        report("their geometric mean", mean, "×", "at most 2.5")
+        for group, names in GROUPS.items():
+            mean = statistics.geometric_mean(against_cpp(talus, name, repeats) for name in names)
+            report(f"geometric mean of the programs {group}", mean, "×", "at most 2.5")
 
         loop, slope, peak = numbers(build(talus, "Checkpoint"))
         report("checkpoints over 10⁷ steps: gradient ÷ loop", slope / loop, "×", "at most 6")

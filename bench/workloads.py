@@ -27,6 +27,7 @@ class Workload:
         self.expected = run([sys.executable, BENCH / "generate.py", kind, self.folder, f"--size={size}"]).output.split()
         for source in self.folder.glob("*.talus"):
             text = source.read_text()
+            text = re.sub(r"\blong\b", "lengthy", text)  # a keyword of C
             for pattern, replacement in TO_C:
                 text = re.sub(f"^{pattern}$", replacement, text, flags=re.M)
             source.with_suffix(".c").write_text("#include <math.h>\n#include <stdio.h>\n" + text)

@@ -39,8 +39,8 @@ void runFinalPasses(Module& module, PassContext& context) {
   if (context.options.optimize) {
     runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "prune-tapes"}, module,
              context);
-    runNamed({"optimize-loops", "skip-fills", "reuse-arrays", "interleave-loops", "hoist-checks", "split-math",
-              "promote-parts", "unswitch-scales", "outline"},
+    runNamed({"optimize-loops", "split-scatters", "skip-fills", "reuse-arrays", "interleave-loops", "hoist-checks",
+              "split-math", "promote-parts", "unswitch-scales", "outline"},
              module, context);
   }
   runNamed({"dce", "ownership"}, module, context);

@@ -47,6 +47,8 @@ bool interleaveLoops(Function& function, EffectAnalysis& effects);
 bool hoistChecks(Function& function, EffectAnalysis& effects);
 /// Makes an innermost loop carry the one row or element that it touches, in place of the whole array.
 bool promoteParts(Function& function, EffectAnalysis& effects);
+/// Moves all but one run of reorderable additions to an array to after an innermost loop.
+bool splitScatters(Function& function, EffectAnalysis& effects);
 /// Tests before an innermost loop whether the tangents that it scales are zero.
 bool unswitchScales(Function& function, EffectAnalysis& effects);
 /// Leaves unset the elements of a new array that a product or a loop overwrites at once.

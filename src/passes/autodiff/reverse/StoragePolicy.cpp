@@ -163,23 +163,33 @@ bool StoragePolicy::recomputes(const Value* value, FunctionRef<bool(const Value*
     break;
   default: break;
   }
-  int budget = recomputeBudget;
-  return isCheap(value, facts.homeOf(value), isAtHand, budget);
+  Allowance allowance{recomputeBudget};
+  return isCheap(value, facts.homeOf(value), isAtHand, allowance);
+}
+
+bool StoragePolicy::mustBeStored(const Value* value) const {
+  if (value->definedBy(Op::Extract)) return !isAvailable(value->def->operands[0]);
+  return !value->def || (!isSimple(*value->def) && value->def->op != Op::GlobalGet);
 }
 
 bool StoragePolicy::isCheap(const Value* value, const Block* home, FunctionRef<bool(const Value*)> isAtHand,
-                            int& budget) const {
+                            Allowance& allowance) const {
   const Inst& inst = *value->def;
   // No array is kept for its count alone.
   if (inst.op == Op::ArrayCount) return isAtHand(inst.operands[0]) && facts.isStable(inst.operands[0]);
-  if (!isSimple(inst) || --budget < 0) return false;
+  if (!isSimple(inst) || --allowance.instructions < 0) return false;
   return std::ranges::all_of(inst.operands, [&](const Value* operand) {
     if (operand->type.isArray() && !isAvailable(operand)) return false;
     if (isAtHand(operand) || facts.homeOf(operand) != home || operand->definedBy(Op::Constant)) return true;
-    if (operand->type.isArray()) return !BodyFacts::lender(operand) || isCheap(operand, home, isAtHand, budget);
+    if (operand->type.isArray()) return !BodyFacts::lender(operand) || isCheap(operand, home, isAtHand, allowance);
+    // Storing the one source of a value costs no more than storing the value, and other values may share it.
+    if (value->type.isFloat() && operand->type.isFloat() && mustBeStored(operand)) {
+      if (!allowance.source) allowance.source = operand;
+      return allowance.source == operand;
+    }
     // An index is mostly needed anyway, for the adjoint.
     if (!operand->def) return operand->type.is(TypeKind::Int);
-    return operand->definedBy(Op::GlobalGet) || isCheap(operand, home, isAtHand, budget);
+    return operand->definedBy(Op::GlobalGet) || isCheap(operand, home, isAtHand, allowance);
   });
 }
 

@@ -18,8 +18,16 @@ public:
   bool recomputes(const Value* value, FunctionRef<bool(const Value*)> isAtHand) const;
 
 private:
+  /// What making one value again may still take.
+  struct Allowance {
+    int instructions;
+    const Value* source = nullptr;
+  };
+
+  bool mustBeStored(const Value* value) const;
   bool isMadeInItsBlock(const Value* array) const;
-  bool isCheap(const Value* value, const Block* home, FunctionRef<bool(const Value*)> isAtHand, int& budget) const;
+  bool isCheap(const Value* value, const Block* home, FunctionRef<bool(const Value*)> isAtHand,
+               Allowance& allowance) const;
 
   const BodyFacts& facts;
   Values given;
