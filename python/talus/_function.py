@@ -94,7 +94,7 @@ class Function:
             outputs = self._calls["vjp"](*arguments, seed)
         except StopError as error:
             # Only then is it worth running the function again, for the shape of its result.
-            if "the tangent" in str(error):
+            if "shape mismatch" in str(error):
                 self._check_shape(self.result_type, self(*arguments), self._entries["vjp"].inputs[-1], seed)
             raise
         return outputs[0], _one_or_all(outputs[1:])
