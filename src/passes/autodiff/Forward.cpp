@@ -2,6 +2,7 @@
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
+#include "passes/analysis/Moves.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Outline.h"
@@ -87,17 +88,10 @@ private:
 
   void transform(Builder& builder, const Inst& inst) {
     if (hasSlopes(inst)) return transformArithmetic(builder, inst);
+    if (movesElements(inst.op)) return mirror(builder, inst);
     switch (inst.op) {
     case Op::Convert:
-    case Op::Select:
-    case Op::Aggregate:
-    case Op::Extract:
-    case Op::Update:
-    case Op::Take:
-    case Op::ArrayLiteral:
-    case Op::ArrayRepeat:
-    case Op::ArrayAppend:
-    case Op::ArrayDropLast: return mirror(builder, inst);
+    case Op::Select: return mirror(builder, inst);
     case Op::MatrixProduct: return transformProduct(builder, inst);
     case Op::If: return transformIf(builder, inst);
     case Op::WithRule: return transformRule(builder, inst);

@@ -1,5 +1,6 @@
 // Decides whether a hand-written pullback or differential may be transposed to serve the other mode.
 #include "ir/Views.h"
+#include "passes/analysis/Moves.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Rules.h"
 
@@ -103,6 +104,7 @@ private:
   Degrees ofInstruction(const Inst& inst, ValueTable<Degree>& degrees) {
     Degrees operands = of(inst.operands, degrees);
     if (isCall(inst.op)) return ofCall(inst, operands);
+    if (movesElements(inst.op)) return {mixOf(operands)};
     switch (inst.op) {
     case Op::Constant: return {inst.attributes.real == 0 ? Degree::Zero : Degree::Constant};
     case Op::Default:
@@ -111,15 +113,7 @@ private:
     case Op::Add:
     case Op::Subtract:
     case Op::Negate:
-    case Op::Select:
-    case Op::Aggregate:
-    case Op::Extract:
-    case Op::Update:
-    case Op::Take:
-    case Op::ArrayLiteral:
-    case Op::ArrayRepeat:
-    case Op::ArrayAppend:
-    case Op::ArrayDropLast: return {mixOf(operands)};
+    case Op::Select: return {mixOf(operands)};
     case Op::Multiply:
     case Op::Scale: return {product(operands[0], operands[1])};
     case Op::Divide: return {operands[1] <= Degree::Constant ? operands[0] : Degree::Other};

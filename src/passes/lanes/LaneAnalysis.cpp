@@ -1,6 +1,7 @@
 #include "passes/lanes/LaneAnalysis.h"
 
 #include "ir/Views.h"
+#include "passes/analysis/Moves.h"
 
 #include <algorithm>
 
@@ -129,28 +130,20 @@ void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
     return;
   }
   if (effectOf(inst.op) == Effect::Terminator || std::ranges::none_of(inst.operands, varies)) return;
-  switch (inst.op) {
-  case Op::ArrayCount:
-  case Op::LaneAny:
-  case Op::LaneMean: return;
-  case Op::Select: lanesPart |= varies(inst.operands[0]) && !isScalar(inst.result()->type); break;
-  case Op::MatrixProduct:
-    lanesPart |= varies(MatrixProduct(inst).left) && varies(MatrixProduct(inst).right);
-    [[fallthrough]];
-  case Op::Aggregate:
-  case Op::Extract:
-  case Op::Update:
-  case Op::Take:
-  case Op::ArrayLiteral:
-  case Op::ArrayRepeat:
-  case Op::ArrayAppend:
-  case Op::ArrayDropLast:
+  if (inst.op == Op::MatrixProduct) lanesPart |= varies(MatrixProduct(inst).left) && varies(MatrixProduct(inst).right);
+  if (inst.op == Op::MatrixProduct || movesElements(inst.op)) {
     // Only the floating-point parts of an array have lanes.
     lanesPart |= std::ranges::any_of(inst.operands,
                                      [&](Value* operand) { return varies(operand) && !operand->type.holdsFloats(); });
     for (Value* result : inst.results)
       if (result->type.holdsFloats()) mark(result, instance);
     return;
+  }
+  switch (inst.op) {
+  case Op::ArrayCount:
+  case Op::LaneAny:
+  case Op::LaneMean: return;
+  case Op::Select: lanesPart |= varies(inst.operands[0]) && !isScalar(inst.result()->type); break;
   default: lanesPart |= inst.results.size() != 1 || !isScalar(inst.result()->type); break;
   }
   for (Value* result : inst.results) mark(result, instance);
