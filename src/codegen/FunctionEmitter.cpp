@@ -133,25 +133,8 @@ void FunctionEmitter::emitInst(const Inst& inst) {
   switch (inst.op) {
   case Op::Constant: return define(inst.result(), constant(inst));
   case Op::Default: return define(inst.result(), code.defaultOf(inst.result()->type));
-  case Op::Add:
-  case Op::Subtract:
-  case Op::Multiply:
-  case Op::Divide:
-  case Op::Remainder:
-  case Op::Negate:
-  case Op::And:
-  case Op::Or:
-  case Op::Xor:
-  case Op::Not:
-  case Op::ShiftLeft:
-  case Op::ShiftRight:
-  case Op::Equal:
-  case Op::NotEqual:
-  case Op::Less:
-  case Op::LessEqual:
-  case Op::Convert:
-  case Op::Math:
-  case Op::Scale:
+#define SCALAR_OP(Name, Spelling, Effect) case Op::Name:
+#include "ir/Ops.def"
   case Op::LaneSplat:
   case Op::LaneIndices:
   case Op::LaneGet:

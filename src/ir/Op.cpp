@@ -42,4 +42,13 @@ std::optional<MathFunction> mathFunctionNamed(std::string_view name) {
   return named<MathFunction>(mathFunctions, name);
 }
 
+bool isScalarOp(Op op) {
+  switch (op) {
+#define SCALAR_OP(Name, Spelling, Kind) case Op::Name:
+#include "ir/Ops.def"
+    return true;
+  default: return false;
+  }
+}
+
 } // namespace talus

@@ -64,6 +64,8 @@ inline constexpr std::string_view flagSpellings[] = {"reassociate",    "reversed
 std::string_view spelling(Op op);
 std::string_view spelling(MathFunction function);
 Effect effectOf(Op op);
+/// Whether it is in the group `SCALAR_OP` of Ops.def.
+bool isScalarOp(Op op);
 unsigned arity(MathFunction function);
 std::optional<Op> opNamed(std::string_view name);
 std::optional<MathFunction> mathFunctionNamed(std::string_view name);

@@ -142,25 +142,9 @@ private:
     case Op::Default:
     case Op::Variable:
     case Op::IsConstant: return operands.give({});
-    case Op::Add:
-    case Op::Subtract:
-    case Op::Multiply:
-    case Op::Divide:
-    case Op::Remainder:
-    case Op::Negate:
-    case Op::And:
-    case Op::Or:
-    case Op::Xor:
-    case Op::Not:
-    case Op::ShiftLeft:
-    case Op::ShiftRight:
-    case Op::Equal:
-    case Op::NotEqual:
-    case Op::Less:
-    case Op::LessEqual:
-    case Op::Convert:
-    case Op::Math:
-    case Op::Scale: return operands.give(compute(operands));
+#define SCALAR_OP(Name, Spelling, Effect) case Op::Name:
+#include "ir/Ops.def"
+      return operands.give(compute(operands));
     case Op::Select: return operands.give(select(operands));
 
     case Op::Aggregate:

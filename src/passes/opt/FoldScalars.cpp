@@ -111,25 +111,14 @@ Value* Simplifier::fold(Inst& inst) {
   switch (inst.op) {
   case Op::Constant:
   case Op::Default: return pooled(inst);
-  case Op::Add:
-  case Op::Subtract:
-  case Op::Multiply:
-  case Op::Divide:
-  case Op::Remainder:
-  case Op::Negate:
-  case Op::And:
-  case Op::Or:
-  case Op::Xor:
-  case Op::Not:
-  case Op::ShiftLeft:
-  case Op::ShiftRight:
+#define ARITHMETIC_OP(Name, Spelling, Effect) case Op::Name:
+#include "ir/Ops.def"
     if (type.is(TypeKind::Bool)) return foldLogic(inst);
     if (type.is(TypeKind::Int)) return foldInteger(inst);
     return type.isFloat() || type.element().isFloat() ? foldReal(inst) : nullptr;
-  case Op::Equal:
-  case Op::NotEqual:
-  case Op::Less:
-  case Op::LessEqual: return foldComparison(inst);
+#define COMPARISON_OP(Name, Spelling, Effect) case Op::Name:
+#include "ir/Ops.def"
+    return foldComparison(inst);
   case Op::Select: return foldSelect(first, inst.operands[1], inst.operands[2]);
   case Op::Convert: return foldConvert(first, type);
   case Op::Math: return foldMath(inst);

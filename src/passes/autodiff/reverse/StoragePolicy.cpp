@@ -14,22 +14,6 @@ constexpr size_t maxSums = 64;
 
 bool isSimple(const Inst& inst) {
   switch (inst.op) {
-  case Op::Add:
-  case Op::Subtract:
-  case Op::Multiply:
-  case Op::Negate:
-  case Op::And:
-  case Op::Or:
-  case Op::Xor:
-  case Op::Not:
-  case Op::ShiftLeft:
-  case Op::ShiftRight:
-  case Op::Equal:
-  case Op::NotEqual:
-  case Op::Less:
-  case Op::LessEqual:
-  case Op::Convert:
-  case Op::Scale:
   case Op::Extract:
   case Op::WithoutDerivative: return true;
   case Op::Select: return inst.result()->type.isTrivial();
@@ -37,7 +21,7 @@ bool isSimple(const Inst& inst) {
   case Op::Remainder: return inst.operands[1]->definedBy(Op::Constant) && !inst.result()->type.isFloat();
   case Op::Math:
     return inst.math() == MathFunction::Abs || inst.math() == MathFunction::Min || inst.math() == MathFunction::Max;
-  default: return false;
+  default: return isScalarOp(inst.op);
   }
 }
 
