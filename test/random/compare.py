@@ -1,6 +1,9 @@
 """Runs a program in several ways, and compares each with the oracle."""
+from __future__ import annotations
+
 import math
 import os
+import platform
 import re
 import subprocess
 from collections.abc import Sequence
@@ -9,8 +12,10 @@ from typing import NamedTuple
 
 from program import Program
 
-TOLERANCE = 1e-9
-NUDGE = 1e-12
+NUDGE = 1e-3
+"""As a share of the tolerance."""
+DIRECTED_ROUNDINGS = {"x86_64": (0x400, 0x800), "aarch64": (0x400000, 0x800000)}.get(platform.machine(), ())
+"""The arguments of C's `fesetround` that round up and down."""
 LARGEST_NUMBER = 1e9
 TIME_LIMIT = 300
 
@@ -20,6 +25,9 @@ Answers = list[tuple[str, list[float]]]
 class Mode(NamedTuple):
     flags: tuple[str, ...]
     is_split: bool = False
+
+    def interpreted(self) -> Mode:
+        return self if self.flags[0].startswith("--") else Mode(("--interpret", *self.flags), self.is_split)
 
 
 ORACLE = Mode(("--oracle",))
@@ -60,18 +68,18 @@ def parse(output: str) -> dict[int, Answers]:
     return cases
 
 
-def are_close(expected: list[float], actual: list[float]) -> bool:
-    allowed = TOLERANCE * max([1.0] + [abs(x) for x in expected])
+def are_close(expected: list[float], actual: list[float], tolerance: float) -> bool:
+    allowed = tolerance * max([1.0] + [abs(x) for x in expected])
     return len(expected) == len(actual) and all(abs(a - b) <= allowed for a, b in zip(expected, actual))
 
 
-def difference(expected: Answers, actual: Answers) -> str | None:
+def difference(expected: Answers, actual: Answers, tolerance: float) -> str | None:
     if [label for label, _ in expected] != [label for label, _ in actual]:
         return f"other lines are printed\nexpected {expected}\nactual   {actual}"
     gradients = [numbers for label, numbers in expected if label == "gradient"]
     for (label, numbers), (_, others) in zip(expected, actual):
         wanted = gradients[0] if label == "gradient" else numbers
-        if not are_close(wanted, others):
+        if not are_close(wanted, others, tolerance):
             return f"the answers differ\nexpected {label} {wanted}\nactual   {label} {others}"
     return None
 
@@ -81,10 +89,10 @@ class Checker:
         self.talus, self.folder = talus, folder
         self.ill_conditioned: set[int] = set()
 
-    def run(self, program: Program, mode: Mode, nudge: float = 0) -> dict[int, Answers]:
+    def run(self, program: Program, mode: Mode, nudge: float = 0, rounding: int = 0) -> dict[int, Answers]:
         main = program.write(self.folder / "source", mode.is_split)
         command = [str(self.talus), "run", "-j", "1", "--cache-dir", str(self.folder / "cache"), *mode.flags, str(main),
-                   "--", str(nudge)]
+                   "--", str(nudge), str(rounding)]
         environment = {**os.environ, "TALUS_VERIFY": "1", "TALUS_CHECK_LEAKS": "1", "TALUS_THREADS": "2"}
         try:
             result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace",
@@ -98,10 +106,25 @@ class Checker:
         return parse(result.stdout)
 
     def is_sensitive(self, program: Program, mode: Mode, answers: Answers) -> bool:
-        """Whether rounding could explain a difference, because a tiny nudge of the input changes the answers."""
-        nudged = self.run(program, mode, NUDGE)[program.cases[0].number]
-        pairs = [(old, new) for (_, old), (_, new) in zip(answers, nudged) if all(map(math.isfinite, old))]
-        return not all(are_close(old, new) for old, new in pairs)
+        """Whether the answers move when the input is nudged, or when all arithmetic rounds up or down.
+
+        Only the latter shows what `(huge + x) - huge` loses. It is tried in the interpreter alone, since vectorized
+        math functions may count on rounding to the nearest.
+        """
+        case = program.cases[0]
+
+        def moves(before: Answers, after: dict[int, Answers]) -> bool:
+            return not all(are_close(old, new, case.tolerance) for (_, old), (_, new) in zip(before, after[case.number])
+                           if all(map(math.isfinite, old)))
+
+        try:
+            if moves(answers, self.run(program, mode, nudge=NUDGE * case.tolerance)):
+                return True
+            nearest = self.run(program, mode.interpreted())[case.number]
+            return any(moves(nearest, self.run(program, mode.interpreted(), rounding=rounding))
+                       for rounding in DIRECTED_ROUNDINGS)
+        except Stopped:
+            return False
 
     def faults(self, program: Program, modes: Sequence[str]) -> list[Fault]:
         """At most one for each case, in a program of its own if it fails alone."""
@@ -123,6 +146,8 @@ class Checker:
         return [fault for half in halves(program) for fault in self.faults(half, modes)]
 
     def faults_in_mode(self, program: Program, mode: str, expected: dict[int, Answers]) -> list[Fault]:
+        if not program.cases:
+            return []
         try:
             actual = self.run(program, MODES[mode])
         except Stopped as stop:
@@ -132,7 +157,7 @@ class Checker:
         for case in program.cases:
             alone = Program(program.size, [case])
             wanted, got = expected[case.number], actual.get(case.number, [])
-            message = difference(wanted, got)
+            message = difference(wanted, got, case.tolerance)
             if message and (self.is_sensitive(alone, ORACLE, wanted) or self.is_sensitive(alone, MODES[mode], got)):
                 self.ill_conditioned.add(case.number)
             elif message:

@@ -1,24 +1,30 @@
-"""Grows one case from a seed, by filling the templates of grammar.py."""
+"""Grows one case from a seed, by filling the templates of a grammar."""
 from __future__ import annotations
 
 import random
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
-import grammar
-from grammar import SORTS, Choices
+from core import CORE
+from features import SORTS, Feature
+from grammar import EXPORT, Choices, Form
 from tree import BLOCK, STATEMENT, Case, Function, Node
 
 DEEPEST_LOOP = 3
 HIGHEST_ORDER = 2
 MOST_FUNCTIONS = 4
 MODULE_COUNT = 3
-INPUTS: Choices = [(12, "Vector"), (2, "Real"), (3, "Body"), (2, "Pair"), (1, "Grid"), (1, "Matrix"), (1, "Shape")]
+TOLERANCE = 1e-9
+FEATURE_WEIGHT = 2.5
+ORDERS = {"printing": 1, "first order": 1, "second order": 2, "third order": 3}
+SQUARES = ("Grid", "Matrix")
 
 # Half of the cases avoid these, and so are dense loops over arrays.
 ELABORATE = re.compile("Bod|Shape|Maybe|Pair|Map|Matrix|List|call|nested|parallel")
+# With long arrays, cases avoid these, whose cost is in n².
+QUADRATIC = re.compile("Grid|Matrix|Flat|Bodies|outer|nested")
 
 
 class Unavailable(Exception):
@@ -31,8 +37,7 @@ class Variable(NamedTuple):
     is_mutable: bool = False
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     variables: tuple[Variable, ...] = ()
     fuel: int = 2
     """How much deeper an expression may grow."""
@@ -46,15 +51,15 @@ class Scope:
     can_print: bool = False
 
     def seeing(self, variables: Sequence[Variable]) -> Scope:
-        return replace(self, variables=self.variables + tuple(variables))
+        return self._replace(variables=self.variables + tuple(variables))
 
     def deeper(self) -> Scope:
-        return replace(self, fuel=self.fuel - 1)
+        return self._replace(fuel=self.fuel - 1)
 
 
 class Callee(NamedTuple):
     name: str
-    parameters: tuple[Variable, ...]
+    use: str
     result: str
     made_in: Scope
 
@@ -114,6 +119,11 @@ class Filling:
             return self.enter(hole)
         if hole in ("break", "continue", "return", "print"):
             return self.special_statement(hole)
+        if hole == "closed":
+            self.scope = scope._replace(variables=tuple(v for v in scope.variables if v.sort == "Index"))
+            return ""
+        if word == "range":
+            return str(generator.random.randint(*map(int, argument.split())))
         if hole == "c":
             return f"{generator.random.uniform(0.1, 1):.4f}"
         if "=" in hole:
@@ -126,25 +136,28 @@ class Filling:
 
     def declare(self, hole: str) -> str:
         label, _, sort = hole.partition(":")
-        name = self.names[label] = self.generator.new_name()
+        name = self.names[label] = label if label == "self" else self.generator.new_name()
         self.binds.append(name)
         if sort:
             self.pending.append(Variable(name, sort.removeprefix("!"), sort[0] == "!"))
-        return name
+        return "" if label == "self" else name
 
     def parameters(self, declarations: str) -> str:
         captured = tuple(variable._replace(is_mutable=False) for variable in self.scope.variables)
-        self.scope = replace(self.scope, variables=captured, result="", can_break=False)
-        listed = ", ".join(f"{self.declare(hole)}: {SORTS[hole.split(':')[1]].type}" for hole in declarations.split())
+        self.scope = self.scope._replace(variables=captured, result="", can_break=False)
+        listed = []
+        for hole in declarations.split():
+            sort = hole.partition(":")[2]
+            listed.append(f"{self.declare(hole)}: {'inout ' * (sort[0] == '!')}{SORTS[sort.removeprefix('!')].type}")
         self.reveal()
-        return f"({listed}) in"
+        return f"({', '.join(listed)}) in"
 
     def enter(self, kind: str) -> str:
         scope = self.scope
         if kind in ("loop", "each"):
-            self.scope = replace(scope, loops=scope.loops + 1, can_break=scope.can_break or kind == "loop")
+            self.scope = scope._replace(loops=scope.loops + 1, can_break=scope.can_break or kind == "loop")
         else:
-            self.scope = replace(scope, order=scope.order + (kind == "nested"), can_print=False)
+            self.scope = scope._replace(order=scope.order + (kind == "nested"), can_print=False)
         require(self.scope.loops <= DEEPEST_LOOP and self.scope.order <= self.generator.highest_order)
         return ""
 
@@ -160,28 +173,37 @@ class Filling:
 
 
 class Generator:
-    def __init__(self, number: int) -> None:
-        self.number = number
+    def __init__(self, number: int, features: Sequence[Feature], is_long: bool) -> None:
+        self.number, self.features, self.is_long = number, features, is_long
+        self.grammar = sum((feature.grammar.weighted(FEATURE_WEIGHT) for feature in features), CORE)
         self.random = random.Random(number)
         self.name_count = 0
         self.function_count = 0
         self.functions: list[Function] = []
         self.callees: list[Callee] = []
-        self.highest_order = HIGHEST_ORDER + (self.random.random() < 0.1)
-        self.is_plain = self.random.random() < 0.5
-        # Each case favours some templates and lacks others, so that rare pairs meet.
+        self.highest_order = min((feature.highest_order for feature in features if feature.highest_order),
+                                 default=HIGHEST_ORDER + (self.random.random() < 0.1))
+        self.is_plain = self.random.random() < (0.2 if features else 0.5)
+        self.is_terse = self.is_plain or bool(features)
+        self.styles = [(weight, style) for weight, style in self.grammar.styles if ORDERS[style] <= self.highest_order]
         self.biases: dict[str, float] = {}
+        self.running_weights: dict[int, list[float]] = {}
 
     def new_name(self) -> str:
         self.name_count += 1
         return f"v{self.name_count}"
 
     def choose(self, choices: Choices) -> str:
-        for _, choice in choices:
-            if choice not in self.biases:
-                is_rare = self.is_plain and ELABORATE.search(choice)
-                self.biases[choice] = 0.03 if is_rare else self.random.choice((0.1, 0.5, 1, 1, 1, 4))
-        return self.random.choices([choice for _, choice in choices], [w * self.biases[c] for w, c in choices])[0]
+        if id(choices) not in self.running_weights:
+            self.running_weights[id(choices)] = list(accumulate(w * self.bias(choice) for w, choice in choices))
+        return self.random.choices(choices, cum_weights=self.running_weights[id(choices)])[0][1]
+
+    def bias(self, choice: str) -> float:
+        """Each case favours some templates and lacks others, so that rare pairs meet."""
+        if choice not in self.biases:
+            is_rare = self.is_plain and ELABORATE.search(choice) or self.is_long and QUADRATIC.search(choice)
+            self.biases[choice] = 0.03 if is_rare else self.random.choice((0.1, 0.5, 1, 1, 1, 4))
+        return self.biases[choice]
 
     def fill(self, scope: Scope, sort: str, template: str, **names: str | Node) -> Node:
         return Filling(self, scope, names).fill(sort, template)
@@ -198,10 +220,11 @@ class Generator:
     def place(self, scope: Scope, sort: str, is_assigned: bool) -> Node:
         whole = [v.name for v in scope.variables if v.sort == sort and v.is_mutable >= is_assigned]
         node_sort, part = "" if is_assigned else sort, None
-        if sort in grammar.PARTS and (not whole or self.random.random() < (0.55 if sort == "Real" else 0.3)):
-            mark, inner = "!" if is_assigned else "@", replace(scope, fuel=min(scope.fuel, 1))
+        parts = self.grammar.parts.get(sort)
+        if parts and (not whole or self.random.random() < (0.55 if sort == "Real" else 0.3)):
+            mark, inner = "!" if is_assigned else "@", scope._replace(fuel=min(scope.fuel, 1))
             part = self.first_available(
-                lambda: self.fill(inner, node_sort, self.choose(grammar.PARTS[sort]).replace("?", mark)),
+                lambda: self.fill(inner, node_sort, re.sub(r"\?(?=[A-Z])", mark, self.choose(parts))),
                 4 if whole else 12)
         if part:
             return part
@@ -213,50 +236,52 @@ class Generator:
         node = None
         if scope.fuel <= 0 or self.random.random() < (0.7 if sort == "Index" else 0.3):
             node = self.first_available(lambda: self.place(scope, sort, False), 1)
-        if not node and scope.fuel <= 0 and sort in grammar.ENDINGS:
-            node = self.first_available(lambda: self.fill(scope.deeper(), sort, grammar.ENDINGS[sort]), 1)
+        if not node and scope.fuel <= 0 and sort in self.grammar.endings:
+            node = self.first_available(lambda: self.fill(scope.deeper(), sort, self.grammar.endings[sort]), 1)
         if not node and scope.fuel > -2:
             node = self.first_available(
-                lambda: self.fill(scope.deeper(), sort, self.choose(grammar.EXPRESSIONS[sort])), 6)
+                lambda: self.fill(scope.deeper(), sort, self.choose(self.grammar.expressions[sort])), 6)
         return node or Node(sort, (SORTS[sort].simplest,))
 
     def statement_template(self, scope: Scope) -> str:
-        kind, sort = self.random.random(), self.choose(grammar.VALUES)
+        kind, sort = self.random.random(), self.choose(self.grammar.values)
         if not any(variable.is_mutable for variable in scope.variables) and scope.variables:
             copied = self.random.choice(scope.variables).sort
-            return f"var `a:!{copied}` = `@{copied}`" if copied in grammar.PARTS else "var `a:!Real` = `Real`"
+            return f"var `a:!{copied}` = `@{copied}`" if copied in self.grammar.parts else "var `a:!Real` = `Real`"
         if self.random.random() < (0.6 if self.is_plain else 0.15) and scope.nesting > 0:
-            return self.choose(grammar.KERNELS)
+            return self.choose(self.grammar.kernels)
         if kind < 0.15:
             return f"var `a:!{sort}` = `{sort}`"
         if kind < 0.22:
             return f"let `a:{sort}` = `{sort}`"
         if kind < 0.28:
             return f"`!{sort}` = `{sort}`"
-        template = self.choose(grammar.STATEMENTS)
+        template = self.choose(self.grammar.statements)
         require(scope.nesting > 0 or "`block`" not in template and "`loop`" not in template)
         return template
 
-    def block(self, scope: Scope, count: int) -> tuple[Node, Scope]:
+    def block(self, scope: Scope, count: int, opening: Sequence[str] = ()) -> tuple[Node, Scope]:
         statements: list[Node] = []
-        while len(statements) < count:
-            fuel = self.random.randint(1, 2) - (self.is_plain and self.random.random() < 0.6)
-            filling = Filling(self, replace(scope, fuel=fuel, nesting=scope.nesting - 1), {})
+        while len(statements) < len(opening) + count:
+            fuel = self.random.randint(1, 2) - (self.is_terse and self.random.random() < 0.6)
+            filling = Filling(self, scope._replace(fuel=fuel, nesting=scope.nesting - 1), {})
             try:
-                statements.append(filling.fill(STATEMENT, self.statement_template(scope) + "\n"))
+                is_opening = len(statements) < len(opening)
+                template = opening[len(statements)] if is_opening else self.statement_template(scope)
+                statements.append(filling.fill(STATEMENT, template + "\n"))
             except Unavailable:
                 continue
-            scope = replace(filling.scope, nesting=scope.nesting)
+            scope = filling.scope._replace(nesting=scope.nesting)
         return Node(BLOCK, tuple(statements)), scope
 
-    def body(self, scope: Scope, result: str, count: int = 0) -> Node:
+    def body(self, scope: Scope, result: str, count: int = 0, opening: Sequence[str] = ()) -> Node:
         """Statements, and a result that depends on most of what they computed."""
         known = len(scope.variables)
         count = count or self.random.randint(0, 2 if scope.nesting > 0 else 0)
-        statements, scope = self.block(replace(scope, result=result), count)
+        statements, scope = self.block(scope._replace(result=result), count, opening)
         if not result:
             return statements
-        value = self.expression(replace(scope, fuel=1, nesting=0), result)
+        value = self.expression(scope._replace(fuel=1, nesting=0), result)
         if result == "Real":
             for variable in scope.variables[known:]:
                 if self.random.random() < 0.85:
@@ -271,57 +296,86 @@ class Generator:
         else:
             require(self.function_count < MOST_FUNCTIONS and scope.variables)
             callee = self.new_callee(scope, result)
-        holes = [f"&`!{p.sort}`" if p.is_mutable else f"`{p.sort}`" for p in callee.parameters]
-        return self.fill(replace(scope, fuel=min(scope.fuel, 1)), result, f"{callee.name}({', '.join(holes)})")
+        return self.fill(scope._replace(fuel=min(scope.fuel, 1)), result, callee.use, name=callee.name)
 
     def new_callee(self, scope: Scope, result: str) -> Callee:
-        rules = [rule for rule in grammar.RULES if rule[1] == result]
+        forms = [form for form in self.grammar.forms if form.result == result]
+        if forms and self.random.random() < 0.8:
+            return self.define_form(scope, self.random.choice(forms))
+        rules = [rule for rule in self.grammar.rules if rule.result == result]
         if rules and self.random.random() < 0.25:
-            sorts, _, rule = self.random.choice(rules)
-            parameters = [Variable(self.new_name(), sort) for sort in sorts]
-            return self.define(replace(scope, fuel=1, nesting=0), parameters, result, rule)
+            rule = self.random.choice(rules)
+            parameters = [Variable(self.new_name(), sort) for sort in rule.parameters]
+            return self.define(scope._replace(fuel=1, nesting=0), parameters, result, rule.template)
         in_sight = [v.sort for v in scope.variables if v.sort != "Later"] + ["Real", "Vector"]
-        sorts = (self.choose(grammar.VALUES), *self.random.choices(in_sight, k=self.random.randint(0, 2)))
+        sorts = (self.choose(self.grammar.values), *self.random.choices(in_sight, k=self.random.randint(0, 2)))
         parameters = [Variable(self.new_name(), sort) for sort in sorts]
         if not result:
-            assignable = [v.sort for v in scope.variables if v.is_mutable and v.sort != "Index"]
+            differentiable = {sort for _, sort in self.grammar.values}
+            assignable = [v.sort for v in scope.variables if v.is_mutable and v.sort in differentiable]
             require(assignable)
             parameters.insert(0, Variable(self.new_name(), self.random.choice(assignable), True))
-        return self.define(replace(scope, nesting=1), parameters, result)
+        return self.define(scope._replace(nesting=1), parameters, result)
 
-    def define(self, caller: Scope, parameters: list[Variable], result: str, rule: str = "", count: int = 0) -> Callee:
+    def new_function_name(self) -> str:
         self.function_count += 1
-        name = f"f{self.number}x{self.function_count}"
-        scope = replace(caller, variables=tuple(parameters), can_break=False, can_print=caller.can_print and not rule)
+        return f"f{self.number}x{self.function_count}"
+
+    def define_form(self, caller: Scope, form: Form) -> Callee:
+        name = self.new_function_name()
+        scope = caller._replace(variables=(), fuel=1, nesting=1, result="", can_break=False)
+        declaration = self.fill(scope, "", form.declaration + "\n", name=name)
+        return self.add(Callee(name, form.use, form.result, scope), declaration, self.export(scope, form.result))
+
+    def define(self, caller: Scope, parameters: list[Variable], result: str, rule: str = "",
+               length: int = 0, opening: Sequence[str] = ()) -> Callee:
+        name = self.new_function_name()
+        scope = caller._replace(variables=tuple(parameters), can_break=False, can_print=caller.can_print and not rule)
+        names = tuple(parameter.name for parameter in parameters)
         listed = ", ".join(f"_ {p.name}: {'inout ' * p.is_mutable}{SORTS[p.sort].type}" for p in parameters)
         attribute = "@recompute " if not rule and self.random.random() < 0.15 else ""
         arrow = f" -> {SORTS[result].type}" if result else ""
-        parts: list[str | Node] = [f"{attribute}public func {name}({listed}){arrow} {{\n",
-                                   self.body(scope, result, count or self.random.randint(1, 3)), "}\n"]
+        parts: list[str | Node] = [f"{EXPORT}{attribute}public func {name}({listed}){arrow} {{\n",
+                                   self.body(scope, result, length or self.random.randint(1, 3), opening), "}\n"]
         if rule:
-            names = [parameter.name for parameter in parameters]
             parts += [f"@derivative(of: {name})\npublic func {name}Rule({listed}) -> ",
                       self.fill(scope, "", rule + "\n", value=f"{name}({', '.join(names)})", first=names[0],
                                 last=names[-1])]
-        travels = scope.order > HIGHEST_ORDER or any(p.sort == "Map" for p in parameters) or self.random.random() < 0.2
-        export = "@inlinable" if travels and not rule else f"@differentiable(reverse, order: {scope.order})"
+        arguments = ", ".join(f"&`!{p.sort}`" if p.is_mutable else f"`{p.sort}`" for p in parameters)
+        callee = Callee(name, f"`name`({arguments})", result, scope)
+        return self.add(callee, Node("", tuple(parts), names), self.export(scope, result, has_rule=bool(rule)))
+
+    def export(self, scope: Scope, result: str, has_rule: bool = False) -> str:
+        passes_function = "Map" in (result, *(variable.sort for variable in scope.variables))
+        travels = scope.order > HIGHEST_ORDER or passes_function or self.random.random() < 0.2
+        return "@inlinable" if travels and not has_rule else f"@differentiable(reverse, order: {scope.order})"
+
+    def add(self, callee: Callee, declaration: Node, export: str) -> Callee:
         module = max([self.random.randrange(MODULE_COUNT)] + [function.module for function in self.functions])
-        self.functions.append(Function(name, Node("", tuple(parts), tuple(p.name for p in parameters)), export, module))
-        self.callees.append(Callee(name, tuple(parameters), result, scope))
-        return self.callees[-1]
+        self.functions.append(Function(callee.name, declaration, export, module))
+        self.callees.append(callee)
+        return callee
 
     def case(self) -> Case:
-        style = self.choose([(6, "first order"), (3, "second order"), (0.7, "printing")])
-        sort = "Vector" if self.is_plain and self.random.random() < 0.7 else self.choose(INPUTS)
-        # A second derivative costs the oracle one more run for each input.
-        scope = Scope(order=1 + (style == "second order"), can_print=style == "printing",
-                      loops=(style == "second order") + (sort in ("Grid", "Matrix")))
-        length = self.random.randint(3, 5) + 2 * self.is_plain
-        entry = self.define(scope, [Variable(self.new_name(), sort)], "Real", count=length)
+        style = self.choose(self.styles)
+        sort = "Vector" if self.is_plain and self.random.random() < 0.7 else self.choose(self.grammar.inputs)
+        if self.is_long and sort in SQUARES:
+            sort = "Vector"
+        sort = next((feature.input for feature in self.features if feature.input), sort)
+        # A further derivative costs the oracle one more run for each input.
+        order = ORDERS[style]
+        scope = Scope(order=order, can_print=style == "printing", loops=order - 1 + (sort in SQUARES) + self.is_long)
+        # The templates of features are larger, and long arrays slower.
+        length = self.random.randint(3, 5) + 2 * self.is_plain - 2 * (bool(self.features) or self.is_long)
+        opening = self.random.sample(self.grammar.opening, min(len(self.grammar.opening), 1))
+        entry = self.define(scope, [Variable(self.new_name(), sort)], "Real", length=length, opening=opening)
         queries = ['show("value", `f`(`x`))', 'show("gradient", gradient(at: `x`, of: `f`))']
-        if style != "printing":
-            queries.append(self.choose(grammar.CURVATURES if style == "second order" else grammar.GRADIENTS))
-        start = "Shape.line(ramp(n), 0.5)" if sort == "Shape" else SORTS[sort].simplest
+        if style in self.grammar.queries:
+            queries.append(self.choose(self.grammar.queries[style]))
+        if self.grammar.closing:
+            queries.append(self.choose(self.grammar.closing))
         lines = [self.fill(scope, STATEMENT, query + "\n", f=entry.name, x="x") for query in queries]
-        point = f"let x = scattered({start}, {self.number})\n"
-        return Case(self.number, tuple(self.functions), Node("", (point, *lines)))
+        point = f"let x = scattered({SORTS[sort].point or SORTS[sort].simplest}, {self.number})\n"
+        tolerance = max([TOLERANCE] + [feature.tolerance for feature in self.features])
+        return Case(self.number, tuple(self.functions), Node("", (point, *lines)), tuple(self.grammar.support),
+                    tolerance)

@@ -4,10 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from features import FEATURES, Feature
 from generator import MODULE_COUNT, Generator
+from grammar import EXPORT
 from tree import Case
 
-BASE = Path(__file__).resolve().parent / "Inputs" / "Base.talus"
+INPUTS = Path(__file__).resolve().parent / "Inputs"
+
+# The optimizer unrolls loops of a length that it knows, and interleaves those of at least 4.
+SHORT_SIZES = ["2", "4", *(f'Int("{length}")!' for length in (2, 3, 5, 5, 5, 5, 6, 6))]
+# These fill vectorized loops and a chunk of 16 directions, and most leave a remainder.
+LONG_SIZES = ["17", *(f'Int("{length}")!' for length in (9, 16, 17, 19, 21, 35))]
+LONG_SHARE = 0.08
 
 
 def indented(text: str) -> str:
@@ -31,17 +39,27 @@ class Program:
         for case in self.cases:
             for function in case.used_functions():
                 module = function.module if is_split else 0
-                texts[module] += f"{function.export}\n" * (names[module] != "Main") + function.declaration.text()
-            texts[-1] += (f'func case{case.number}() {{\nprint("case {case.number}")\n{case.queries.text()}}}\n'
+                export = f"{function.export}\n" * (names[module] != "Main")
+                texts[module] += function.declaration.text.replace(EXPORT, export)
+            texts[-1] += (f'func case{case.number}() {{\nprint("case {case.number}")\n{case.queries.text}}}\n'
                           f"case{case.number}()\n")
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "Base.talus").write_text(f"public let n = {self.size}\n{BASE.read_text()}")
+        support = dict.fromkeys(name for case in self.cases for name in case.support)
+        base = [f"public let n = {self.size}\n", *((INPUTS / name).read_text() for name in support)]
+        (folder / "Base.talus").write_text("\n".join(base))
         for name, text in zip(names, texts):
             (folder / f"{name}.talus").write_text(indented(text))
         return folder / "Main.talus"
 
 
-def generate(first: int, count: int) -> Program:
-    """The optimizer unrolls loops of a length that it knows, and interleaves those of at least 4."""
-    size = random.Random(first).choice(["2", "4", *(f'Int("{length}")!' for length in (2, 3, 5, 5, 5, 5, 6, 6))])
-    return Program(size, [Generator(number).case() for number in range(first, first + count)])
+def draw_features(number: int) -> list[Feature]:
+    chooser = random.Random(f"features {number}")
+    return [feature for feature in FEATURES.values() if chooser.random() < feature.share]
+
+
+def generate(first: int, count: int, features: Sequence[Feature] | None = None, is_long: bool = False) -> Program:
+    """Unless the features are given, each case draws its own, and some programs have long arrays."""
+    is_long = is_long or features is None and random.Random(f"long {first}").random() < LONG_SHARE
+    size = random.Random(first).choice(LONG_SIZES if is_long else SHORT_SIZES)
+    return Program(size, [Generator(number, draw_features(number) if features is None else features, is_long).case()
+                          for number in range(first, first + count)])

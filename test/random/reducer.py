@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from compare import MODES, Checker, Fault
-from grammar import SORTS
+from features import SORTS
 from program import Program
 from tree import BLOCK, STATEMENT, Case, Node
 
@@ -13,10 +13,10 @@ def replacements(node: Node) -> Iterator[Node]:
         yield Node("", ())
         yield from (inner for inner in node.walk() if inner.sort == BLOCK)
     elif node.sort in SORTS:
-        if node.text() != SORTS[node.sort].simplest:
+        if node.text != SORTS[node.sort].simplest:
             yield Node("", (SORTS[node.sort].simplest,))
         smaller = [inner for inner in node.walk() if inner.sort == node.sort and inner is not node]
-        yield from sorted(smaller, key=lambda inner: -len(inner.text()))[:3]
+        yield from sorted(smaller, key=lambda inner: -len(inner.text))[:3]
 
 
 def binds_every_name(case: Case) -> bool:
@@ -42,12 +42,12 @@ def reduce(checker: Checker, fault: Fault) -> Fault:
     """Tries the largest nodes first. A node whose text has changed is tried again."""
     needed: set[tuple[str, str]] = set()
     while len(fault.program.cases) == 1:
-        nodes = [node for node in fault.program.cases[0].walk() if node.sort and (node.sort, node.text()) not in needed]
+        nodes = [node for node in fault.program.cases[0].walk() if node.sort and (node.sort, node.text) not in needed]
         if not nodes:
             break
-        node = max(nodes, key=lambda node: len(node.text()) * (10 if node.sort == STATEMENT else 1))
+        node = max(nodes, key=lambda node: len(node.text) * (10 if node.sort == STATEMENT else 1))
         if smaller := shrink_node(checker, fault, node):
             fault = smaller
         else:
-            needed.add((node.sort, node.text()))
+            needed.add((node.sort, node.text))
     return fault

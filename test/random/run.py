@@ -6,8 +6,16 @@ import tempfile
 from pathlib import Path
 
 from compare import MODES, Checker, Fault
+from features import FEATURES, Feature
 from program import Program, generate
 from reducer import reduce
+
+
+def parse_features(names: str) -> list[Feature]:
+    try:
+        return [FEATURES[name] for name in names.split(",") if name]
+    except KeyError as unknown:
+        raise argparse.ArgumentTypeError(f"there is no feature {unknown}") from None
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -17,6 +25,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--count", type=int, default=100, help="how many cases")
     parser.add_argument("--batch", type=int, default=20, help="how many cases share one source file")
     parser.add_argument("--only", type=int, help="of those cases, run only this one")
+    parser.add_argument("--features", type=parse_features,
+                        help=f"what every case has beyond the core, among {','.join(FEATURES)}; by default each draws")
+    parser.add_argument("--long", action="store_true", help="give every case long arrays")
     parser.add_argument("--always", default="interpreted", help=f"the modes of every batch, among {','.join(MODES)}")
     parser.add_argument("--in-turn", default=",".join(list(MODES)[1:]), help="modes of which each batch takes one")
     parser.add_argument("--reduce", action="store_true", help="shrink each failing case")
@@ -30,12 +41,12 @@ def report(fault: Fault, keep: Path | None) -> None:
     print(f"case {number} fails in mode {fault.mode}: {fault.message}", flush=True)
     if keep:
         main = fault.program.write(keep / str(number), fault.mode in MODES and MODES[fault.mode].is_split)
-        print(f"it is kept in {main}; run it with the argument 0", flush=True)
+        print(f"it is kept in {main}", flush=True)
 
 
 def check_batch(arguments: argparse.Namespace, first: int) -> tuple[int, int, int]:
     """The numbers of cases that agree, that fail, and that are too ill-conditioned to tell."""
-    program = generate(first, arguments.batch)
+    program = generate(first, arguments.batch, arguments.features, arguments.long)
     program = Program(program.size, [case for case in program.cases if arguments.only in (None, case.number)])
     in_turn = arguments.in_turn.split(",")
     modes = [mode for mode in (*arguments.always.split(","), in_turn[first // arguments.batch % len(in_turn)]) if mode]

@@ -1,8 +1,10 @@
 """Programs as trees of text, which the generator grows and the reducer prunes."""
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 STATEMENT = "statement"
 BLOCK = "block"
@@ -15,8 +17,9 @@ class Node:
     parts: tuple[str | Node, ...]
     binds: tuple[str, ...] = ()
 
+    @cached_property
     def text(self) -> str:
-        return "".join(part if isinstance(part, str) else part.text() for part in self.parts)
+        return "".join(part if isinstance(part, str) else part.text for part in self.parts)
 
     def walk(self) -> Iterator[Node]:
         yield self
@@ -47,13 +50,15 @@ class Case:
     number: int
     functions: tuple[Function, ...]
     queries: Node
+    support: tuple[str, ...]
+    tolerance: float
 
     def used_functions(self) -> list[Function]:
-        text, used = self.queries.text(), []
+        text, used = self.queries.text, []
         for function in reversed(self.functions):
-            if function.name + "(" in text or function.name + ")" in text:
+            if re.search(rf"\b{function.name}(?!\d)", text):
                 used.append(function)
-                text += function.declaration.text()
+                text += function.declaration.text
         return used[::-1]
 
     def walk(self) -> Iterator[Node]:
@@ -63,4 +68,4 @@ class Case:
 
     def replacing(self, old: Node, new: Node) -> Case:
         functions = tuple(replace(f, declaration=f.declaration.replacing(old, new)) for f in self.functions)
-        return Case(self.number, functions, self.queries.replacing(old, new))
+        return replace(self, functions=functions, queries=self.queries.replacing(old, new))
