@@ -34,8 +34,6 @@ void talus_zero_tangent_f32(const int64_t* count, Array<float>* zeros) { *zeros 
 /// Only the oracle, which runs code before the compiler has removed these calls, gets here.
 void talus_note_default(const String* /*choice*/) {}
 
-void talus_is_rerunning(bool* result) { *result = isMuted(); }
-
 /// Griewank's binomial schedule: of `length` passes, how many to run before saving a state in one of the `free` slots.
 void talus_checkpoint_stride(const int64_t* length, const int64_t* free, int64_t* stride) {
   *stride = *length - 1;

@@ -29,8 +29,9 @@ public:
       : body(body), frame(frame), count(count), pieceSize(std::max<int64_t>(1, count / (workers * piecesPerWorker))),
         site(site) {}
 
-  void work(Thread& worker) {
+  void work(Thread& worker, Thread& parent) {
     for (int64_t begin = 0; (begin = next.fetch_add(pieceSize)) < count;) {
+      worker.journal.joinShare(parent.journal, begin);
       try {
         runOn(worker, [&] { body(frame, begin, std::min(begin + pieceSize, count), &worker, site); });
       } catch (...) {
@@ -75,7 +76,7 @@ void talus_parallel_for(ParallelBody body, void* frame, int64_t count, Thread* t
   // Never destroyed, since a host's other threads may still be using it at exit.
   static Pool& pool = *new Pool;
   Job job(body, frame, count, workerCount, site);
-  auto work = [&](int64_t worker) { job.work(*thread->workers[worker]); };
+  auto work = [&](int64_t worker) { job.work(*thread->workers[worker], *thread); };
   pool.arena.execute([&] { tbb::parallel_for(int64_t{0}, workerCount, work, tbb::simple_partitioner()); });
   job.rethrowFailure();
   // Workers allocate the results that this thread frees, so its caches would otherwise grow for ever.

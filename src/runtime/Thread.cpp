@@ -34,6 +34,7 @@ void Thread::discardMemory() {
   heap.discard(*usage);
   arena.forget(*this);
   muteCount = 0;
+  journal.clear();
   if (!isWorker) usage->heldByArenas = 0;
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/Abi.h"
 #include "runtime/Arena.h"
 #include "runtime/Heap.h"
+#include "runtime/Journal.h"
 
 #include <csetjmp>
 #include <memory>
@@ -29,6 +30,7 @@ struct Thread : ThreadHeader {
   std::jmp_buf* escape = nullptr;
   Heap heap;
   Arena arena;
+  Journal journal;
   /// The states that its `parallel_map`s lend to the threads of the pool.
   std::vector<std::unique_ptr<Thread>> workers;
   bool isWorker;

@@ -119,10 +119,10 @@ bool Dependences::depends(const Function& function, size_t result, size_t parame
 }
 
 Activity::Activity(const Function& function, const Indices& parameters, const Indices& results,
-                   Dependences& dependences)
+                   Dependences& dependences, ValueSpan otherInputs)
     : dependences(dependences) {
   FlowGraph graph(function, dependences);
-  varied = graph.reachedFrom(pick(function.entry().arguments, parameters));
+  varied = graph.reachedFrom(joined(pick(function.entry().arguments, parameters), otherInputs));
   useful = graph.reaching(pick(function.entry().terminator().operands, results));
 }
 

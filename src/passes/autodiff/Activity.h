@@ -20,7 +20,9 @@ private:
 
 class Activity {
 public:
-  Activity(const Function& function, const Indices& parameters, const Indices& results, Dependences& dependences);
+  /// The `otherInputs` vary too, though what they are made from does not.
+  Activity(const Function& function, const Indices& parameters, const Indices& results, Dependences& dependences,
+           ValueSpan otherInputs = {});
 
   bool isVaried(const Value* value) const { return value->id < varied.size() && varied[value->id]; }
   bool isActive(const Value* value) const { return isVaried(value) && useful[value->id]; }

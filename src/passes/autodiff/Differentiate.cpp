@@ -5,6 +5,7 @@
 #include "passes/analysis/CallGraph.h"
 #include "passes/autodiff/Forward.h"
 #include "passes/autodiff/Operators.h"
+#include "passes/autodiff/OutsideCalls.h"
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/Witnesses.h"
 #include "passes/opt/FunctionPasses.h"
@@ -90,7 +91,7 @@ public:
 
   bool changes(const Inst& inst) const {
     return isOperator(inst) || inst.op == Op::WithRule || inst.op == Op::WithoutDerivative ||
-           inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || isCallForEffect(inst);
+           inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || isOutsideCall(inst, unused.all(inst));
   }
 
   void clone(Builder& builder, const Inst& inst) override {
@@ -102,11 +103,6 @@ public:
   }
 
 private:
-  bool isCallForEffect(const Inst& inst) const {
-    const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
-    return callee && callee->convention == Convention::C && unused.all(inst);
-  }
-
   Values replace(Builder& builder, const Inst& inst) {
     if (isOperator(inst)) return lowerOperator(differentiator, builder, function, inst, unused.of(inst));
     if (inst.op == Op::WithRule) return toValues(RuleUse(inst).values);
@@ -117,16 +113,7 @@ private:
                     "'@checkpoint' needs at least 1 slot, but was given {}", inst.operands);
       return {};
     }
-    // Like output, a call of C that is made for its effect alone happens in the first run only.
-    Function& isMuted = runtimeFunction(differentiator.module, "talus_is_rerunning", {}, Type::boolean());
-    isMuted.isPure = false;
-    builder.ifThenElse(
-        builder.call(isMuted, {})[0], [](Builder&) { return Values(); },
-        [&](Builder& inner) {
-          inner.apply(inst.operands[0], inst.operandsFrom(1));
-          return Values();
-        });
-    return Values(inst.results.size());
+    return guardOutsideCall(differentiator.module, builder, inst, unused.all(inst));
   }
 
   Differentiator& differentiator;

@@ -99,13 +99,11 @@ void Differentiator::tidy(Function& function) {
 
 void Differentiator::transaction(FunctionRef<std::vector<Function*>()> attempt) {
   size_t start = history.size();
-  size_t functionCount = module.functions().size();
   try {
     completeOperators(attempt());
   } catch (const Obstacle&) {
-    for (; history.size() > start; history.pop_back()) derivatives.erase(history.back());
     // Whatever was made meanwhile may call a derivative that was never finished. Nothing older refers to it.
-    for (size_t i = functionCount; i < module.functions().size(); ++i) complete.erase(module.functions()[i]);
+    for (; history.size() > start; history.pop_back()) derivatives.erase(history.back());
     throw;
   }
 }

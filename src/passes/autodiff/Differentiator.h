@@ -55,8 +55,10 @@ public:
   TangentOps tangents;
   /// Numbers the layouts of tape records.
   int64_t layoutCount = 0;
-  /// The generated functions that serve function values, by what they are for.
-  std::map<std::string, Function*> closureDerivatives;
+  /// The functions that only call a function value: by its type, and the member of it that they call.
+  std::map<std::pair<const void*, int64_t>, Function*> indirectCallers;
+  /// Copies of functions in which some parameters stand for others: by the original, and each parameter's stand-in.
+  std::map<std::pair<Function*, Indices>, Function*> mergedCopies;
   /// Functions whose Taylor series must be made from their JVPs.
   std::unordered_set<const Function*> firstOrderOnly;
 

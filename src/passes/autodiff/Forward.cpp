@@ -92,6 +92,7 @@ private:
     switch (inst.op) {
     case Op::Convert:
     case Op::Select: return mirror(builder, inst);
+    case Op::WithoutDerivative: return startAtZero(builder, inst);
     case Op::MatrixProduct: return transformProduct(builder, inst);
     case Op::If: return transformIf(builder, inst);
     case Op::WithRule: return transformRule(builder, inst);
@@ -102,6 +103,12 @@ private:
     case Op::Vjp: return shape.order > 1 ? transformOutlined(builder, inst) : transformVjp(builder, inst);
     default: refuse(inst, activity);
     }
+  }
+
+  /// It is active only as one of `aliasConstantArrays`.
+  void startAtZero(Builder& builder, const Inst& inst) {
+    Cloner::clone(builder, inst);
+    series[inst.result()] = {coefficient(builder, inst.result(), 0)};
   }
 
   void transformArithmetic(Builder& builder, const Inst& inst) {

@@ -109,7 +109,6 @@ Function& derivativeOfClosure(Differentiator& differentiator, Function& code, Ty
   std::vector<Parameter> parameters = type.parameters();
   parameters.insert(parameters.end(), code.parameters.begin() + static_cast<ptrdiff_t>(own), code.parameters.end());
   std::string name = code.name + (kind == DerivativeKind::Jvp ? ".$value_jvp" : ".$value_vjp");
-  if (Function* known = differentiator.closureDerivatives[name]) return *known;
 
   Function* derivative = nullptr;
   try {
@@ -136,7 +135,7 @@ Function& derivativeOfClosure(Differentiator& differentiator, Function& code, Ty
     for (Type result : type.results()) results.push_back(builder.defaultOf(result));
   }
   builder.returnValues(results);
-  return *(differentiator.closureDerivatives[name] = &wrapper);
+  return wrapper;
 }
 
 Values lowerBundle(Differentiator& differentiator, Builder& builder, const Inst& inst) {
@@ -172,8 +171,7 @@ Inst* withDirectCallee(Differentiator& differentiator, Builder& builder, const F
   std::vector<Parameter> parameters = call.callee->type.parameters();
   parameters.push_back({capture->type});
   Type type = Type::function(FunctionKind::Thin, parameters, call.callee->type.results());
-  Function*& caller =
-      differentiator.closureDerivatives[format("{}{}", extract ? extract->attributes.integer : -1, type)];
+  Function*& caller = differentiator.indirectCallers[{type.identity(), extract ? extract->attributes.integer : -1}];
   if (!caller) {
     caller = &differentiator.createFunction(parent.name + ".$call", type, Function({}));
     Builder body(*caller, caller->entry());

@@ -2,6 +2,7 @@
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
+#include "passes/autodiff/ArrayArguments.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Rules.h"
@@ -105,9 +106,16 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
       refuseUnknowable(differentiator, inst, activity);
       needsExpanding |= expander.expands(inst);
     });
-    if (!needsExpanding) return {std::move(function), std::move(activity)};
-    function = copyWith(expander, *function);
-    differentiator.tidy(*function);
+    if (needsExpanding) {
+      function = copyWith(expander, *function);
+      differentiator.tidy(*function);
+    } else if (mode != DerivativeKind::Vjp || !mergeRepeatedArrays(differentiator, *function, activity)) {
+      Values aliases =
+          mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);
+      if (aliases.empty()) return {std::move(function), std::move(activity)};
+      Activity widened(*function, selection.parameters, selection.results, differentiator.dependences, aliases);
+      return {std::move(function), std::move(widened)};
+    }
   }
 }
 

@@ -1,83 +1,102 @@
-// Code that runs a second time, muted: the closures that `pullback` and `differential` give, and recomputed code.
 #include "passes/autodiff/Reruns.h"
 
 #include "ir/Views.h"
+#include "passes/analysis/CallGraph.h"
+#include "passes/analysis/Effects.h"
 #include "passes/autodiff/Checks.h"
-#include "passes/autodiff/Operators.h"
-#include "passes/autodiff/Positions.h"
+
+#include <unordered_set>
 
 namespace talus {
-
-TALUS_DIAGNOSTIC(RerunCouldDiffer, "a pullback or differential runs its function again, and this one could then take "
-                                   "another path; use 'gradient' or 'derivative', or draw such values beforehand");
-TALUS_DIAGNOSTIC(ResultCouldDiffer, "'{}' may give another result each time");
-
-const Inst* autodiff::unrepeatableCall(const Function& function) {
-  std::vector<const Function*> pending{&function};
-  std::unordered_set<const Function*> seen{&function};
-  const Inst* found = nullptr;
-  while (!pending.empty() && !found) {
-    const Function& caller = *pending.back();
-    pending.pop_back();
-    UnusedResults unused(caller);
-    walk(caller, [&](const Inst& inst) {
-      const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
-      if (!callee) return;
-      if (seen.insert(callee).second) pending.push_back(callee);
-      // What takes a floating-point number, as the functions of libm do, is taken to be a function of it.
-      bool isStateful = callee->convention == Convention::C && floatPositions(callee->parameters).empty();
-      if (isStateful && !unused.all(inst)) found = &inst;
-    });
-  }
-  return found;
-}
-
 namespace {
 
-class RerunCheck {
-public:
-  explicit RerunCheck(Diagnostics& diagnostics) : diagnostics(diagnostics) {}
+// The library calls these too.
+constexpr std::string_view beginRecording = "talus_begin_recording";
+constexpr std::string_view endRecording = "talus_end_recording";
+constexpr std::string_view beginRerun = "talus_begin_rerun";
+constexpr std::string_view endRerun = "talus_end_rerun";
 
+enum class Bracket : uint8_t { None, Opens, Closes };
+
+Bracket bracketOf(const Inst& inst) {
+  if (inst.op == Op::Mute) return inst.attributes.integer > 0 ? Bracket::Opens : Bracket::Closes;
+  const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
+  if (!callee) return Bracket::None;
+  if (callee->name == beginRecording || callee->name == beginRerun) return Bracket::Opens;
+  return callee->name == endRecording || callee->name == endRerun ? Bracket::Closes : Bracket::None;
+}
+
+/// Around code with no effect the brackets do nothing, but would keep it from being moved or removed.
+class BracketRemover {
+public:
   void visit(Block& block) {
+    std::vector<Open> open;
     std::unordered_set<const Inst*> needless;
-    const Inst* start = nullptr;
-    bool writes = false;
-    for (const Inst* inst : block.insts) {
+    for (Inst* inst : block.insts) {
       for (const Region& region : inst->regions) visit(*region.front());
-      if (inst->op == Op::Mute) {
-        bool begins = inst->attributes.integer > 0;
-        if (!begins && start && !writes) needless.insert({start, inst});
-        start = begins ? inst : nullptr;
-        writes = false;
-      } else if (start && effects.mayWrite(*inst)) {
-        writes = true;
-        if (inst->op == Op::Jvp || inst->op == Op::Vjp) checkRepeatable(*inst);
-      }
+      Bracket bracket = bracketOf(*inst);
+      if (bracket == Bracket::Opens) open.push_back({inst});
+      if (open.empty()) continue;
+      if (bracket == Bracket::None && effects.mayWrite(*inst))
+        for (Open& around : open) around.holdsEffect = true;
+      if (bracket != Bracket::Closes) continue;
+      if (!open.back().holdsEffect) needless.insert({open.back().inst, inst});
+      open.pop_back();
     }
-    changed |= std::erase_if(block.insts, [&](const Inst* inst) { return needless.contains(inst); }) > 0;
+    changed |= !needless.empty();
+    std::erase_if(block.insts, [&](const Inst* inst) { return needless.contains(inst) && inst->results.empty(); });
+    for (Inst* inst : block.insts)
+      if (needless.contains(inst)) makeEmptyRecording(*inst);
   }
 
   bool changed = false;
 
 private:
-  void checkRepeatable(const Inst& inst) {
-    const Inst* call = Call(inst).direct() ? autodiff::unrepeatableCall(*Call(inst).direct()) : nullptr;
-    if (!call) return;
-    diagnostics.error(inst.location ? inst.location : Call(inst).direct()->location, RerunCouldDiffer);
-    diagnostics.note(call->location, ResultCouldDiffer, Call(*call).direct()->sourceName);
+  struct Open {
+    const Inst* inst;
+    bool holdsEffect = false;
+  };
+
+  static void makeEmptyRecording(Inst& inst) {
+    inst.op = Op::Default;
+    inst.operands.clear();
+    inst.attributes = {};
   }
 
-  Diagnostics& diagnostics;
   EffectAnalysis effects;
 };
 
 } // namespace
 
-bool settleReruns(Module& module, PassContext& context) {
-  RerunCheck check(context.diagnostics);
-  for (Function* function : module.functions())
-    if (!function->isDeclaration()) check.visit(function->entry());
-  return check.changed;
+bool settleReruns(Module& module, PassContext& /*context*/) {
+  BracketRemover remover;
+  for (const Component& component : componentsBottomUp(module.functions()))
+    for (Function* function : component.members)
+      if (!function->isDeclaration()) remover.visit(function->entry());
+  return remover.changed;
 }
 
+namespace autodiff {
+
+Value* Reruns::record(Builder before, Builder after) const {
+  runtime.withEffect(before, beginRecording);
+  return runtime.withEffect(after, endRecording, {}, {Type::array(Type::integer())})[0];
+}
+
+Values Reruns::rerun(Builder& builder, Value* recording, FunctionRef<Values()> emit) const {
+  runtime.withEffect(builder, beginRerun, {recording});
+  Values results = emit();
+  runtime.withEffect(builder, endRerun);
+  return results;
+}
+
+Value* Reruns::position(Builder& builder) const {
+  return runtime.withEffect(builder, "talus_journal_position", {}, {Type::integer()})[0];
+}
+
+void Reruns::seek(Builder& builder, Value* position) const {
+  runtime.withEffect(builder, "talus_journal_seek", {position});
+}
+
+} // namespace autodiff
 } // namespace talus

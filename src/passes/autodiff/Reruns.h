@@ -1,10 +1,25 @@
+// Code that runs a second time: recomputed code, and the closures that `pullback` and `differential` give.
+// A rerun prints nothing, and its calls of C give what they gave in the first run, through the runtime's `Journal`.
 #pragma once
 
-#include "ir/Function.h"
+#include "passes/autodiff/RuntimeCalls.h"
 
 namespace talus::autodiff {
 
-/// A call that the function reaches whose result could differ in a second run, as that of `drand48` would; or null.
-const Inst* unrepeatableCall(const Function& function);
+/// Emits the calls that stand around a first run and around a rerun.
+class Reruns {
+public:
+  explicit Reruns(Module& module) : runtime(module) {}
+
+  /// `before` and `after` emit code on either side of the first run. Gives the recording.
+  Value* record(Builder before, Builder after) const;
+  Values rerun(Builder& builder, Value* recording, FunctionRef<Values()> emit) const;
+  /// With these, a rerun can go back to a point that it has passed.
+  Value* position(Builder& builder) const;
+  void seek(Builder& builder, Value* position) const;
+
+private:
+  RuntimeCalls runtime;
+};
 
 } // namespace talus::autodiff

@@ -1,5 +1,6 @@
 #include "passes/autodiff/TangentOps.h"
 
+#include "passes/autodiff/RuntimeCalls.h"
 #include "passes/autodiff/Series.h"
 #include "support/Format.h"
 
@@ -46,17 +47,7 @@ Value* TangentOps::zeros(Builder& builder, Type flatArray, Value* count) {
 
 Value* TangentOps::sharedZeros(Builder& builder, Type flatArray, Value* count) {
   std::string name = format("talus_zero_tangent_f{}", flatArray.element().is(TypeKind::Double) ? 64 : 32);
-  return builder.call(runtimeFunction(module, name, {{Type::integer()}}, flatArray), {&count, 1})[0];
-}
-
-Function& runtimeFunction(Module& module, const std::string& name, std::vector<Parameter> parameters, Type result) {
-  if (Function* declared = module.findFunction(name)) return *declared;
-  return *module.createFunction({.name = name,
-                                 .linkage = Linkage::Public,
-                                 .convention = Convention::Runtime,
-                                 .parameters = std::move(parameters),
-                                 .results = {result},
-                                 .isPure = true});
+  return RuntimeCalls(module).pure(builder, name, {count}, flatArray);
 }
 
 Value* TangentOps::zeroLike(Builder& builder, Value* value) {

@@ -10,9 +10,6 @@ namespace talus::autodiff {
 /// Whether it is an array of plain floating-point numbers, whose shape is just its count.
 inline bool isFlatArray(Type type) { return type.isArray() && type.element().isFloat(); }
 
-/// Declares a pure function of the runtime.
-Function& runtimeFunction(Module& module, const std::string& name, std::vector<Parameter> parameters, Type result);
-
 /// Arithmetic on whole tangents, as ordinary TIL. A tangent keeps its value's tags and counts.
 class TangentOps {
 public:

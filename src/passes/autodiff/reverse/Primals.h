@@ -40,6 +40,7 @@ public:
 
   // Additions to the forward code of the innermost frame.
   Builder before(const Inst& inst) { return side(frames.back().before[&inst], inst.location); }
+  Builder after(const Inst& inst) { return side(frames.back().after[&inst], inst.location); }
   Builder atEnd() { return before(frames.back().forward->terminator()); }
   /// Makes a value that was added to the forward code restorable.
   Value* adopt(Value* value);

@@ -35,6 +35,8 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
   case Op::Convert:
     return adjoints.add(builder, inst.operands[0], builder.convert(adjoints.of(inst.result()), inst.operands[0]->type));
   case Op::Select: return select(builder, inst);
+  // Only one of `aliasConstantArrays` has an adjoint, which is dropped.
+  case Op::WithoutDerivative: return;
   case Op::Extract: {
     Access access(inst);
     return adjoints.addAt(builder, access.base, access.path, access.subscripts, adjoints.of(inst.result()));

@@ -46,11 +46,13 @@ private:
   void delayedBranch(Builder& builder, Inst& inst, const Values& roots);
   void loop(Builder& builder, Inst& inst);
   void fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
+  /// A reverse loop of its own, which reads what the forward one stored.
+  void separateLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
   Values storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots, const Values& initial);
   Values reversePass(Builder& builder, const Inst& inst, const Indices& slots, const Values& roots, ValueSpan carried);
   Value* addCarried(Inst& loop, Value* initial);
   Value* countPasses(Inst& loop);
-  bool checkpointedLoop(Builder& builder, Inst& inst, Value* slots);
+  void checkpointedLoop(Builder& builder, Inst& inst, Value* slots);
 
   // Calls
   void call(Builder& builder, Inst& inst);
@@ -64,7 +66,9 @@ private:
   /// If `isRepeatable`, it runs once more for each argument that shares its adjoint, so that no second one is made.
   void pullBack(Builder& builder, ValueSpan arguments, Type callee, const Indices& selected,
                 FunctionRef<Values(const Values& accumulators)> run, bool isRepeatable = false);
-  Values rerun(Builder& builder, const Function& original, FunctionRef<Values()> run);
+  /// `emit` gives code that does the work of the forward `inst` again.
+  Values rerun(Builder& builder, const Inst& inst, FunctionRef<Values()> emit);
+  bool needsRecording(const Inst& inst);
 
   unsigned loopDepth = 0;
 };

@@ -60,13 +60,16 @@ void Sweep::pullBack(Builder& builder, ValueSpan given, Type callee, const Indic
     if (!contains(lent, i)) adjoints.add(builder, arguments[i], returned[i]);
 }
 
-Values Sweep::rerun(Builder& builder, const Function& original, FunctionRef<Values()> run) {
-  Effects effects = differentiator.effects.of(original);
-  if (!effects.writes && original.rules.empty()) return run();
-  builder.create(Op::Mute, {}, {}, {.integer = 1});
-  Values results = run();
-  builder.create(Op::Mute, {}, {}, {.integer = -1});
-  return results;
+bool Sweep::needsRecording(const Inst& inst) {
+  const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
+  return differentiator.effects.mayWrite(inst) || (callee && !callee->rules.empty());
+}
+
+Values Sweep::rerun(Builder& builder, const Inst& inst, FunctionRef<Values()> emit) {
+  if (!needsRecording(inst)) return emit();
+  Reruns reruns(differentiator.module);
+  Value* recording = primals.adopt(reruns.record(primals.before(inst), primals.after(inst)));
+  return reruns.rerun(builder, primals.restore(recording), emit);
 }
 
 void Sweep::call(Builder& builder, Inst& inst) {
@@ -81,7 +84,7 @@ void Sweep::call(Builder& builder, Inst& inst) {
     return splitCall(builder, inst, vjp.function, vjp.selection, {});
   }
   bool isDelayed = primals.canDelay(inst);
-  if (!isDelayed && !(callee->recompute && !unrepeatableCall(*callee))) {
+  if (!isDelayed && !callee->recompute) {
     Indices kept = positionsWhere(arguments.size(), [&](size_t i) {
       return takesAccumulator(callee->parameters[i]) && policy.isAvailable(arguments[i]);
     });
@@ -96,7 +99,7 @@ void Sweep::call(Builder& builder, Inst& inst) {
     append(operands, accumulators);
     if (!isDelayed) {
       explanation.remark(inst.location, format("runs {} again from its arguments", describe(*callee)));
-      return slice(rerun(builder, *callee, [&] { return builder.call(sweeps, operands); }), count);
+      return slice(rerun(builder, inst, [&] { return builder.call(sweeps, operands); }), count);
     }
     inst.operands = joined(Values{builder.functionRef(sweeps)}, operands);
     for (size_t i = count; i < sweeps.results.size(); ++i) function.addResult(inst, sweeps.results[i]);
@@ -142,8 +145,8 @@ void Sweep::rule(Builder& builder, const Inst& inst) {
   for (size_t i = 0; i < outputs.size(); ++i) adjoints.add(builder, use.arguments[i], outputs[i]);
 }
 
-/// The results (y, Jᵀv) enter as ȳ·y + ḡ·Jᵀv = ȳ·y + v·Jḡ, whose gradient is the VJP of JVP f(x, ḡ) at the seeds (ȳ,
-/// v).
+/// The results (y, Jᵀv) enter as ȳ·y + ḡ·Jᵀv = ȳ·y + v·Jḡ.
+/// Its gradient is the VJP of JVP f(x, ḡ) at the seeds (ȳ, v).
 void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   Call call(inst);
   Function& callee = *call.direct();
@@ -165,7 +168,7 @@ void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   });
   Values outputs;
   pullBack(builder, call.arguments, callee.type(), outer.parameters, [&](const Values& accumulators) {
-    outputs = rerun(builder, callee, [&] { return builder.call(sweeps, joined(arguments, accumulators)); });
+    outputs = rerun(builder, inst, [&] { return builder.call(sweeps, joined(arguments, accumulators)); });
     return slice(outputs, count + inner.results.size());
   });
   for (size_t i = 0; i < inner.results.size(); ++i)
@@ -184,7 +187,7 @@ void Sweep::parallelMap(Builder& builder, Inst& inst) {
   std::vector<Type> types;
   types.reserve(worker.results.size());
   for (Type type : worker.results) types.push_back(Type::array(type));
-  Values shares = rerun(builder, body, [&] { return builder.create(Op::ParallelMap, operands, types)->results; });
+  Values shares = rerun(builder, inst, [&] { return builder.create(Op::ParallelMap, operands, types)->results; });
   if (!differentiator.effects.mayWrite(inst)) inst.attributes.flags |= Repeated;
   explanation.remark(inst.location, "runs each worker's share again, with adjoints of its own");
 

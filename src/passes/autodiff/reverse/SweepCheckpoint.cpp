@@ -17,7 +17,7 @@ public:
   using Reverse = FunctionRef<Values(Builder&, Value* pass, const Values& state, const Values& adjoints)>;
 
   Schedule(Module& module, Value* slots, Advance advance, Reverse reverse)
-      : module(module), slots(slots), advance(advance), reverse(reverse) {}
+      : runtime(module), slots(slots), advance(advance), reverse(reverse) {}
 
   Values emit(Builder& builder, Value* passes, const Values& state, const Values& adjoints) {
     stackCount = 1 + state.size();
@@ -71,18 +71,18 @@ private:
 
   /// How far to run before the next save. With a free slot for each pass, that is one pass.
   Value* stride(Builder& builder, Value* length, Value* free) {
-    Type integer = Type::integer();
-    Function& schedule = runtimeFunction(module, "talus_checkpoint_stride", {{integer}, {integer}}, integer);
     return builder.ifThenElse(
         builder.compare(Op::LessEqual, builder.subtract(length, builder.integer(2)), free),
         [&](Builder& inner) {
           Value* one = inner.integer(1);
           return Values{inner.select(inner.compare(Op::Equal, length, one), inner.integer(0), one)};
         },
-        [&](Builder& inner) { return inner.call(schedule, Values{length, free}); })[0];
+        [&](Builder& inner) {
+          return Values{runtime.pure(inner, "talus_checkpoint_stride", {length, free}, Type::integer())};
+        })[0];
   }
 
-  Module& module;
+  RuntimeCalls runtime;
   Value* slots;
   Advance advance;
   Reverse reverse;
@@ -91,13 +91,9 @@ private:
 
 } // namespace
 
-bool Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
+void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
   Outlined outlined = outlineStep(differentiator, function, inst);
   Function& step = *outlined.function;
-  if (unrepeatableCall(step)) {
-    explanation.remark(inst.location, "stores every pass despite '@checkpoint', as a second run could differ");
-    return false;
-  }
   explanation.remark(inst.location, "keeps checkpoints of this loop's state, and runs it again between them");
   Values initial = toValues(Loop(inst).initial);
   Indices activeSlots = activity.activeAmong(Loop(inst).carried);
@@ -111,22 +107,28 @@ bool Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
   Value* begin = isCounted ? primals.restore(inst.operands[0]) : nullptr;
   Value* end = primals.restore(isCounted ? inst.operands[1] : countPasses(inst));
   Values captures = primals.restore(outlined.captures);
-  auto argumentsOf = [&](Builder& inner, Value* pass, const Values& state) {
+  // Where the loop may call C, the place in the recording of those calls is the last part of each state.
+  bool isRecorded = needsRecording(inst);
+  Reruns reruns(differentiator.module);
+  auto startPass = [&](Builder& inner, Value* pass, const Values& state) {
+    if (isRecorded) reruns.seek(inner, state.back());
     Values index;
     if (isCounted)
       index = {inst.has(Reversed) ? inner.subtract(inner.subtract(end, inner.integer(1)), pass)
                                   : inner.add(begin, pass)};
-    return joined(joined(index, state), captures);
+    return joined(joined(index, slice(state, 0, initial.size())), captures);
   };
   auto advance = [&](Builder& inner, Value* pass, const Values& state) {
-    return inner.call(step, argumentsOf(inner, pass, state));
+    Values next = inner.call(step, startPass(inner, pass, state));
+    if (isRecorded) next.push_back(reruns.position(inner));
+    return next;
   };
   // The adjoints are those of the state, then those of the captures: arrays to add to, and running sums of scalars.
   auto reverse = [&](Builder& inner, Value* pass, const Values& state, const Values& known) {
-    Values arguments = argumentsOf(inner, pass, state);
+    Values arguments = startPass(inner, pass, state);
     for (size_t i = 0; i < known.size(); ++i)
       if (i < activeSlots.size() || known[i]->type.isArray()) arguments.push_back(known[i]);
-    Values before = slice(inner.call(sweeps, arguments), state.size());
+    Values before = slice(inner.call(sweeps, arguments), initial.size());
     for (size_t i = activeSlots.size(); i < known.size(); ++i)
       if (!known[i]->type.isArray()) before[i] = differentiator.tangents.add(inner, known[i], before[i]);
     return before;
@@ -135,15 +137,15 @@ bool Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
   Values sources = joined(slice(inst.operands, isCounted ? 1 : 0, firstCapture), outlined.captures);
   Values known = adjoints.eachOrZero(builder, pick(inst.results, activeSlots));
   Values state = primals.restore(initial);
+  if (isRecorded) state.push_back(builder.integer(0));
   Schedule schedule(differentiator.module, primals.restore(slots), advance, reverse);
   pullBack(builder, sources, step.type(), selection.parameters, [&](const Values& accumulators) {
     auto accumulator = accumulators.begin();
     for (Value* capture : pick(outlined.captures, activeCaptures))
       known.push_back(capture->type.isArray() ? *accumulator++ : builder.real(capture->type, 0));
-    return rerun(builder, step,
+    return rerun(builder, inst,
                  [&] { return schedule.emit(builder, isCounted ? builder.subtract(end, begin) : end, state, known); });
   });
-  return true;
 }
 
 } // namespace talus::autodiff

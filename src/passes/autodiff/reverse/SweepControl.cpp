@@ -5,6 +5,16 @@
 #include "passes/autodiff/reverse/Sweep.h"
 
 namespace talus::autodiff {
+namespace {
+
+Value* isAnyNonzero(Builder& builder, const Values& numbers) {
+  Value* found = builder.boolean(false);
+  for (Value* number : numbers)
+    found = builder.binary(Op::Or, found, builder.compare(Op::NotEqual, number, builder.real(number->type, 0)));
+  return builder.unary(Op::LaneAny, found);
+}
+
+} // namespace
 
 void Sweep::branch(Builder& builder, Inst& inst) {
   Values roots = adjoints.activeRoots(freeValues(inst));
@@ -62,30 +72,29 @@ void Sweep::loop(Builder& builder, Inst& inst) {
   ++loopDepth;
   if (primals.canDelay(inst) && isSumOfTerms(inst, activity)) {
     fusedLoop(builder, inst, slots, roots);
-  } else if (!marker || !checkpointedLoop(builder, inst, marker->operands[0])) {
-    Values seeds = adjoints.ofEach(pick(inst.results, slots));
-    Values initial =
-        joined(adjoints.eachOrZero(builder, pick(inst.results, slots)), adjoints.eachOrZero(builder, roots));
-    auto run = [&](Builder& inner) { return storedLoop(inner, inst, slots, roots, initial); };
-    std::erase(seeds, nullptr);
-    bool skips = loopDepth > 1 && differentiator.options.optimize &&
-                 std::ranges::all_of(slots, [&](int slot) { return inst.results[slot]->type.isFloat(); }) &&
-                 std::ranges::all_of(seeds, [&](Value* seed) { return adjoints.isOftenZero(seed); });
-    Values results;
-    if (skips) {
-      // Zero adjoints add nothing, and no derivative is ever taken of this test.
-      Value* isLive = builder.boolean(false);
-      for (Value* seed : seeds)
-        isLive = builder.binary(Op::Or, isLive, builder.compare(Op::NotEqual, seed, builder.real(seed->type, 0)));
-      results = builder.ifThenElse(builder.unary(Op::LaneAny, isLive), run, [&](Builder&) { return initial; });
-      explanation.remark(inst.location, "skips the reverse of this loop where its adjoint is zero");
-    } else {
-      results = run(builder);
-    }
-    adjoints.setEach(roots, slice(results, slots.size()));
-    for (size_t i = 0; i < slots.size(); ++i) adjoints.add(builder, Loop(inst).initial[slots[i]], results[i]);
+  } else if (marker) {
+    checkpointedLoop(builder, inst, marker->operands[0]);
+  } else {
+    separateLoop(builder, inst, slots, roots);
   }
   --loopDepth;
+}
+
+void Sweep::separateLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots) {
+  Values outputs = pick(inst.results, slots);
+  Values seeds = adjoints.ofEach(outputs);
+  std::erase(seeds, nullptr);
+  Values initial = adjoints.eachOrZero(builder, joined(outputs, roots));
+  auto run = [&](Builder& inner) { return storedLoop(inner, inst, slots, roots, initial); };
+  bool skips = loopDepth > 1 && differentiator.options.optimize &&
+               std::ranges::all_of(outputs, [](Value* output) { return output->type.isFloat(); }) &&
+               std::ranges::all_of(seeds, [&](Value* seed) { return adjoints.isOftenZero(seed); });
+  // Zero adjoints add nothing, and no derivative is ever taken of this test.
+  Values results =
+      skips ? builder.ifThenElse(isAnyNonzero(builder, seeds), run, [&](Builder&) { return initial; }) : run(builder);
+  if (skips) explanation.remark(inst.location, "skips the reverse of this loop where its adjoint is zero");
+  adjoints.setEach(roots, slice(results, slots.size()));
+  for (size_t i = 0; i < slots.size(); ++i) adjoints.add(builder, Loop(inst).initial[slots[i]], results[i]);
 }
 
 /// Each term runs forward and backward at once, since the adjoint of the sum is known already.
