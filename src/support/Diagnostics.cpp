@@ -10,6 +10,8 @@ namespace talus {
 namespace {
 
 constexpr size_t maxKept = 1000;
+/// How many bytes of a source line are quoted on each side of the caret.
+constexpr size_t quotedReach = 160;
 
 const char* severityName(Severity severity) {
   switch (severity) {
@@ -20,12 +22,28 @@ const char* severityName(Severity severity) {
   return "";
 }
 
+bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
+
+std::string_view firstLine(std::string_view text) {
+  return {text.begin(), std::ranges::find_if(text, [](char byte) { return byte == '\n' || byte == '\r'; })};
+}
+
 /// One blank for each character before the column, with tabs kept so that the caret lines up.
 std::string caretIndent(std::string_view before) {
   std::string indent;
   for (char byte : before)
-    if ((static_cast<unsigned char>(byte) & 0xC0) != 0x80) indent += byte == '\t' ? '\t' : ' ';
+    if (startsCharacter(byte)) indent += byte == '\t' ? '\t' : ' ';
   return indent;
+}
+
+/// The line, cut short if it is long, and under it a caret at the byte `offset`.
+std::string quote(std::string_view line, size_t offset) {
+  size_t start = offset - std::min(offset, quotedReach), end = std::min(line.size(), offset + quotedReach);
+  while (start < offset && !startsCharacter(line[start])) ++start;
+  while (end < line.size() && !startsCharacter(line[end])) ++end;
+  std::string before = format("{}{}", start == 0 ? "" : "…", line.substr(start, offset - start));
+  return format("{}{}{}\n{}^\n", before, line.substr(offset, end - offset), end == line.size() ? "" : "…",
+                caretIndent(before));
 }
 
 /// The coverage test learns from this file which diagnostics the tests provoked.
@@ -39,9 +57,13 @@ void logKind(std::string_view kind) {
 void Diagnostics::add(Diagnostic diagnostic) {
   if (diagnostic.severity != Severity::Note) {
     errors += diagnostic.severity == Severity::Error;
-    droppingNotes = diagnostics.size() >= maxKept || std::ranges::any_of(diagnostics, [&](const Diagnostic& old) {
-                      return old.message == diagnostic.message && old.location.str() == diagnostic.location.str();
-                    });
+    // However many warnings there are, a failure is never left without its cause.
+    bool isFirstError = diagnostic.severity == Severity::Error && errors == 1;
+    auto isSame = [&](const Diagnostic& old) {
+      return old.message == diagnostic.message && old.location.line() == diagnostic.location.line() &&
+             old.location.column() == diagnostic.location.column() && old.location.file() == diagnostic.location.file();
+    };
+    droppingNotes = diagnostics.size() >= maxKept ? !isFirstError : std::ranges::any_of(diagnostics, isSame);
   }
   if (droppingNotes) return;
   logKind(diagnostic.kind);
@@ -56,11 +78,11 @@ std::string_view Diagnostics::sourceLine(Location location) {
   std::string_view text = entry->second;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   for (unsigned line = 1; line < location.line(); ++line) {
-    size_t end = text.find('\n');
-    if (end == std::string_view::npos) return {};
-    text.remove_prefix(end + 1);
+    text.remove_prefix(firstLine(text).size());
+    if (text.empty()) return {};
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
   }
-  return text.substr(0, text.find_first_of("\r\n"));
+  return firstLine(text);
 }
 
 std::string Diagnostics::render() {
@@ -68,11 +90,11 @@ std::string Diagnostics::render() {
   for (const Diagnostic& diagnostic : diagnostics) {
     Location at = diagnostic.location;
     std::string_view line = at ? sourceLine(at) : std::string_view();
-    std::string indent = caretIndent(line.substr(0, std::max(at.column(), 1U) - 1));
-    size_t column = line.empty() ? at.column() : indent.size() + 1;
+    size_t offset = std::min<size_t>(std::max(at.column(), 1U) - 1, line.size());
+    size_t column = line.empty() ? at.column() : std::ranges::count_if(line.substr(0, offset), startsCharacter) + 1;
     text += at ? format("{}:{}:{}", at.file(), at.line(), column) : "talus";
     text += format(": {}: {}\n", severityName(diagnostic.severity), diagnostic.message);
-    if (!line.empty()) text += format("{}\n{}^\n", line, indent);
+    if (!line.empty()) text += quote(line, offset);
   }
   return text;
 }

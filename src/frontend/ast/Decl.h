@@ -152,7 +152,7 @@ struct PropertyDecl : NodeOf<GenericDecl, DeclKind::Property> {
   std::vector<VarDecl*> indices;
   TypeRepr* annotation = nullptr;
   Expr* initialValue = nullptr;
-  /// Null if it is stored. The checker gives a `static let` a getter.
+  /// Null if it is stored. The checker gives a `static let` a getter: see StaticConstants.h.
   FuncDecl *getter = nullptr, *setter = nullptr;
   // Checked:
   const Type* type = nullptr;

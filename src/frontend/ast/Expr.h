@@ -261,9 +261,11 @@ struct BinaryExpr : NodeOf<Expr, ExprKind::Binary> {
 
 struct NilExpr : NodeOf<Expr, ExprKind::Nil> {};
 
-/// The `operand?` of `operand?.member`, `operand?[i]` or `operand?(x)`.
+/// `optional?.member`, `optional?[i]` or `optional?(x)`, with all the suffixes that follow.
 struct ChainExpr : NodeOf<Expr, ExprKind::Chain> {
-  Expr* operand = nullptr;
+  Expr *optional = nullptr, *rest = nullptr;
+  /// Where `rest` starts: a read of the optional's payload, whose variable the checker supplies.
+  VariableExpr* payload = nullptr;
 };
 
 /// `operand as target`

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/ast/Decl.h"
+#include "frontend/ast/Stmt.h"
 #include "frontend/ast/Type.h"
 
 #include <functional>
@@ -26,6 +27,17 @@ inline bool isCoreType(const NominalDecl* decl, Name name) {
 /// Those of `protocols` that no other of them inherits from.
 std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols);
 bool isOperatorName(Name name);
+/// Whether it is reached through its type, and not through a value.
+bool isOnType(const Decl* member);
+/// A function type, or an optional one.
+bool isFunctionLike(const Type& type);
+inline bool isLoop(const Stmt& stmt) { return stmt.is<WhileStmt>() || stmt.is<RepeatStmt>() || stmt.is<ForStmt>(); }
+
+/// The bindings of a pattern, in order.
+std::vector<BindingPattern*> bindingsOf(Pattern& pattern);
+std::vector<VarDecl*> variablesOf(Pattern& pattern);
+/// The variables that a `let`, a `var` or a `guard` declares for the statements after it.
+std::vector<VarDecl*> variablesOf(const Stmt& stmt);
 
 /// `energy(_:at:)`
 std::string fullName(const FuncDecl& function);

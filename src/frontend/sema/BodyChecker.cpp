@@ -88,10 +88,10 @@ BodyChecker::Scope::~Scope() {
 void BodyChecker::declare(Decl& local, bool mayShadow) {
   if (local.name.empty() || local.name == "_") return;
   std::vector<Local>& homonyms = locals[local.name];
-  if (!mayShadow && !homonyms.empty() && homonyms.back().position >= scopeStart && local.is<VarDecl>() &&
+  if (!mayShadow && !homonyms.empty() && homonyms.back().scope == scopeStart && local.is<VarDecl>() &&
       homonyms.back().decl->is<VarDecl>())
     diagnostics.error(local.location, LocalRedeclaration, local.name);
-  homonyms.push_back({&local, declared.size()});
+  homonyms.push_back({&local, scopeStart});
   declared.push_back(local.name);
 }
 

@@ -110,7 +110,7 @@ private:
   Expr* checkTuple(TupleExpr& tuple, const Type* expected);
   Expr* checkNil(Expr& nil, const Type* expected);
   Expr* checkForce(ForceExpr& force);
-  Expr* checkChain(Expr& whole, Expr*& link);
+  Expr* checkChain(ChainExpr& chain);
   Expr* checkStatementExpr(StatementExpr& expr, const Type* expected);
   const Type* checkAlike(const std::vector<Expr**>& slots, const Type* expected);
   Expr* described(Expr* value);
@@ -126,9 +126,8 @@ private:
   Expr* makeMethodCall(Expr* base, Name name, Argument argument);
   /// Whether it can be checked only once its type is known.
   static bool needsContext(const Expr& expr);
-  static bool startsWithDot(const Expr& expr);
-  /// Where the first `?` of a chain of members, calls and subscripts is held; null if there is none.
-  static Expr** findChain(Expr& expr);
+  /// The `.name` that an unchecked chain of members, calls and subscripts starts with; null if there is none.
+  static const MemberExpr* leadingDot(const Expr& expr);
   /// The head of `type`, or of what it wraps if it is an optional. Null for null.
   const Type* withoutOptional(const Type* type);
 
@@ -179,11 +178,13 @@ private:
 
   // Calls.cpp
   Expr* checkApply(ApplyExpr& apply, const Type* expected);
+  Expr* delegate(Expr* self, Expr* made);
   Expr* callValue(Expr* callee, Operands& operands, Location location);
   Expr* call(Overloads& functions, Operands& operands, const Type* expected);
   Expr* callCandidate(const Candidate& candidate, Overloads& functions, Operands& operands, const Type* expected);
   void passAll(Operands& operands, const TypeList& types, const std::vector<bool>& inouts, const Type* result,
                const Type* expected);
+  bool waitsForFunction(const Expr& argument, const Type* type);
   Expr* pass(Operand& operand, const Type* type, bool isInout);
   void precheck(Operand& operand, const Type* hint);
   void applyHint(const Type* result, const Type* expected);
@@ -202,6 +203,8 @@ private:
   const Candidate* choose(Overloads& functions, Operands& operands, const Type* expected, bool reports);
   std::optional<Fit> tryFit(const Candidate& candidate, const Overloads& functions, const Operands& operands,
                             const Type* expected);
+  bool fitOperands(Fit& fit, const Instance& instance, const Operands& operands);
+  void chargeForVariable(Fit& fit, const Type* variable, Literal before);
   bool fitsUnchecked(const Operand& operand, const Type* type);
   bool fitsFunctions(const Overloads& functions, const Type* type);
   bool checkDecidingFunction(const std::vector<Fit>& fits, Operands& operands);
@@ -211,6 +214,7 @@ private:
 
   // CallErrors.cpp
   void reportLabels(const Overloads& functions, const Operands& operands);
+  std::string_view adviceFor(Name name, const Operands& operands);
   void reportNoFit(const Overloads& functions, const Operands& operands);
   void reportAmbiguity(const Overloads& functions, const FuncDecl& first, const FuncDecl& second);
   void noteCandidates(const Overloads& functions);
@@ -224,7 +228,6 @@ private:
   const Type* guessFunctionType(Overloads& functions);
   /// A closure of the function type `type`, whose body is what `body` makes of its parameters.
   ClosureExpr* makeClosure(const Type* type, Location location, const std::function<Expr*(Operands&)>& body);
-  const Type* typeOfFunction(const FuncDecl& function);
 
   // Operators.cpp
   Expr* checkUnary(UnaryExpr& unary, const Type* expected);
@@ -246,6 +249,7 @@ private:
 
   // Statements.cpp
   void check(Stmt& stmt);
+  void checkExprStmt(ExprStmt& stmt);
   void checkBlock(BlockStmt& block);
   void declareLocal(Decl& decl);
   void checkBinding(BindingStmt& binding);
@@ -288,7 +292,7 @@ private:
 
   struct Local {
     Decl* decl;
-    size_t position; ///< in `declared`
+    size_t scope; ///< the `scopeStart` at its declaration
   };
   std::unordered_map<Name, std::vector<Local>> locals;
   std::vector<Name> declared;

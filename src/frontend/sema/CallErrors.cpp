@@ -55,7 +55,9 @@ std::string BodyChecker::describe(const Operand& operand) {
   const Expr* value = operand.value;
   if (operand.isChecked()) return (value->is<InOutExpr>() ? "inout " : "") + solver.describe(value->type);
   if (operand.functions || value->is<ClosureExpr>()) return "a function";
-  if (const auto* member = value->as<MemberExpr>()) return format(".{}", member->name);
+  if (const MemberExpr* dot = leadingDot(*value)) return format(".{}", dot->name);
+  if (const auto* array = value->as<ArrayExpr>(); array && !array->elements.empty())
+    return format("[{}]", describe({{.value = array->elements[0]}}));
   return value->is<NilExpr>() ? "nil" : "_";
 }
 
@@ -85,28 +87,39 @@ void BodyChecker::reportLabels(const Overloads& functions, const Operands& opera
                     withLabels(functions.name, wanted));
 }
 
-void BodyChecker::reportNoFit(const Overloads& functions, const Operands& operands) {
+std::string_view BodyChecker::adviceFor(Name name, const Operands& operands) {
   auto hasOperand = [&](auto test) {
     return std::ranges::any_of(operands,
                                [&](const Operand& each) { return each.isChecked() && test(typeOf(each.value)); });
   };
-  if (isPoisoned() && hasOperand([&](const Type* type) { return solver.isUnknown(type); })) return;
-  bool isOperator = isOperatorName(functions.name);
-  bool hasInt = hasOperand([](const Type* type) { return type->is(TypeKind::Int); });
-  bool hasFloat = hasOperand([](const Type* type) { return type->is(TypeKind::Float); });
-  bool hasDouble = hasOperand(
-      [&](const Type* type) { return type->is(TypeKind::Double) || solver.literalOf(type) == Literal::Floating; });
-  std::string_view hint;
+  auto hasKind = [&](TypeKind kind) { return hasOperand([&](const Type* type) { return type->is(kind); }); };
+  auto isUserTangent = [&](const Type* type) {
+    bool isCompound = type->is(TypeKind::Tuple) || (type->is(TypeKind::Nominal) && !type->decl->module->isCore());
+    return type->is(TypeKind::Tangent) ||
+           (isCompound && !type->hasVariable && declarations.conforms(type, declarations.known.tangent));
+  };
+  bool hasInt = hasKind(TypeKind::Int), hasFloat = hasKind(TypeKind::Float);
+  bool hasDouble = hasKind(TypeKind::Double) ||
+                   hasOperand([&](const Type* type) { return solver.literalOf(type) == Literal::Floating; });
   if (hasOperand([](const Type* type) { return type->isOptional(); }))
-    hint = "; unwrap the optional with '!', '?\?' or 'if let'";
-  else if (functions.name.starts_with("+") && hasOperand([](const Type* type) { return type->is(TypeKind::Array); }) &&
-           !hasInt)
-    hint = "; to join arrays, use 'append(contentsOf:)'";
-  else if (functions.name == "^" && (hasDouble || hasFloat))
-    hint = "; for a power, write 'pow(x, y)'";
-  else if (hasInt + hasFloat + hasDouble > 1 || (hasInt && !isOperator))
-    hint = "; numbers are not converted unless you write 'Double(…)', 'Float(…)' or 'Int(…)'";
-  if (isOperator) {
+    return "; unwrap the optional with '!', '?\?' or 'if let'";
+  if (name.starts_with("+") && hasKind(TypeKind::Array) && !hasInt)
+    return "; to join arrays, use 'append(contentsOf:)'";
+  if (name == "^" && (hasDouble || hasFloat)) return "; for a power, write 'pow(x, y)'";
+  if (name.starts_with("%") && (hasDouble || hasFloat))
+    return "; for a remainder, write 'x.truncatingRemainder(dividingBy: y)'";
+  if ((name.starts_with("*") || name.starts_with("/")) && !hasInt && hasOperand(isUserTangent))
+    return "; to scale a tangent, use 'scaled(by:)'";
+  if (hasInt + hasFloat + hasDouble > 1 || (hasInt && !isOperatorName(name)))
+    return "; numbers are not converted unless you write 'Double(…)', 'Float(…)' or 'Int(…)'";
+  return "";
+}
+
+void BodyChecker::reportNoFit(const Overloads& functions, const Operands& operands) {
+  auto isUnknown = [&](const Operand& each) { return each.isChecked() && solver.isUnknown(each.value->type); };
+  if (isPoisoned() && std::ranges::any_of(operands, isUnknown)) return;
+  std::string_view hint = adviceFor(functions.name, operands);
+  if (isOperatorName(functions.name)) {
     auto quoted = [&](const Operand& each) { return format("'{}'", describe(each)); };
     return diagnostics.error(functions.location, NoOperatorForTypes, functions.name, join(operands, quoted, " and "),
                              hint);

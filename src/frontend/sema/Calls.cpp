@@ -45,10 +45,24 @@ Expr* BodyChecker::checkApply(ApplyExpr& apply, const Type* expected) {
   if (callee.value || callee.module)
     return callValue(valueOf(std::move(callee), apply.location, nullptr), operands, apply.location);
   Expr* result = call(callee.functions, operands, expected);
-  if (!delegator) return result;
-  auto* assign = context.make<AssignExpr>(apply.location);
-  assign->target = delegator;
-  assign->value = result;
+  return delegator ? delegate(delegator, result) : result;
+}
+
+/// `self.init(…)` is `self = made`. If that is `nil`, an `init?` fails in turn.
+Expr* BodyChecker::delegate(Expr* self, Expr* made) {
+  Location location = made->location;
+  const Type* type = current.function->instance->type;
+  if (current.function->isFailable && typeOf(made)->isOptional() && !type->isOptional()) {
+    auto* exit = context.make<ReturnStmt>(location);
+    exit->value = context.make<NilExpr>(location);
+    auto* failure = context.make<StatementExpr>(location);
+    failure->statement = exit;
+    VarDecl* payload = makeTemporary(typeOf(made)->arguments[0], location);
+    made = makeUnwrap(made, payload, read(*payload, location), check(failure, payload->type));
+  }
+  auto* assign = context.make<AssignExpr>(location);
+  assign->target = self;
+  assign->value = made;
   return checkAssignment(*assign);
 }
 
@@ -142,6 +156,13 @@ Expr* BodyChecker::callCandidate(const Candidate& candidate, Overloads& function
   return buildCall(function, *instance, std::move(arguments), functions);
 }
 
+/// In `reduce(.zero, +)` only the function can tell whose `zero` is meant, while `.pi` is known to be a number's.
+bool BodyChecker::waitsForFunction(const Expr& argument, const Type* type) {
+  const MemberExpr* dot = leadingDot(argument);
+  return dot && solver.isUnknown(type) &&
+         (dot->name == "init" || names.members(*declarations.known.real, dot->name).empty());
+}
+
 /// In an order that lets types flow: first the arguments that know their own, and closures last.
 void BodyChecker::passAll(Operands& operands, const TypeList& types, const std::vector<bool>& inouts,
                           const Type* result, const Type* expected) {
@@ -161,11 +182,7 @@ void BodyChecker::passAll(Operands& operands, const TypeList& types, const std::
     if (turn == Contextual && isResultOpen && std::ranges::any_of(turns, [](Turn each) { return each > Plain; }))
       applyHint(result, expected);
     for (size_t i = 0; i < operands.size(); ++i) {
-      // In `reduce(.zero, +)` only the function can tell whose `zero` is meant.
-      if (const auto* dot = operands[i].value->as<MemberExpr>();
-          dot && turn == Contextual && turns[i] == turn && solver.isUnknown(types[i]) &&
-          names.members(*declarations.known.real, dot->name).empty())
-        turns[i] = Last;
+      if (turn == Contextual && turns[i] == turn && waitsForFunction(*operands[i].value, types[i])) turns[i] = Last;
       if (turns[i] != turn) continue;
       operands[i].value = pass(operands[i], types[i], inouts[i]);
       // Its parameter's type must not be inferred, wrongly, from the arguments that follow.
@@ -191,7 +208,7 @@ void BodyChecker::precheck(Operand& operand, const Type* hint) {
   if (operand.isChecked() || operand.functions || needsContext(*value)) return;
   if (auto* inOut = value->as<InOutExpr>()) {
     operand.value = makeInOut(check(inOut->place));
-  } else if (value->is<NameExpr>() || (value->is<MemberExpr>() && !findChain(*value))) {
+  } else if (value->is<NameExpr>() || value->is<MemberExpr>()) {
     Reference found = reference(value, Use::Value, hint);
     if (found.functions.name.empty())
       operand.value = valueOf(std::move(found), value->location, hint);

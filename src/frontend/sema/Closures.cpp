@@ -26,16 +26,6 @@ const FunctionRef* forwardedFunction(const FuncDecl& closure) {
 
 } // namespace
 
-const Type* BodyChecker::typeOfFunction(const FuncDecl& function) {
-  TypeList parameters;
-  std::vector<bool> inouts;
-  for (const VarDecl* parameter : function.parameters) {
-    parameters.push_back(parameter->type);
-    inouts.push_back(parameter->isInout);
-  }
-  return context.function(parameters, function.result, inouts);
-}
-
 Expr* BodyChecker::checkClosure(ClosureExpr& closure, const Type* expected) {
   FuncDecl& function = *closure.function;
   adopt(function);
@@ -68,7 +58,7 @@ Expr* BodyChecker::checkClosure(ClosureExpr& closure, const Type* expected) {
     return exit && exit->value && !exit->value->is<ConvertExpr>();
   });
   if (returnsNothing && solver.isUnknown(function.result)) solver.addFallback(function.result, context.voidType);
-  return typed(&closure, typeOfFunction(function));
+  return typed(&closure, declarations.typeOf(function));
 }
 
 /// Gives the closure as many parameters as `wanted` has.
@@ -137,7 +127,8 @@ const Type* BodyChecker::guessFunctionType(Overloads& functions) {
   auto rank = [&](const Candidate& each) {
     const FuncDecl& function = *each.function;
     bool isLibrary = function.module->isCore();
-    return std::tuple(isLibrary, function.isDisfavored, each.nearness, isLibrary ? typeOfFunction(function)->size : 0);
+    return std::tuple(isLibrary, function.isDisfavored, each.nearness,
+                      isLibrary ? declarations.typeOf(function)->size : 0);
   };
   std::ranges::sort(functions.candidates, {},
                     [&](const Candidate& each) { return std::tuple(rank(each), each.function->location.line()); });
@@ -148,7 +139,7 @@ const Type* BodyChecker::guessFunctionType(Overloads& functions) {
     return nullptr;
   }
   functions.candidates.resize(1);
-  const Type* declared = typeOfFunction(*candidates[0].function);
+  const Type* declared = declarations.typeOf(*candidates[0].function);
   TypeList parameters(declared->arguments.size());
   for (const Type*& parameter : parameters) parameter = solver.fresh();
   return context.function(parameters, solver.fresh(), declared->inouts);

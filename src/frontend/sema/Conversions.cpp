@@ -1,4 +1,5 @@
-// Implicit conversions: to an optional, between tuple labels, and to or from a `@differentiable` function type.
+// Implicit conversions: to an optional, between tuple labels, from `a.reversed()` to an array, and to or from a
+// `@differentiable` function type.
 #include "frontend/sema/BodyChecker.h"
 
 #include <algorithm>
@@ -8,10 +9,17 @@ namespace {
 
 TALUS_DIAGNOSTIC(TypeMismatch, "this has the type '{}', but '{}' is needed{}");
 TALUS_DIAGNOSTIC(DoesNotConform, "'{}' does not conform to '{}'{}");
+TALUS_DIAGNOSTIC(ElementMismatch, "the elements of this '{}' have the type '{}', but '{}' is needed");
+TALUS_DIAGNOSTIC(NotOwnTangent, "a tangent is needed here, and '{}' is not known to be the same as '{}.TangentVector'");
 TALUS_DIAGNOSTIC(NeedsScalar, "a floating-point scalar ('Double' or 'Float') is needed here, not '{}'{}");
 
 bool isNumber(const Type* type) {
   return type->is(TypeKind::Int) || type->is(TypeKind::Double) || type->is(TypeKind::Float);
+}
+
+/// Swift's `reversed()` gives an array where one is needed. An argument is checked before that is known.
+bool isReversedForArray(const Type* from, const Type* to) {
+  return isCoreType(from->decl, "Reversed") && to->is(TypeKind::Array);
 }
 
 /// For each element of `to`, the element of `from` that becomes it: by position, or by label if all have one.
@@ -50,6 +58,7 @@ bool BodyChecker::relate(const Expr* expr, const Type* from, const Type* to, uns
   if (solver.tryUnify(from, to)) return true;
   ++cost;
   if (from->kind == to->kind && solver.attempt([&] { return relateParts(expr, from, to, cost); })) return true;
+  if (expr && isReversedForArray(from, to)) return solver.tryUnify(from->arguments.back(), to->arguments[0]);
   if (!to->isOptional()) return false;
   ++cost;
   return relate(expr, from, to->arguments[0], cost);
@@ -96,6 +105,7 @@ Expr* BodyChecker::convert(Expr* expr, const Type* to) {
     Expr* whenSome = makeOptional(convert(read(*payload, expr->location), to->arguments[0]), to, expr->location);
     return makeUnwrap(expr, payload, whenSome, makeOptional(nullptr, to, expr->location));
   }
+  if (isReversedForArray(from, to)) return convertArray(expr, to);
   if (from->kind != to->kind) return expr;
   if (to->is(TypeKind::Tuple)) return convertTuple(expr, to);
   if (to->is(TypeKind::Array)) return convertArray(expr, to);
@@ -124,7 +134,7 @@ Expr* BodyChecker::convertArray(Expr* expr, const Type* to) {
     for (Expr*& element : literal->elements) element = convert(element, to->arguments[0]);
     return typed(literal, to);
   }
-  const Type* type = context.function({typeOf(expr)->arguments[0]}, to->arguments[0]);
+  const Type* type = context.function({typeOf(expr)->arguments.back()}, to->arguments[0]);
   Expr* converter = makeClosure(type, expr->location, [](Operands& parameters) { return parameters[0].value; });
   return check(makeMethodCall(expr, "map", {{}, converter}));
 }
@@ -166,7 +176,11 @@ void BodyChecker::reportMismatch(Location location, const Type* from, const Type
 void BodyChecker::reportUnmet(Location location, const Obligation& unmet) {
   const KnownDecls& known = declarations.known;
   const Type* type = unmet.type;
+  if (unmet.other && !type->hasError && declarations.conforms(type, known.sequence))
+    if (const Type* element = declarations.elementOf(type))
+      return diagnostics.error(location, ElementMismatch, *type, *element, *unmet.other);
   std::string hint;
+  if (unmet.protocol == known.tangent) return diagnostics.error(location, NotOwnTangent, *type, *type);
   if (type->isOptional())
     hint = "; unwrap it with '!', '?\?' or 'if let'";
   else if (type->is(TypeKind::Parameter))
@@ -176,8 +190,7 @@ void BodyChecker::reportUnmet(Location location, const Obligation& unmet) {
   if (unmet.protocol == known.real) return diagnostics.error(location, NeedsScalar, *type, hint);
   if (unmet.protocol == known.sequence && hint.empty())
     hint = ", so a loop cannot walk it";
-  else if (type->is(TypeKind::Nominal) && type->decl->module == &declarations.module &&
-           unmet.protocol->name[0] != '_' && unmet.protocol != known.numeric)
+  else if (type->is(TypeKind::Nominal) && type->decl->module == &declarations.module && unmet.protocol != known.numeric)
     hint = format("; add ': {}' to its declaration", unmet.protocol->name);
   diagnostics.error(location, DoesNotConform, *type, unmet.protocol->name, hint);
 }

@@ -9,14 +9,12 @@ namespace talus::sema {
 namespace {
 
 TALUS_DIAGNOSTIC(CannotExtend, "'{}' cannot be extended; only a struct, enum, protocol or built-in type can");
-TALUS_DIAGNOSTIC(CircularProperty, "the type of '{}' depends on itself, or on too many others; write it out");
+TALUS_DIAGNOSTIC(CircularProperty,
+                 "the type of '{}' depends on itself, or on a chain of more than {} others; write it out");
 TALUS_DIAGNOSTIC(PropertyNeedsType, "'{}' needs a type or a value");
 
 bool takesFunction(const FuncDecl& function) {
-  return std::ranges::any_of(function.parameters, [](const VarDecl* parameter) {
-    const Type* type = parameter->type;
-    return (type->isOptional() ? type->arguments[0] : type)->is(TypeKind::Function);
-  });
+  return std::ranges::any_of(function.parameters, [](const VarDecl* each) { return isFunctionLike(*each->type); });
 }
 
 /// Turns `[T]`, `T?` and `Name<T>` into the bare name and a `where` clause. The arguments take the names of `nominal`'s
@@ -62,12 +60,21 @@ void Declarations::bindExtensions() {
       requireArguments(extension, *extended, context);
       names.addExtension(extension);
     } else if (extended->kind == TypeRepr::Kind::Named && !extended->base) {
-      Suggester suggester(extended->name);
-      reportUnknownName(extended->name, extended->location, extension, suggester, "type");
+      reportUnknownName(extended->name, extended->location, extension, "type");
     } else {
       diagnostics.error(extended->location, CannotExtend, extended->name.empty() ? "(…)" : extended->name);
     }
   }
+}
+
+const Type* Declarations::typeOf(const FuncDecl& function) {
+  TypeList parameters;
+  std::vector<bool> inouts;
+  for (const VarDecl* parameter : function.parameters) {
+    parameters.push_back(parameter->type);
+    inouts.push_back(parameter->isInout);
+  }
+  return context.function(parameters, function.result, inouts);
 }
 
 FuncDecl* Declarations::makeFunction(FuncRole role, Name name, Decl& parent) {
@@ -130,14 +137,17 @@ void Declarations::resolveParameters(FuncDecl& function) {
     if (!parameter->type)
       parameter->type = parameter->annotation ? resolveType(*parameter->annotation, function) : context.errorType;
     if (parameter->isVariadic) parameter->type = context.arrayOf(parameter->type);
-    if (!parameter->defaultValue) continue;
-    FuncDecl* provider = parameter->defaultFunction = makeFunction(FuncRole::DefaultValue, parameter->name, function);
-    provider->location = parameter->location;
-    provider->result = parameter->type;
-    provider->travels = provider->isTransparent = true;
-    if (!function.module->isInterface) provider->body = bodyReturning(parameter->defaultValue);
-    resolvedFunctions.push_back(provider);
+    if (parameter->defaultValue) addDefaultFunction(*parameter, parameter->name, function);
   }
+}
+
+void Declarations::addDefaultFunction(VarDecl& parameter, Name name, Decl& parent) {
+  FuncDecl* provider = parameter.defaultFunction = makeFunction(FuncRole::DefaultValue, name, parent);
+  provider->location = parameter.location;
+  provider->result = parameter.type;
+  provider->travels = provider->isTransparent = true;
+  if (!parent.module->isInterface) provider->body = bodyReturning(parameter.defaultValue);
+  resolvedFunctions.push_back(provider);
 }
 
 void Declarations::resolveAccessor(FuncDecl& accessor, PropertyDecl& property) {
@@ -178,7 +188,7 @@ void Declarations::resolve(PropertyDecl& property) {
   if (property.progress == Progress::Done || property.type) return;
   Nesting nesting(dependencyDepth);
   if (property.progress == Progress::Underway || dependencyDepth > longestDependencyChain) {
-    diagnostics.error(property.location, CircularProperty, property.name);
+    diagnostics.error(property.location, CircularProperty, property.name, longestDependencyChain);
     property.type = context.errorType;
     return;
   }
@@ -220,7 +230,11 @@ void Declarations::addInitialValue(PropertyDecl& property) {
 void Declarations::resolve(CaseDecl& enumCase) {
   if (enumCase.progress != Progress::NotStarted) return;
   enumCase.progress = Progress::Done;
-  for (VarDecl* value : enumCase.payload) value->type = resolveType(*value->annotation, *enumCase.parent);
+  for (size_t i = 0; i < enumCase.payload.size(); ++i) {
+    VarDecl& value = *enumCase.payload[i];
+    value.type = resolveType(*value.annotation, *enumCase.parent);
+    if (value.defaultValue) addDefaultFunction(value, intern(format("{}.{}", enumCase.name, i)), *enumCase.parent);
+  }
 }
 
 void Declarations::resolve(VarDecl& importedGlobal) {
@@ -259,7 +273,9 @@ FuncDecl* Declarations::constructorOf(const Type* type, CaseDecl* enumCase) {
     if (field && field->access != Access::Public) function->access = Access::Internal;
     if (field && !isTangent && field->defaultFunction && !field->isMutable) continue;
     function->parameters.push_back(makeParameter(*function, part.label, part.label, part.type));
-    if (field && !isTangent) function->parameters.back()->defaultFunction = field->defaultFunction;
+    if (!isTangent)
+      function->parameters.back()->defaultFunction =
+          field ? field->defaultFunction : part.decl->cast<VarDecl>().defaultFunction;
   }
   constructed[function] = enumCase ? static_cast<Decl*>(enumCase) : nominal;
   return constructors[{type, enumCase}] = function;

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <unordered_set>
 
 namespace talus::sema {
@@ -50,6 +51,8 @@ public:
   void resolve(VarDecl& importedGlobal);
   /// Resolves what every user of the type needs: its fields and cases.
   void complete(NominalDecl& nominal);
+  /// Of a resolved function, without its `self`.
+  const Type* typeOf(const FuncDecl& function);
   /// A function that the checker writes, in `parent`.
   FuncDecl* makeFunction(FuncRole role, Name name, Decl& parent);
   VarDecl* makeParameter(FuncDecl& function, Name label, Name name, const Type* type);
@@ -81,7 +84,8 @@ public:
   Decl* findTypeDecl(const TypeRepr& named, Decl& scope);
   /// Reports what is wrong, and then gives null.
   NominalDecl* resolveProtocol(const TypeRepr& written, Decl& scope);
-  void reportUnknownName(Name name, Location location, Decl& scope, Suggester& suggester, std::string_view what);
+  void reportUnknownName(Name name, Location location, Decl& scope, std::string_view what,
+                         std::span<const Name> locals = {});
   /// What `Self` means in `inner`, where it stands for `owner` (a type or an extension around it, or itself).
   const Type* selfType(GenericDecl& owner, GenericDecl& inner);
   const Type* resolveAlias(TypeAliasDecl& alias);
@@ -124,6 +128,7 @@ public:
 private:
   void bindExtensions();
   void resolveParameters(FuncDecl& function);
+  void addDefaultFunction(VarDecl& parameter, Name name, Decl& parent);
   void resolveAccessor(FuncDecl& accessor, PropertyDecl& property);
   void addSelf(FuncDecl& function);
   void addInitialValue(PropertyDecl& property);

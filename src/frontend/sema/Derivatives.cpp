@@ -211,19 +211,12 @@ private:
       return diagnostics.error(written.location, RuleOriginalUnknown, name, suggester.hint());
     }
     const FuncDecl& nearest = *functions[0];
-    TypeList types;
-    std::vector<bool> inouts;
-    for (const VarDecl* parameter : nearest.parameters) {
-      types.push_back(parameter->type);
-      inouts.push_back(parameter->isInout);
-    }
     std::string_view remark = !nearest.generics.empty() ? ", and is generic, as its rule must be"
                               : nearest.isMutating      ? ", and is a mutating method, as its rule must be"
                               : nearest.self            ? ", and is a method, as its rule must be"
                                                         : "";
     diagnostics.error(function.location, RuleSignature, function.name, name);
-    diagnostics.note(written.location, RuleOriginalType, name, *context.function(types, nearest.result, inouts),
-                     remark);
+    diagnostics.note(written.location, RuleOriginalType, name, *declarations.typeOf(nearest), remark);
   }
 
   const Type* linearType(const DerivativeRule& rule) {

@@ -18,12 +18,12 @@ TALUS_DIAGNOSTIC(BranchWithoutValue, "an 'if' or 'switch' that is used as a valu
 TALUS_DIAGNOSTIC(DuplicateTupleLabel, "this tuple has two elements labelled '{}'");
 
 /// The operand that a postfix expression applies to; null for any other expression.
-Expr** postfixOperand(Expr& expr) {
-  if (auto* member = expr.as<MemberExpr>()) return &member->base;
-  if (auto* apply = expr.as<ApplyExpr>()) return &apply->callee;
-  if (auto* subscript = expr.as<SubscriptExpr>()) return &subscript->base;
-  if (auto* force = expr.as<ForceExpr>()) return &force->operand;
-  if (auto* chain = expr.as<ChainExpr>()) return &chain->operand;
+const Expr* postfixOperand(const Expr& expr) {
+  if (const auto* member = expr.as<MemberExpr>()) return member->base;
+  if (const auto* apply = expr.as<ApplyExpr>()) return apply->callee;
+  if (const auto* subscript = expr.as<SubscriptExpr>()) return subscript->base;
+  if (const auto* force = expr.as<ForceExpr>()) return force->operand;
+  if (const auto* chain = expr.as<ChainExpr>()) return chain->optional;
   return nullptr;
 }
 
@@ -33,21 +33,10 @@ int baseOf(std::string_view digits) {
 
 } // namespace
 
-bool BodyChecker::startsWithDot(const Expr& expr) {
-  auto* part = const_cast<Expr*>(&expr);
-  while (part && !part->type) {
-    Expr** operand = postfixOperand(*part);
-    if (!operand) return false;
-    part = *operand;
-  }
-  return !part;
-}
-
-Expr** BodyChecker::findChain(Expr& expr) {
-  Expr** first = nullptr;
-  for (Expr** link = postfixOperand(expr); link && *link && !(*link)->type; link = postfixOperand(**link))
-    if ((*link)->is<ChainExpr>()) first = link;
-  return first;
+const MemberExpr* BodyChecker::leadingDot(const Expr& expr) {
+  for (const Expr* part = &expr; part && !part->type; part = postfixOperand(*part))
+    if (const auto* member = part->as<MemberExpr>(); member && !member->base) return member;
+  return nullptr;
 }
 
 bool BodyChecker::needsContext(const Expr& expr) {
@@ -58,10 +47,10 @@ bool BodyChecker::needsContext(const Expr& expr) {
   if (const auto* tuple = expr.as<TupleExpr>())
     return std::ranges::any_of(tuple->elements, [](const Argument& element) { return needsContext(*element.value); });
   if (const auto* ternary = expr.as<TernaryExpr>()) {
-    auto isOpen = [](const Expr* branch) { return branch->is<ClosureExpr>() || startsWithDot(*branch); };
+    auto isOpen = [](const Expr* branch) { return branch->is<ClosureExpr>() || leadingDot(*branch); };
     return isOpen(ternary->whenTrue) && (isOpen(ternary->whenFalse) || ternary->whenFalse->is<TernaryExpr>());
   }
-  return expr.is<ClosureExpr>() || expr.is<NilExpr>() || startsWithDot(expr);
+  return expr.is<ClosureExpr>() || expr.is<NilExpr>() || leadingDot(expr);
 }
 
 const Type* BodyChecker::withoutOptional(const Type* type) {
@@ -75,7 +64,6 @@ Expr* BodyChecker::check(Expr* expr, const Type* expected) {
   // A long sum or a chain of `?:` is deep only as a tree, and the parser has limited that.
   Nesting nesting(depth, !expr->is<BinaryExpr>() && !expr->is<TernaryExpr>()), inExpression(expressionDepth);
   if (isTooDeep(expr->location)) return errorExpr(expr->location);
-  if (Expr** link = findChain(*expr)) return checkChain(*expr, *link);
   return checkUnchecked(*expr, expected);
 }
 
@@ -108,7 +96,7 @@ Expr* BodyChecker::checkUnchecked(Expr& expr, const Type* expected) {
   case ExprKind::Unary: return checkUnary(expr.cast<UnaryExpr>(), expected);
   case ExprKind::Binary: return checkBinary(expr.cast<BinaryExpr>(), expected);
   case ExprKind::Nil: return checkNil(expr, expected);
-  case ExprKind::Chain: return check(expr.cast<ChainExpr>().operand, expected);
+  case ExprKind::Chain: return checkChain(expr.cast<ChainExpr>());
   case ExprKind::Cast: return checkAs(expr.cast<CastExpr>().operand, resolveType(*expr.cast<CastExpr>().target));
   case ExprKind::Error:
   // These have their types from the start.
@@ -180,7 +168,8 @@ Expr* BodyChecker::checkArray(ArrayExpr& array, const Type* expected) {
   const Type* wanted = withoutOptional(expected);
   std::vector<Expr**> slots;
   for (Expr*& element : array.elements) slots.push_back(&element);
-  const Type* element = wanted && wanted->is(TypeKind::Array) ? wanted->arguments[0] : nullptr;
+  const Type* element = nullptr;
+  if (wanted) element = wanted->is(TypeKind::Array) ? wanted->arguments[0] : solver.requiredElement(wanted);
   return typed(&array, context.arrayOf(checkAlike(slots, element)));
 }
 
@@ -217,14 +206,14 @@ Expr* BodyChecker::checkForce(ForceExpr& force) {
   return typed(&force, type->arguments[0]);
 }
 
-Expr* BodyChecker::checkChain(Expr& whole, Expr*& link) {
-  Expr* optional = check(link->cast<ChainExpr>().operand);
+Expr* BodyChecker::checkChain(ChainExpr& chain) {
+  Expr* optional = check(chain.optional);
   const Type* type = typeOf(optional);
   if (type->hasError) return optional;
-  if (!type->isOptional()) return fail(link->location, NotAnOptional, "?", solver.describe(type));
-  VarDecl* payload = makeTemporary(type->arguments[0], link->location);
-  link = read(*payload, link->location);
-  Expr* rest = check(&whole);
+  if (!type->isOptional()) return fail(chain.location, NotAnOptional, "?", solver.describe(type));
+  VarDecl* payload = chain.payload->variable = makeTemporary(type->arguments[0], chain.location);
+  typed(chain.payload, payload->type);
+  Expr* rest = check(chain.rest);
   if (isError(rest)) return rest;
   if (!typeOf(rest)->isOptional()) rest = makeOptional(rest, declarations.optionalOf(rest->type), rest->location);
   return makeUnwrap(optional, payload, rest, makeOptional(nullptr, rest->type, rest->location));
@@ -242,7 +231,6 @@ Expr* BodyChecker::checkStatementExpr(StatementExpr& expr, const Type* expected)
 
 Expr* BodyChecker::described(Expr* value) {
   const Type* type = typeOf(value);
-
   bool hasDescription = (type->is(TypeKind::Nominal) || type->is(TypeKind::Parameter)) &&
                         solver.probe([&] { return solver.require({type, declarations.known.describable}); });
   return hasDescription ? checkAs(makeMember(value, "description", value->location), context.stringType) : value;

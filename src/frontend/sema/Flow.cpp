@@ -11,6 +11,8 @@ namespace {
 TALUS_DIAGNOSTIC(ReadBeforeSet, "'{}' is used before it is set on every path");
 TALUS_DIAGNOSTIC(ConstantSetTwice, "the constant '{}' may be set already; declare it with 'var'");
 TALUS_DIAGNOSTIC(CapturedBeforeDeclaration, "'{}' is used before '{}', which it captures, has its value");
+TALUS_DIAGNOSTIC(CapturesUnfinishedSelf, "this captures 'self' before '{}' is set; copy the properties that it reads "
+                                         "to local constants first");
 TALUS_DIAGNOSTIC(InitializerLeavesUnset, "this initializer can return without setting '{}'");
 TALUS_DIAGNOSTIC(MissingReturn, "{} can reach its end without returning a value of the type '{}'");
 TALUS_DIAGNOSTIC(GuardFallsThrough, "the 'else' of a 'guard' must leave with 'return', 'break', 'continue' or "
@@ -42,6 +44,11 @@ struct State {
 const State unreachable{.isReachable = false};
 
 bool isTrue(const Expr* condition) { return condition->is<BoolExpr>() && condition->cast<BoolExpr>().value; }
+
+std::vector<VarDecl*> declaredWithoutValue(const Stmt& stmt) {
+  const auto* binding = stmt.as<BindingStmt>();
+  return binding && !binding->value ? variablesOf(stmt) : std::vector<VarDecl*>();
+}
 
 class FlowChecker : Walker {
 public:
@@ -121,7 +128,7 @@ private:
     for (const VarDecl* capture : local->captures) {
       if (capture->parent != &function) continue;
       if (declared.contains(capture))
-        read({capture}, location);
+        read({capture}, location, capture == function.instance ? CapturesUnfinishedSelf : ReadBeforeSet);
       else
         diagnostics.error(location, CapturedBeforeDeclaration, local->name.empty() ? "a closure" : local->name,
                           capture->name);
@@ -175,8 +182,7 @@ private:
     case StmtKind::Expr: visitParts(stmt); break;
     case StmtKind::Binding:
       visitParts(stmt);
-      if (auto& binding = stmt.cast<BindingStmt>(); !binding.value)
-        forEachVariable(*binding.pattern, [&](const VarDecl* variable) { addUnset({variable}); });
+      for (const VarDecl* variable : declaredWithoutValue(stmt)) addUnset({variable});
       break;
     case StmtKind::Decl: visitDeclaration(*stmt.cast<DeclStmt>().decl); break;
     case StmtKind::If: visitIf(stmt.cast<IfStmt>()); break;
@@ -209,9 +215,13 @@ private:
 
   void visitBlock(BlockStmt& block) {
     visitParts(block);
-    for (Stmt* stmt : block.statements)
-      if (auto* binding = stmt->as<BindingStmt>(); binding && !binding->value)
-        forEachVariable(*binding->pattern, [&](const VarDecl* variable) { markSet({variable}); });
+    for (const Stmt* stmt : block.statements) {
+      for (const VarDecl* variable : declaredWithoutValue(*stmt)) {
+        // A function reads it, whichever path was taken.
+        if (variable->isGlobal && function.module->isMain) read({variable}, variable->location);
+        markSet({variable});
+      }
+    }
   }
 
   void visitDeclaration(Decl& decl) {

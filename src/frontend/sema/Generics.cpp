@@ -16,6 +16,15 @@ std::string pathOf(const TypeRepr& written) {
   return (written.base ? pathOf(*written.base) + "." : "") + std::string(written.name);
 }
 
+/// The T of `T.TangentVector == T`, written either way round; empty for any other requirement.
+std::string ownTangentSubject(const Requirement& requirement) {
+  if (!requirement.isSameType) return "";
+  auto full = [](std::string path) { return path == "TangentVector" ? "Self.TangentVector" : path; };
+  std::string left = full(pathOf(*requirement.subject)), right = full(pathOf(*requirement.constraint));
+  if (left == right + ".TangentVector") return right;
+  return right == left + ".TangentVector" ? left : "";
+}
+
 class SignatureBuilder {
 public:
   SignatureBuilder(Declarations& declarations, GenericDecl& decl) : declarations(declarations), decl(decl) {}
@@ -96,17 +105,9 @@ private:
       if (std::ranges::count(draft.protocols, each) == 0) draft.protocols.push_back(each);
   }
 
-  /// The parameter T of `T.TangentVector == T`, written either way round.
-  Draft* ownTangentSubject(const Requirement& requirement) {
-    auto full = [](std::string path) { return path == "TangentVector" ? "Self.TangentVector" : path; };
-    std::string left = full(pathOf(*requirement.subject)), right = full(pathOf(*requirement.constraint));
-    if (left == right + ".TangentVector") return find(right);
-    return right == left + ".TangentVector" ? find(left) : nullptr;
-  }
-
   /// False if the requirement must wait for a hidden parameter, or is of another kind.
   bool addConformance(const Requirement& requirement) {
-    Draft* subject = requirement.isSameType ? ownTangentSubject(requirement) : find(pathOf(*requirement.subject));
+    Draft* subject = find(requirement.isSameType ? ownTangentSubject(requirement) : pathOf(*requirement.subject));
     if (!subject) return false;
     NominalDecl* protocol = requirement.isSameType ? declarations.known.tangent
                                                    : declarations.resolveProtocol(*requirement.constraint, decl);
@@ -182,6 +183,13 @@ const std::vector<NominalDecl*>& Declarations::writtenProtocols(GenericDecl& sou
   if (std::exchange(source.progress, Progress::Done) == Progress::Done) return protocols;
   for (const TypeRepr* each : written)
     if (NominalDecl* protocol = resolveProtocol(*each, source)) protocols.push_back(protocol);
+  if (!isProtocol(nominal)) return protocols;
+  // What a protocol's `where` asks of `Self` is inherited too.
+  for (const Requirement& requirement : source.requirements) {
+    if (ownTangentSubject(requirement) == "Self") protocols.push_back(known.tangent);
+    if (requirement.isSameType || pathOf(*requirement.subject) != "Self") continue;
+    if (NominalDecl* protocol = resolveProtocol(*requirement.constraint, source)) protocols.push_back(protocol);
+  }
   return protocols;
 }
 

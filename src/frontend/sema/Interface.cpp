@@ -2,6 +2,7 @@
 #include "frontend/sema/Interface.h"
 
 #include "frontend/sema/Names.h"
+#include "frontend/syntax/Lexer.h"
 
 #include <algorithm>
 #include <set>
@@ -12,6 +13,14 @@ namespace {
 std::string_view keywordOf(const NominalDecl& nominal) {
   return isProtocol(&nominal) ? "protocol" : isEnum(&nominal) ? "enum" : "struct";
 }
+
+/// A declared name as it must be written: between backquotes if it is a keyword.
+std::string written(Name name) {
+  bool needsQuotes = syntax::isKeyword(name) && !syntax::isAmong(name, "_ init subscript");
+  return needsQuotes ? format("`{}`", name) : std::string(name);
+}
+
+std::string_view defaultOf(const VarDecl& parameter) { return parameter.defaultFunction ? " = _default" : ""; }
 
 bool isRequirement(const Decl& decl) { return decl.parent && isProtocol(decl.parent->as<NominalDecl>()); }
 
@@ -27,19 +36,19 @@ public:
   std::string print(const Decl& decl) {
     switch (decl.kind) {
     case DeclKind::Import: return format("import {}", decl.name);
-    case DeclKind::Var: return format("public let {}: {}", decl.name, type(decl.cast<VarDecl>().type));
+    case DeclKind::Var: return format("public let {}: {}", written(decl.name), type(decl.cast<VarDecl>().type));
     case DeclKind::Func: return attributes(decl.cast<FuncDecl>(), "\n") + function(decl.cast<FuncDecl>());
     case DeclKind::Property: return property(decl.cast<PropertyDecl>(), true);
     case DeclKind::Case: {
       const std::vector<VarDecl*>& payload = decl.cast<CaseDecl>().payload;
       auto value = [&](const VarDecl* each) {
-        return format("{}{}{}", each->label, each->label.empty() ? "" : ": ", type(each->type));
+        return format("{}{}{}{}", each->label, each->label.empty() ? "" : ": ", type(each->type), defaultOf(*each));
       };
-      return payload.empty() ? format("case {}", decl.name) : format("case {}({})", decl.name, join(payload, value));
+      return "case " + written(decl.name) + (payload.empty() ? "" : format("({})", join(payload, value)));
     }
     case DeclKind::Nominal: {
       const auto& nominal = decl.cast<NominalDecl>();
-      return format("{}{} {}{}", modifiers(decl), keywordOf(nominal), decl.name, genericParameters(nominal)) +
+      return format("{}{} {}{}", modifiers(decl), keywordOf(nominal), written(decl.name), genericParameters(nominal)) +
              body(nominal, nominal.members);
     }
     case DeclKind::Extension: {
@@ -50,14 +59,15 @@ public:
     }
     const auto& alias = decl.cast<TypeAliasDecl>();
     if (!alias.aliased) return format("associatedtype {}", alias.name);
-    return format("{}typealias {}{} = {}", modifiers(decl), alias.name, genericParameters(alias), type(alias.type));
+    return format("{}typealias {}{} = {}", modifiers(decl), written(alias.name), genericParameters(alias),
+                  type(alias.type));
   }
 
   std::string function(const FuncDecl& decl) {
     std::string text = modifiers(decl) + (decl.isMutating ? "mutating " : "");
     bool isInitializer = decl.role == FuncRole::Initializer, isOperator = isOperatorName(decl.name);
-    text +=
-        isInitializer ? (decl.isFailable ? "init?" : "init") : format("func {}{}", decl.name, isOperator ? " " : "");
+    text += isInitializer ? (decl.isFailable ? "init?" : "init")
+                          : format("func {}{}", written(decl.name), isOperator ? " " : "");
     text += genericParameters(decl) + parameters(decl.parameters, isOperator);
     if (!isInitializer && !decl.result->isVoid()) text += " -> " + type(decl.result);
     return text + whereClause(decl);
@@ -71,7 +81,7 @@ public:
       text += format("subscript{}{} -> {}{}", genericParameters(decl), parameters(decl.getter->parameters, true),
                      type(decl.type), whereClause(decl));
     else
-      text += format("{} {}: {}", decl.isMutable || decl.getter ? "var" : "let", decl.name, type(decl.type));
+      text += format("{} {}: {}", decl.isMutable || decl.getter ? "var" : "let", written(decl.name), type(decl.type));
     if (!decl.getter) return decl.defaultFunction ? text + " = _default" : text;
     auto accessor = [&](const FuncDecl* each, std::string_view word) {
       return each ? format("{}{} ", withAttributes ? attributes(*each, " ") : "", word) : "";
@@ -83,7 +93,7 @@ private:
   std::string name(const NominalDecl& decl) {
     if (decl.module == &module) mentioned.insert(&decl);
     bool isPlain = decl.module == &module || (decl.module->isCore() && !isShadowed(decl.name));
-    return isPlain ? std::string(decl.name) : format("{}.{}", decl.module->name, decl.name);
+    return isPlain ? written(decl.name) : format("{}.{}", decl.module->name, written(decl.name));
   }
 
   bool isShadowed(Name coreName) const {
@@ -154,9 +164,8 @@ private:
       Name name = each->name.empty() ? "_" : each->name;
       Name implied = isUnlabelledByDefault ? Name() : name;
       std::string label = each->label == implied ? "" : format("{} ", each->label.empty() ? "_" : each->label);
-      std::string written = each->isVariadic ? type(each->type->arguments[0]) + "..." : type(each->type);
-      return format("{}{}: {}{}{}", label, name, each->isInout ? "inout " : "", written,
-                    each->defaultFunction ? " = _default" : "");
+      std::string annotation = each->isVariadic ? type(each->type->arguments[0]) + "..." : type(each->type);
+      return format("{}{}: {}{}{}", label, written(name), each->isInout ? "inout " : "", annotation, defaultOf(*each));
     };
     return "(" + join(all, parameter) + ")";
   }
@@ -164,7 +173,7 @@ private:
   static std::string wrt(const std::vector<VarDecl*>& parameters, const FuncDecl& decl) {
     std::string list = join(parameters, [&](const VarDecl* each) {
       bool isNamed = !each->name.empty() && each->name != "_";
-      return isNamed ? std::string(each->name)
+      return isNamed ? written(each->name)
                      : std::to_string(std::ranges::find(decl.parameters, each) - decl.parameters.begin());
     });
     return parameters.size() == 1 ? list : "(" + list + ")";
@@ -183,8 +192,9 @@ private:
       bool isForeign = !ownerOf(original) && original.module != &module && !isOperatorName(original.name);
       bool isOfOtherType = ownerOf(original) && ownerOf(original) != ownerOf(decl) && !isOperatorName(original.name);
       Name qualifier = isForeign ? original.module->name : isOfOtherType ? ownerOf(original)->name : "";
-      add(original.access == Access::Public, format("derivative(of: {}{}{}, wrt: {})", qualifier,
-                                                    qualifier.empty() ? "" : ".", original.name, wrt(rule.wrt, decl)));
+      add(original.access == Access::Public,
+          format("derivative(of: {}{}{}, wrt: {})", qualifier, qualifier.empty() ? "" : ".", written(original.name),
+                 wrt(rule.wrt, decl)));
     }
     add(decl.travels && decl.generics.empty() && !decl.isTransparent, "inlinable");
     add(decl.isExternC, "extern(c)");
@@ -234,10 +244,7 @@ DeclList topLevelDeclarations(const Module& module) {
   DeclList decls;
   for (Stmt* stmt : module.statements) {
     if (auto* declaration = stmt->as<DeclStmt>()) decls.push_back(declaration->decl);
-    if (auto* binding = stmt->as<BindingStmt>())
-      forEachVariable(*binding->pattern, [&](VarDecl* variable) {
-        if (variable->isGlobal) decls.push_back(variable);
-      });
+    std::ranges::copy_if(variablesOf(*stmt), back_inserter(decls), &VarDecl::isGlobal);
   }
   return decls;
 }

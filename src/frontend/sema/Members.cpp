@@ -18,11 +18,6 @@ TALUS_DIAGNOSTIC(NoInitializer, "'{}' has no initializer{}");
 TALUS_DIAGNOSTIC(NoSubscript, "a value of the type '{}' cannot be subscripted{}");
 TALUS_DIAGNOSTIC(BadArrayIndex, "an array's index must be one 'Int' or a range, not '{}'{}");
 
-/// Whether it is reached through the type, and not through a value.
-bool isOnType(const Decl* member) {
-  return member->isStatic || member->name == "init" || !(member->is<FuncDecl>() || member->is<PropertyDecl>());
-}
-
 bool mayBecomeDifferentiable(const Type* type) {
   bool isContainer = type->is(TypeKind::Array) || type->is(TypeKind::Tuple) || type->isOptional();
   return isContainer ? std::ranges::any_of(type->arguments, mayBecomeDifferentiable) : type->is(TypeKind::Parameter);
@@ -263,14 +258,18 @@ Expr* BodyChecker::reportNoMember(const Type* type, Expr* base, MemberExpr& memb
   std::string hint = suggester.hint();
   if (!names.members(*declarations.known.differentiable, member.name).empty())
     hint = "; only a 'Differentiable' type has it";
+  else if (member.name == "zero" && !type->hasVariable && declarations.isDifferentiable(type))
+    hint = "; a zero takes its shape from a value, so write 'x.zeroTangent'";
   return fail(member.location, NoMember, typeName, member.name, hint);
 }
 
 Expr* BodyChecker::checkSubscript(SubscriptExpr& subscript, const Type* expected) {
-  Expr* base = check(subscript.base);
+  Reference owner = reference(subscript.base, Use::Base, nullptr);
+  const Type* named = owner.type;
+  Expr* base = named ? nullptr : valueOf(std::move(owner), subscript.base->location, nullptr);
   Operands operands = operandsOf(subscript.arguments);
-  const Type* type = typeOf(base);
-  bool isPlainIndex = type->is(TypeKind::Array) && operands.size() == 1 && operands[0].label.empty();
+  const Type* type = solver.head(named ? named : base->type);
+  bool isPlainIndex = base && type->is(TypeKind::Array) && operands.size() == 1 && operands[0].label.empty();
   if (isPlainIndex) {
     Expr* index = operands[0].value = check(operands[0].value);
     if (solver.tryUnify(index->type, context.intType)) {

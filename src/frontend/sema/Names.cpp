@@ -13,14 +13,6 @@ template <class Map, class Key> const typename Map::mapped_type& entryOrEmpty(co
 
 } // namespace
 
-void forEachVariable(Pattern& pattern, const std::function<void(VarDecl*&)>& visit) {
-  if (auto* binding = pattern.as<BindingPattern>()) visit(binding->variable);
-  if (auto* tuple = pattern.as<TuplePattern>())
-    for (Pattern* element : tuple->elements) forEachVariable(*element, visit);
-  if (auto* enumPattern = pattern.as<EnumPattern>())
-    for (Pattern* element : enumPattern->payload) forEachVariable(*element, visit);
-}
-
 Names::Names(Module& module, Context& context, const InterfaceLoader& loader)
     : module(module), context(context), loader(loader) {
   loaded[module.name] = &module;
@@ -44,8 +36,8 @@ void Names::addModule(Module& home) {
   modules.push_back(&home);
   if (!home.isCore()) home.imports.push_back(core);
   for (Stmt* stmt : home.statements) {
+    addVariables(home, *stmt);
     if (auto* binding = stmt->as<BindingStmt>()) {
-      addVariables(home, *binding);
       if (auto* single = binding->pattern->as<BindingPattern>(); single && home.isInterface)
         single->variable->annotation = binding->annotation;
     } else if (auto* declaration = stmt->as<DeclStmt>()) {
@@ -65,15 +57,18 @@ void Names::addImport(Module& home, const ImportDecl& import) {
   if (!imported && !home.isInterface) internalError(format("the module '{}' was not loaded", import.name));
 }
 
-void Names::addVariables(Module& home, BindingStmt& binding) {
-  forEachVariable(*binding.pattern, [&](VarDecl* variable) {
+void Names::addVariables(Module& home, const Stmt& stmt) {
+  const auto* binding = stmt.as<BindingStmt>();
+  if (!binding && !home.isMain) return;
+  for (VarDecl* variable : variablesOf(stmt)) {
     variable->module = &home;
     variable->isTopLevel = true;
-    variable->isGlobal = !home.isMain || (variable->access == Access::Public && !variable->isMutable && binding.value);
+    variable->isGlobal =
+        !home.isMain || (variable->access == Access::Public && !variable->isMutable && binding && binding->value);
     settleAccess(*variable);
     tables[&home][variable->name].push_back(variable);
     declarations[&home].push_back(variable);
-  });
+  }
 }
 
 void Names::settleAccess(Decl& decl) {
@@ -180,7 +175,8 @@ Module* Names::findModule(Module& from, Name name) const {
   // An interface may name a type that reached its module through an import of an import.
   const std::vector<Module*>& visible = from.isInterface ? modules : from.imports;
   auto found = std::ranges::find(visible, name, &Module::name);
-  return found == visible.end() ? nullptr : *found;
+  if (found != visible.end()) return *found;
+  return name == "Swift" ? core : nullptr;
 }
 
 void Names::suggestTopLevel(const Module& from, Suggester& suggester) const {

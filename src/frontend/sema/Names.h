@@ -50,7 +50,7 @@ public:
   /// The static members, of any type or protocol, that are operators.
   const DeclList& operatorMembers(Name name) const;
   const std::vector<ExtensionDecl*>& extensionsOf(const NominalDecl& nominal) const;
-  /// `from` itself or one of its imports, or null.
+  /// `from` itself or one of its imports, or null. `Swift` is another name for the standard library.
   Module* findModule(Module& from, Name name) const;
   Nearness nearnessOf(const Decl& decl) const;
 
@@ -70,7 +70,7 @@ private:
   Module* load(Name name);
   void addModule(Module& home);
   void addImport(Module& home, const ImportDecl& import);
-  void addVariables(Module& home, BindingStmt& binding);
+  void addVariables(Module& home, const Stmt& stmt);
   void addMembers(GenericDecl& context, const DeclList& members);
   void settleAccess(Decl& decl);
   void adoptAccessors(PropertyDecl& property);
@@ -84,8 +84,5 @@ private:
   Table ofProtocols, operators;
   std::unordered_map<const NominalDecl*, std::vector<ExtensionDecl*>> extended;
 };
-
-/// Calls `visit` for each variable that `pattern` binds.
-void forEachVariable(Pattern& pattern, const std::function<void(VarDecl*&)>& visit);
 
 } // namespace talus::sema

@@ -32,7 +32,7 @@ Expr* BodyChecker::checkUnary(UnaryExpr& unary, const Type* expected) {
     return checkNumber(*number, expected);
   }
   if (!unary.isPostfix) {
-    if (startsWithDot(*unary.operand)) unary.operand = check(unary.operand, withoutOptional(expected));
+    if (leadingDot(*unary.operand)) unary.operand = check(unary.operand, withoutOptional(expected));
     return applyOperator(unary.name, unary.location, {unary.operand}, expected);
   }
   auto* callee = context.make<NameExpr>(unary.location);

@@ -8,11 +8,6 @@ namespace {
 
 bool isOmissible(const VarDecl* parameter) { return parameter->defaultFunction || parameter->isVariadic; }
 
-bool takesClosure(const VarDecl* parameter) {
-  const Type* type = parameter->type;
-  return (type->isOptional() ? type->arguments[0] : type)->is(TypeKind::Function);
-}
-
 size_t requiredCount(const FuncDecl& function) {
   return function.parameters.size() - std::ranges::count_if(function.parameters, isOmissible);
 }
@@ -28,6 +23,8 @@ struct BodyChecker::Fit {
   unsigned cost = 0;
   /// Literals that can no longer be something else.
   unsigned decided = 0;
+  /// Literals, and members like `.pi`, that become a Float. If nothing else decides, Double wins.
+  unsigned narrowed = 0;
   /// For each function among the arguments that is still unchecked, the type that it would be given; else null.
   TypeList functionTypes;
 };
@@ -44,8 +41,8 @@ std::optional<std::vector<unsigned>> BodyChecker::matchLabels(const FuncDecl& fu
     // Unlabelled arguments go to an omissible parameter only if they are not needed for those that follow.
     if (next && (ignoresLabels || (next->isTrailing && next->label.empty()))) {
       size_t stillRequired = std::count_if(parameters.begin() + i + 1, parameters.end(), std::not_fn(isOmissible));
-      matches = !isOmissible(parameter) ||
-                (operands.size() - positions.size() > stillRequired && (ignoresLabels || takesClosure(parameter)));
+      matches = !isOmissible(parameter) || (operands.size() - positions.size() > stillRequired &&
+                                            (ignoresLabels || isFunctionLike(*parameter->type)));
     }
     if (!matches && !isOmissible(parameter)) return std::nullopt;
     if (!matches) continue;
@@ -83,7 +80,7 @@ bool BodyChecker::fitsFunctions(const Overloads& functions, const Type* type) {
     const FuncDecl& only = *functions.candidates[0].function;
     unsigned cost = 0;
     if (only.generics.empty() && only.parameters.size() == count)
-      return relate(nullptr, typeOfFunction(only), type, cost);
+      return relate(nullptr, declarations.typeOf(only), type, cost);
   }
   const Type* sole = count == 1 ? solver.head(type->arguments[0]) : context.voidType;
   return std::ranges::any_of(functions.candidates, [&](const Candidate& candidate) {
@@ -121,6 +118,47 @@ bool BodyChecker::fitsUnchecked(const Operand& operand, const Type* type) {
   return solver.isUnknown(plain) || hasStaticMember(plain, member->name) || hasStaticMember(type, member->name);
 }
 
+/// Relates the operands to the parameters: optionals first, then the others that have types, then those that wait.
+bool BodyChecker::fitOperands(Fit& fit, const Instance& instance, const Operands& operands) {
+  enum Turn : uint8_t { Optional, Plain, Unchecked };
+  const FuncDecl& function = *fit.candidate->function;
+  auto turnOf = [&](const Operand& each) {
+    if (!each.isChecked()) return Unchecked;
+    return typeOf(each.value)->isOptional() ? Optional : Plain;
+  };
+  for (Turn turn : {Optional, Plain, Unchecked}) {
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const Type* type = typeOfOne(function, instance, fit.positions[i]);
+      if (!type || turnOf(operands[i]) != turn) continue;
+      const Expr* value = operands[i].value;
+      const VarDecl& parameter = *function.parameters[fit.positions[i]];
+      bool fits = turn == Unchecked   ? fitsUnchecked(operands[i], type)
+                  : parameter.isInout ? solver.unify(value->type, type)
+                                      : relate(value, value->type, type, fit.cost);
+      if (!fits || value->is<InOutExpr>() != parameter.isInout) return false;
+      fit.narrowed += turn == Unchecked && solver.head(type)->is(TypeKind::Float);
+      // An optional is a tangent too, but `a.max() + 1` is a forgotten `!`.
+      if (turn == Plain && solver.head(type)->isOptional() &&
+          std::ranges::count(parameter.type->protocols, declarations.known.tangent))
+        return false;
+    }
+  }
+  return true;
+}
+
+/// Counts what the fit has made of a variable of the operands, which was such a literal before.
+void BodyChecker::chargeForVariable(Fit& fit, const Type* variable, Literal before) {
+  const Type* now = solver.head(variable);
+  if (before == Literal::None)
+    fit.cost += now->size > 1;
+  else if (now->is(TypeKind::Variable))
+    fit.cost += solver.literalOf(now) != before;
+  else
+    fit.cost += now != (before == Literal::Integer ? context.intType : context.doubleType);
+  fit.decided += !now->is(TypeKind::Variable);
+  fit.narrowed += now->is(TypeKind::Float);
+}
+
 std::optional<BodyChecker::Fit> BodyChecker::tryFit(const Candidate& candidate, const Overloads& functions,
                                                     const Operands& operands, const Type* expected) {
   const FuncDecl& function = *candidate.function;
@@ -133,37 +171,9 @@ std::optional<BodyChecker::Fit> BodyChecker::tryFit(const Candidate& candidate, 
   for (const Type* variable : open) literals.push_back(solver.literalOf(variable));
 
   std::optional<Instance> instance = instantiate(candidate);
-  if (!instance) return std::nullopt;
   Fit fit{&candidate, std::move(*positions)};
-  auto turnOf = [&](const Operand& each) { return !each.isChecked() ? 2 : typeOf(each.value)->isOptional() ? 0 : 1; };
-  for (int turn = 0; turn < 3; ++turn) {
-    for (size_t i = 0; i < operands.size(); ++i) {
-      const Type* type = typeOfOne(function, *instance, fit.positions[i]);
-      const Expr* value = operands[i].value;
-      if (!type || turnOf(operands[i]) != turn) continue;
-      bool isInout = function.parameters[fit.positions[i]]->isInout;
-      bool fits = turn == 2 ? fitsUnchecked(operands[i], type)
-                  : isInout ? solver.unify(value->type, type)
-                            : relate(value, value->type, type, fit.cost);
-      if (!fits || value->is<InOutExpr>() != isInout) return std::nullopt;
-      // An optional is a tangent too, but `a.max() + 1` is a forgotten `!`.
-      const Type* declared = function.parameters[fit.positions[i]]->type;
-      if (turn == 1 && solver.head(type)->isOptional() &&
-          std::ranges::count(declared->protocols, declarations.known.tangent))
-        return std::nullopt;
-    }
-  }
-  for (size_t i = 0; i < open.size(); ++i) {
-    const Type* now = solver.head(open[i]);
-    const Type* usual = literals[i] == Literal::Integer ? context.intType : context.doubleType;
-    if (literals[i] == Literal::None)
-      fit.cost += now->size > 1;
-    else if (now->is(TypeKind::Variable))
-      fit.cost += solver.literalOf(now) != literals[i];
-    else
-      fit.cost += now != usual;
-    fit.decided += !now->is(TypeKind::Variable);
-  }
+  if (!instance || !fitOperands(fit, *instance, operands)) return std::nullopt;
+  for (size_t i = 0; i < open.size(); ++i) chargeForVariable(fit, open[i], literals[i]);
   for (size_t i = 0; i < operands.size(); ++i) {
     bool isFunction = !operands[i].isChecked() && (operands[i].functions || operands[i].value->is<ClosureExpr>());
     const Type* type = isFunction ? typeOfOne(function, *instance, fit.positions[i]) : nullptr;
@@ -207,8 +217,8 @@ bool BodyChecker::isBetter(const Fit& a, const Fit& b) {
   if (bool isNarrower = isAsSpecific(a, b); isNarrower != isAsSpecific(b, a)) return isNarrower;
   auto plainness = [](const Fit& fit) {
     const std::vector<VarDecl*>& parameters = fit.candidate->function->parameters;
-    return std::tuple(fit.candidate->nearness, std::ranges::any_of(parameters, &VarDecl::isVariadic),
-                      parameters.size());
+    return std::tuple(fit.candidate->nearness, std::ranges::any_of(parameters, &VarDecl::isVariadic), parameters.size(),
+                      fit.narrowed);
   };
   return plainness(a) < plainness(b);
 }

@@ -156,6 +156,11 @@ Expr* BodyChecker::makeTest(VarDecl& subject, Expr* value) {
   value = check(value, subject.type);
   if (NominalDecl* nominal = typeOf(value)->decl; isCoreType(nominal, "Range") || isCoreType(nominal, "ClosedRange"))
     return makeMethodCall(value, "contains", {.value = matched()});
+  Overloads matchers = findOperators("~=", location);
+  std::erase_if(matchers.candidates, [](const Candidate& each) { return each.function->module->isCore(); });
+  Operands operands = operandsOf({{.value = value}, {.value = matched()}});
+  if (const Candidate* own = choose(matchers, operands, nullptr, false))
+    return callCandidate(*own, matchers, operands, nullptr);
   value = coerce(value, subject.type);
   return applyOperator("==", location, {matched(), value}, nullptr);
 }
@@ -169,19 +174,20 @@ Pattern* BodyChecker::makeOptionalPattern(Pattern* payload, Location location) {
 }
 
 void BodyChecker::declareVariables(Pattern& pattern, bool mayShadow) {
-  forEachVariable(pattern, [&](VarDecl* variable) { declare(*variable, mayShadow); });
+  for (VarDecl* variable : variablesOf(pattern)) declare(*variable, mayShadow);
 }
 
 void BodyChecker::shareVariables(Pattern& first, Pattern& other) {
   std::map<Name, VarDecl*> unbound;
-  forEachVariable(first, [&](VarDecl* variable) { unbound[variable->name] = variable; });
-  forEachVariable(other, [&](VarDecl*& variable) {
+  for (VarDecl* variable : variablesOf(first)) unbound[variable->name] = variable;
+  for (BindingPattern* binding : bindingsOf(other)) {
+    VarDecl*& variable = binding->variable;
     auto shared = unbound.extract(variable->name);
     if (shared && solver.tryUnify(shared.mapped()->type, variable->type))
       variable = shared.mapped();
     else
       diagnostics.error(variable->location, UnsharedVariable, variable->name);
-  });
+  }
   for (auto [name, variable] : unbound) diagnostics.error(other.location, UnsharedVariable, name);
 }
 

@@ -23,6 +23,10 @@ Expr* containerOf(const Expr& place) {
   return nullptr;
 }
 
+bool isOptionalChain(const Expr& expr) {
+  return expr.is<UnwrapExpr>() && expr.cast<UnwrapExpr>().whenNone->is<EnumCaseExpr>() && expr.type->isOptional();
+}
+
 /// From the variable outwards.
 std::vector<const Expr*> pathOf(const Expr* place) {
   std::vector<const Expr*> path;
@@ -70,7 +74,7 @@ std::string BodyChecker::whyImmutable(const VarDecl& variable, bool isInitializa
   if (variable.name == "self") return "mark the method 'mutating'";
   if (variable.isParameter) return "it is a parameter; copy it to a 'var', or declare it 'inout'";
   // Whether it is set only once is a question of control flow.
-  if (isInitialization && variable.progress != Progress::Done && !variable.module->isInterface) return "";
+  if (isInitialization && variable.progress != Progress::Done) return "";
   return "it is a constant; declare it with 'var'";
 }
 
@@ -97,7 +101,7 @@ bool BodyChecker::requireMutable(Expr& place, bool isInitialization) {
   }
   if (const auto* accessor = part->as<AccessorExpr>()) return refuse(accessor->property->name, "it is a constant");
   const auto* root = part->as<VariableExpr>();
-  if (!root) return diagnostics.error(place.location, NotAPlace), false;
+  if (!root) return diagnostics.error(place.location, isOptionalChain(*part) ? ChangeThroughChain : NotAPlace), false;
   const VarDecl& variable = *root->variable;
   if (variable.name.empty() && !variable.isParameter)
     return diagnostics.error(place.location, ChangeThroughChain), false;
@@ -107,7 +111,8 @@ bool BodyChecker::requireMutable(Expr& place, bool isInitialization) {
     diagnostics.error(place.location, ChangeOfCapture, isClosure ? "closure" : "nested function", variable.name);
     return false;
   }
-  std::string reason = whyImmutable(variable, isInitialization && part == &place && !isCaptured);
+  std::string reason =
+      whyImmutable(variable, isInitialization && part == &place && variable.parent == current.function);
   return reason.empty() || refuse(variable.name, reason);
 }
 

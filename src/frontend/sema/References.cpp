@@ -10,16 +10,11 @@ TALUS_DIAGNOSTIC(NotAValue, "'{}' is a {}, not a value");
 TALUS_DIAGNOSTIC(ReadBeforeDeclaration, "'{}' is read before the line that sets it");
 TALUS_DIAGNOSTIC(FunctionReadsGlobalVariable, "a function cannot read the top-level 'var' '{}'; make it a 'let', or "
                                               "pass it as an argument");
-TALUS_DIAGNOSTIC(FunctionReadsLateConstant, "a function cannot read '{}', which is not set where it is declared");
 TALUS_DIAGNOSTIC(AmbiguousGlobal, "both '{}' and '{}' have a '{}'; write the module's name before it");
 TALUS_DIAGNOSTIC(InstanceMemberWithoutSelf, "'{}' belongs to an instance of '{}', and there is no 'self' here");
 TALUS_DIAGNOSTIC(NotInModule, "the module '{}' has no public '{}'{}");
 TALUS_DIAGNOSTIC(NoFunctionWithLabels, "no function '{}' has these labels");
 TALUS_DIAGNOSTIC(ExplicitGenericArguments, "'{}' takes no arguments in '<…>'; those of a function are inferred");
-
-bool isStaticMember(const Decl* member) {
-  return member->isStatic || !(member->is<FuncDecl>() || member->is<PropertyDecl>());
-}
 
 /// `[[Double]]` or `[(Int, Double)]`, which the parser takes for literals, as a type. Null if it cannot be one.
 TypeRepr* asWrittenType(const Expr& expr, Context& context) {
@@ -51,13 +46,13 @@ TypeRepr* asWrittenType(const Expr& expr, Context& context) {
 
 Reference BodyChecker::reference(Expr* expr, Use use, const Type* expected) {
   if (expr->type) return {expr};
-  Nesting nesting(depth), inExpression(expressionDepth);
+  Nesting nesting(depth, expr->is<MemberExpr>()), inExpression(expressionDepth);
   if (isTooDeep(expr->location)) return {errorExpr(expr->location)};
   if (auto* name = expr->as<NameExpr>()) return referenceName(*name, use, expected);
   if (auto* member = expr->as<MemberExpr>()) return referenceMember(*member, use, expected);
   if (expr->is<TypeNameExpr>() || (expr->is<ArrayExpr>() && use == Use::Callee))
     if (TypeRepr* written = asWrittenType(*expr, context)) return {.type = resolveType(*written)};
-  return {check(expr, startsWithDot(*expr) ? expected : nullptr)};
+  return {check(expr, expected && leadingDot(*expr) ? expected : nullptr)};
 }
 
 Expr* BodyChecker::valueOf(Reference reference, Location location, const Type* expected) {
@@ -117,23 +112,20 @@ Reference BodyChecker::referenceName(NameExpr& name, Use use, const Type* expect
     if (auto* variable = each.decl->as<VarDecl>()) return {readTopLevel(*variable, name.location)};
   if (GenericDecl* owner = ownerContext(*outermost); owner && !names.members(*nominalOf(owner), name.name).empty())
     return {fail(name.location, InstanceMemberWithoutSelf, name.name, owner->name)};
-  Suggester suggester(name.name);
-  for (Name local : declared) suggester.consider(local);
-  declarations.reportUnknownName(name.name, name.location, *current.function, suggester,
-                                 use == Use::Callee ? "function or type" : "variable or function");
+  declarations.reportUnknownName(name.name, name.location, *current.function,
+                                 use == Use::Callee ? "function or type" : "variable or function", declared);
   return {errorExpr(name.location)};
 }
 
 std::optional<Reference> BodyChecker::referenceLocal(NameExpr& name, bool wantsFunction, Overloads& functions) {
   auto found = locals.find(name.name);
   if (found == locals.end()) return std::nullopt;
+  // A function hides those with the same labels in the scopes around its own.
+  std::map<std::string, size_t> innermostScopes;
   for (auto local = found->second.rbegin(); local != found->second.rend(); ++local) {
     if (auto* function = local->decl->as<FuncDecl>()) {
-      // An inner function hides an outer one with the same labels, unless they share a scope.
-      auto hides = [&](const Candidate& inner) {
-        return inner.function->parent != function->parent && fullName(*inner.function) == fullName(*function);
-      };
-      if (std::ranges::none_of(functions.candidates, hides)) addCandidate(functions, *function, Nearness::Local);
+      if (innermostScopes.try_emplace(fullName(*function), local->scope).first->second == local->scope)
+        addCandidate(functions, *function, Nearness::Local);
       continue;
     }
     auto& variable = local->decl->cast<VarDecl>();
@@ -153,10 +145,10 @@ std::optional<Reference> BodyChecker::referenceImplicitMember(NameExpr& name, Us
     DeclList members = findMembers(type, name.name);
     std::erase_if(members, [&](const Decl* member) {
       return member->is<NominalDecl>() || member->is<TypeAliasDecl>() || !isAccessible(*member) ||
-             (!self && !isStaticMember(member));
+             (!self && !isOnType(member));
     });
-    if (!std::ranges::all_of(members, isStaticMember)) std::erase_if(members, isStaticMember);
-    Expr* base = members.empty() || isStaticMember(members[0]) ? nullptr : readLocal(*self, name.location);
+    if (!std::ranges::all_of(members, isOnType)) std::erase_if(members, isOnType);
+    Expr* base = members.empty() || isOnType(members[0]) ? nullptr : readLocal(*self, name.location);
     self = nullptr;
     if (members.empty()) continue;
     MemberExpr member;
@@ -257,7 +249,6 @@ Expr* BodyChecker::readTopLevel(VarDecl& variable, Location location) {
     return fail(location, FunctionReadsGlobalVariable, variable.name);
   if (!variable.type) return fail(location, ReadBeforeDeclaration, variable.name);
   if (outermost->role == FuncRole::Main) return readLocal(variable, location);
-  if (variable.progress != Progress::Done) return fail(location, FunctionReadsLateConstant, variable.name);
   variable.isGlobal = true;
   return read(variable, location);
 }

@@ -5,6 +5,7 @@
 #include "frontend/sema/DeclRules.h"
 #include "frontend/sema/Derivatives.h"
 #include "frontend/sema/Flow.h"
+#include "frontend/sema/StaticConstants.h"
 #include "frontend/sema/Symbols.h"
 #include "frontend/sema/Uses.h"
 
@@ -32,6 +33,7 @@ public:
     assignSymbols(declarations);
     listResults();
     checkControlFlow();
+    if (!diagnostics.hasErrors()) storeStaticConstants(declarations);
   }
 
 private:

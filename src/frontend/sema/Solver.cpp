@@ -30,7 +30,11 @@ TypeList Solver::open(const GenericDecl& decl, TypeList arguments) {
 }
 
 const Type* Solver::head(const Type* type) {
-  while (type->is(TypeKind::Variable) && variables[type->index].binding) type = variables[type->index].binding;
+  auto isBound = [&](const Type* each) { return each->is(TypeKind::Variable) && variables[each->index].binding; };
+  const Type* link = type;
+  while (isBound(type)) type = variables[type->index].binding;
+  // The chain is cut short, so that it is walked only once.
+  while (isBound(link) && variables[link->index].binding != type) link = std::exchange(change(link).binding, type);
   if (!type->is(TypeKind::Tangent) || !type->hasVariable) return type;
   const Type* base = resolve(type->arguments[0]);
   // A literal that has a tangent is a Double, a Float or a Real, and each of these is its own.
@@ -47,6 +51,14 @@ const Type* Solver::resolve(const Type* type) {
 Literal Solver::literalOf(const Type* type) {
   type = head(type);
   return type->is(TypeKind::Variable) ? variables[type->index].literal : Literal::None;
+}
+
+const Type* Solver::requiredElement(const Type* type) {
+  type = head(type);
+  if (!type->is(TypeKind::Variable)) return nullptr;
+  for (unsigned next = variables[type->index].firstWaiting; next != none; next = waiting[next].next)
+    if (const Obligation& goal = waiting[next].goal; goal.protocol && goal.other) return goal.other;
+  return nullptr;
 }
 
 std::string Solver::describe(const Type* type) {
@@ -171,7 +183,6 @@ bool Solver::requireOfVariable(const Type* variable, const Obligation& goal) {
 
 bool Solver::require(const Obligation& goal) {
   const Type* type = resolve(goal.type);
-
   bool holds;
   if (type->is(TypeKind::Variable)) {
     holds = requireOfVariable(type, goal);
@@ -185,20 +196,22 @@ bool Solver::require(const Obligation& goal) {
     holds = true;
   } else {
     std::vector<Obligation> conditions;
-    holds = declarations.reduce({type, goal.protocol, goal.other}, conditions) &&
-            std::ranges::all_of(conditions, [&](const Obligation& each) { return solve(each); });
+    holds = declarations.reduce({type, goal.protocol, goal.other}, conditions) && attempt([&] {
+              return std::ranges::all_of(conditions, [&](const Obligation& each) { return solve(each); });
+            });
   }
-  if (holds) return true;
-  // Made free of variables, which may be gone by the time that it is reported.
-  const Type* shown = probe([&] {
+  if (!holds) unmet = Obligation{frozen(type), goal.protocol, goal.other ? frozen(goal.other) : nullptr};
+  return holds;
+}
+
+const Type* Solver::frozen(const Type* type) {
+  return probe([&] {
     applyDefaults(type);
     TypeList unknown;
     collectVariables(type, unknown);
     for (const Type* variable : unknown) change(variable).binding = context.errorType;
     return resolve(type);
   });
-  unmet = Obligation{shown, goal.protocol};
-  return false;
 }
 
 void Solver::preferDouble(const Type* type) {

@@ -23,6 +23,8 @@ public:
   bool isUnknown(const Type* type) { return head(type)->is(TypeKind::Variable) && literalOf(type) == Literal::None; }
   /// None unless `type` is still a variable.
   Literal literalOf(const Type* type);
+  /// If `type` is a variable that must be a `Sequence`, the element that it must have; else null.
+  const Type* requiredElement(const Type* type);
   /// For a message, with each literal as its default.
   std::string describe(const Type* type);
   /// Adds the unbound variables of `type`.
@@ -88,6 +90,8 @@ private:
   void wait(const Type* variable, const Obligation& goal);
   bool solve(const Obligation& goal) { return goal.protocol ? require(goal) : unify(goal.type, goal.other); }
   bool applyDefault(const Type* variable);
+  /// `type` with no variables, which may be gone by the time that it is reported.
+  const Type* frozen(const Type* type);
 
   Declarations& declarations;
   Context& context;

@@ -52,6 +52,7 @@ std::string_view missingSwiftFeature(ast::Name name) {
       {" Set ", "sets"},
       {" Hashable ", "hashing"},
       {" Any AnyObject AnyHashable ", "values of unknown type"},
+      {" type MemoryLayout Mirror ", "types as values"},
       {" Error Result ", "error handling"},
       {" Task Sendable Actor ", "concurrency"},
       {" Character Substring ", "parts of strings; use 'String'"},

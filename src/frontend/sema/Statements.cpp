@@ -7,6 +7,7 @@ namespace talus::sema {
 namespace {
 
 TALUS_DIAGNOSTIC(MisplacedDeclaration, "{} can stand only {}");
+TALUS_DIAGNOSTIC(UnusedResult, "the result of '{}' is not used");
 TALUS_DIAGNOSTIC(BindingNeedsType, "a variable needs a type or a value");
 TALUS_DIAGNOSTIC(UnwrapOfNonOptional, "'let' in a condition needs an optional, but this has the type '{}'");
 TALUS_DIAGNOSTIC(NotExhaustive, "this 'switch' does not cover {}");
@@ -17,8 +18,6 @@ TALUS_DIAGNOSTIC(ReturnNeedsValue, "this 'return' needs a value of the type '{}'
 TALUS_DIAGNOSTIC(ReturnOfUnexpectedValue, "'{}' has no result; declare one with '-> {}'");
 TALUS_DIAGNOSTIC(InitializerReturnsValue, "an initializer returns no value, and only 'init?' can return 'nil'");
 
-bool isLoop(const Stmt& stmt) { return stmt.is<WhileStmt>() || stmt.is<RepeatStmt>() || stmt.is<ForStmt>(); }
-
 } // namespace
 
 void BodyChecker::check(Stmt& stmt) {
@@ -28,7 +27,7 @@ void BodyChecker::check(Stmt& stmt) {
   if (isTarget) current.jumpTargets.push_back(&stmt);
   switch (stmt.kind) {
   case StmtKind::Block: checkBlock(stmt.cast<BlockStmt>()); break;
-  case StmtKind::Expr: stmt.cast<ExprStmt>().value = check(stmt.cast<ExprStmt>().value); break;
+  case StmtKind::Expr: checkExprStmt(stmt.cast<ExprStmt>()); break;
   case StmtKind::Binding: checkBinding(stmt.cast<BindingStmt>()); break;
   case StmtKind::Decl:
     if (auto* function = stmt.cast<DeclStmt>().decl->as<FuncDecl>(); function && function->isLocal) {
@@ -54,6 +53,16 @@ void BodyChecker::check(Stmt& stmt) {
   }
   if (isTarget) current.jumpTargets.pop_back();
   finishStatement();
+}
+
+/// A line that starts with `-x` is a statement of its own, which the writer of a long formula may not have meant.
+void BodyChecker::checkExprStmt(ExprStmt& stmt) {
+  Name name;
+  if (const auto* unary = stmt.value->as<UnaryExpr>()) name = unary->name;
+  if (const auto* binary = stmt.value->as<BinaryExpr>()) name = binary->name;
+  const Type* type = typeOf(stmt.value = check(stmt.value));
+  if (!name.empty() && !type->isVoid() && !type->hasError && !type->is(TypeKind::Never))
+    diagnostics.warning(stmt.location, UnusedResult, name);
 }
 
 void BodyChecker::checkBlock(BlockStmt& block) {
@@ -91,7 +100,8 @@ void BodyChecker::checkBinding(BindingStmt& binding) {
   if (binding.value) binding.value = type ? checkAs(binding.value, type) : check(binding.value);
   checkPattern(binding.pattern, type ? type : binding.value->type);
   declareVariables(*binding.pattern);
-  if (!binding.value) forEachVariable(*binding.pattern, [](VarDecl* each) { each->progress = Progress::NotStarted; });
+  if (binding.value) return;
+  for (VarDecl* variable : variablesOf(binding)) variable->progress = Progress::NotStarted;
 }
 
 void BodyChecker::checkConditions(std::vector<Condition>& conditions, bool mayShadow) {

@@ -16,8 +16,9 @@ public:
   const std::string& symbolOf(NominalDecl& nominal) {
     if (!nominal.symbol.empty()) return nominal.symbol;
     if (NominalDecl* outer = ownerOf(nominal)) return nominal.symbol = format("{}.{}", symbolOf(*outer), nominal.name);
-    std::string symbol = format("{}.{}", nominal.module->name, nominal.name);
-    return nominal.symbol = nominal.parent ? numbered(symbol + ".local") : symbol;
+    std::string home(nominal.module->name);
+    // The type's own name comes last, since `print` shows that part.
+    return nominal.symbol = format("{}.{}", nominal.parent ? numbered(home + ".$local") : home, nominal.name);
   }
 
   const std::string& symbolOf(FuncDecl& function) {

@@ -76,7 +76,8 @@ bool Declarations::reduceStructural(const Obligation& goal, std::vector<Obligati
     return isContainer || type->is(TypeKind::Tangent) || type->is(TypeKind::Double) || type->is(TypeKind::Float);
   }
   if (goal.protocol != known.equatable) return false;
-  if (isContainer || type->is(TypeKind::Tangent)) {
+  if (type->is(TypeKind::Tangent)) return true;
+  if (isContainer) {
     requireOfParts([](const Type*) { return true; });
     return true;
   }
@@ -112,7 +113,6 @@ bool Declarations::reduce(const Obligation& goal, std::vector<Obligation>& condi
 }
 
 bool Declarations::conforms(const Type* type, NominalDecl* protocol) {
-
   if (type->hasError) return true;
   if (auto found = conformanceCache.find({type, protocol}); found != conformanceCache.end()) return found->second;
   std::vector<Obligation> conditions;

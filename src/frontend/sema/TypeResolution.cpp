@@ -14,11 +14,15 @@ TALUS_DIAGNOSTIC(ProtocolAsType,
 TALUS_DIAGNOSTIC(NotAProtocol, "'{}' is not a protocol");
 TALUS_DIAGNOSTIC(RawValueType, "Talus does not support enums with raw values; use a computed property with a 'switch'");
 TALUS_DIAGNOSTIC(WrongGenericArgumentCount, "'{}' takes {} generic argument{}, not {}");
-TALUS_DIAGNOSTIC(CircularAlias, "the type alias '{}' is defined in terms of itself, or of too many others");
+TALUS_DIAGNOSTIC(CircularAlias,
+                 "the type alias '{}' is defined in terms of itself, or of a chain of more than {} others");
 TALUS_DIAGNOSTIC(NoTangentVector, "'{}' is not 'Differentiable', so it has no 'TangentVector'");
 TALUS_DIAGNOSTIC(AmbiguousType, "both '{}' and '{}' have a type '{}'; write the module's name before it");
 TALUS_DIAGNOSTIC(UselessDifferentiableType,
                  "a '@differentiable' function type needs a differentiable parameter and result, unlike '{}'");
+
+/// A suggestion looks at every name in sight, so a flood of errors gets none.
+constexpr unsigned mostErrorsWithSuggestions = 50;
 
 bool isTypeDecl(const Decl* decl) { return decl->is<NominalDecl>() || decl->is<TypeAliasDecl>(); }
 
@@ -59,8 +63,7 @@ const Type* Declarations::resolveType(const TypeRepr& written, Decl& scope, cons
 const Type* Declarations::resolveNamed(const TypeRepr& named, Decl& scope, const Opener& opener) {
   if (!named.base) {
     if (const Type* type = findType(named, scope, opener)) return type;
-    Suggester suggester(named.name);
-    reportUnknownName(named.name, named.location, scope, suggester, "type");
+    reportUnknownName(named.name, named.location, scope, "type");
     return context.errorType;
   }
   // A type wins over a module of the same name, as long as it has such a member.
@@ -76,14 +79,21 @@ const Type* Declarations::resolveNamed(const TypeRepr& named, Decl& scope, const
   const Type* base = resolveType(*named.base, scope, opener);
   if (base->hasError) return context.errorType;
   if (const Type* type = findMemberType(base, named, scope, opener)) return type;
-  diagnostics.error(named.location, UnknownMemberType, *base, named.name);
+  if (named.name == "Type")
+    diagnostics.error(named.location, NameOutsideSubset, format("{}.Type", *base), missingSwiftFeature("type"));
+  else
+    diagnostics.error(named.location, UnknownMemberType, *base, named.name);
   return context.errorType;
 }
 
-void Declarations::reportUnknownName(Name name, Location location, Decl& scope, Suggester& suggester,
-                                     std::string_view what) {
+void Declarations::reportUnknownName(Name name, Location location, Decl& scope, std::string_view what,
+                                     std::span<const Name> locals) {
   if (std::string_view feature = missingSwiftFeature(name); !feature.empty())
     return diagnostics.error(location, NameOutsideSubset, name, feature);
+  if (diagnostics.errorCount() >= mostErrorsWithSuggestions)
+    return diagnostics.error(location, UnknownName, what, name, "");
+  Suggester suggester(name);
+  for (Name local : locals) suggester.consider(local);
   for (Decl* decl = &scope; decl; decl = decl->parent)
     if (NominalDecl* nominal = nominalOf(decl)) names.suggestMembers(*nominal, suggester);
   names.suggestTopLevel(*scope.module, suggester);
@@ -166,8 +176,7 @@ NominalDecl* Declarations::resolveProtocol(const TypeRepr& written, Decl& scope)
   Decl* decl = findTypeDecl(written, scope);
   if (isProtocol(nominalOf(decl))) return nominalOf(decl);
   if (!decl) {
-    Suggester suggester(written.name);
-    reportUnknownName(written.name, written.location, scope, suggester, "protocol");
+    reportUnknownName(written.name, written.location, scope, "protocol");
   } else if (isEnum(scope.as<NominalDecl>()) && std::ranges::count(context.builtins, decl)) {
     diagnostics.error(written.location, RawValueType);
   } else {
@@ -219,7 +228,7 @@ const Type* Declarations::resolveAlias(TypeAliasDecl& alias) {
   if (alias.type) return alias.type;
   Nesting nesting(dependencyDepth);
   if (alias.progress == Progress::Underway || dependencyDepth > longestDependencyChain) {
-    diagnostics.error(alias.location, CircularAlias, alias.name);
+    diagnostics.error(alias.location, CircularAlias, alias.name, longestDependencyChain);
     return alias.type = context.errorType;
   }
   alias.progress = Progress::Underway;

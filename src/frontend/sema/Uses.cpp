@@ -1,40 +1,39 @@
 #include "frontend/sema/Uses.h"
 
-#include "frontend/ast/Walker.h"
-
 namespace talus::sema {
 namespace {
 
 TALUS_DIAGNOSTIC(GlobalReadEarly, "this uses '{}' before the line that sets it");
 TALUS_DIAGNOSTIC(GlobalReadHere, "'{}' is read here");
 
-/// The variables and functions that a body names itself, and not in the closures inside it.
-class Uses : public Walker {
-public:
-  template <class Node> explicit Uses(Node& node) { visit(node); }
-
-  std::vector<std::pair<VarDecl*, Location>> variables;
-  std::vector<std::pair<FuncDecl*, Location>> functions;
-
-private:
-  using Walker::visit;
-
-  void visit(Expr& expr) override {
-    if (auto* read = expr.as<VariableExpr>()) variables.emplace_back(read->variable, expr.location);
-    if (FuncDecl* function = functionOf(expr)) functions.emplace_back(function, expr.location);
-    visitParts(expr);
-  }
-
-  static FuncDecl* functionOf(Expr& expr) {
-    if (auto* call = expr.as<CallExpr>()) return call->callee.decl;
-    if (auto* value = expr.as<FunctionValueExpr>()) return value->function.decl;
-    if (auto* closure = expr.as<ClosureExpr>()) return closure->function;
-    if (auto* accessor = expr.as<AccessorExpr>()) return accessor->property->getter;
-    return expr.is<AssignExpr>() ? expr.cast<AssignExpr>().combine.decl : nullptr;
-  }
-};
+FuncDecl* functionOf(Expr& expr) {
+  if (auto* call = expr.as<CallExpr>()) return call->callee.decl;
+  if (auto* value = expr.as<FunctionValueExpr>()) return value->function.decl;
+  if (auto* closure = expr.as<ClosureExpr>()) return closure->function;
+  if (auto* accessor = expr.as<AccessorExpr>()) return accessor->property->getter;
+  return expr.is<AssignExpr>() ? expr.cast<AssignExpr>().combine.decl : nullptr;
+}
 
 } // namespace
+
+Uses::Uses(Stmt& stmt) { Walker::visit(stmt); }
+
+void Uses::visit(Expr& expr) {
+  if (auto* read = expr.as<VariableExpr>()) variables.emplace_back(read->variable, expr.location);
+  if (FuncDecl* function = functionOf(expr)) functions.emplace_back(function, expr.location);
+  types.insert(expr.type);
+  visitParts(expr);
+}
+
+std::vector<VarDecl*> constantsSetBy(Stmt& stmt) {
+  const auto* binding = stmt.as<BindingStmt>();
+  if (binding && !binding->value) return {};
+  std::vector<VarDecl*> constants = variablesOf(stmt);
+  // One that is set later cannot be read before that, so it is set by the first statement that names it.
+  for (auto [variable, location] : Uses(stmt).variables)
+    if (variable->isTopLevel && variable->progress != Progress::Done) constants.push_back(variable);
+  return constants;
+}
 
 void findCaptures(const std::vector<FuncDecl*>& functions) {
   std::unordered_map<const FuncDecl*, std::vector<FuncDecl*>> namers;
@@ -80,8 +79,7 @@ void checkGlobalOrder(Module& module, Diagnostics& diagnostics) {
         }
       }
     }
-    if (auto* binding = stmt->as<BindingStmt>())
-      forEachVariable(*binding->pattern, [&](const VarDecl* variable) { unset.erase(variable); });
+    for (const VarDecl* constant : constantsSetBy(*stmt)) unset.erase(constant);
   }
 }
 

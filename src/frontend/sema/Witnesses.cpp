@@ -14,6 +14,8 @@ namespace {
 TALUS_DIAGNOSTIC(MissingWitness, "'{}' does not conform to '{}': it needs '{}'");
 TALUS_DIAGNOSTIC(ReservedConformance, "only the built-in number types can conform to '{}'");
 TALUS_DIAGNOSTIC(ForeignDifferentiable, "'{}' can be made 'Differentiable' only in its own module");
+TALUS_DIAGNOSTIC(TangentLeavesPartsOut,
+                 "'{}' must be its own 'TangentVector', so all of its parts must be differentiable");
 TALUS_DIAGNOSTIC(SequenceWithoutElement, "'{}' needs a 'typealias Element' to be a 'Sequence'");
 TALUS_DIAGNOSTIC(PartNotEquatable, "'{}' cannot be 'Equatable' without an '==' of its own, since '{}' is not");
 
@@ -196,6 +198,8 @@ bool isPermitted(const Declarations::DeclaredConformance& conformance, Declarati
     diagnostics.error(conformance.location, ForeignDifferentiable, type->decl->name);
   else if (protocol->generics.size() > 1 && !declarations.elementOf(type))
     diagnostics.error(conformance.location, SequenceWithoutElement, type->decl->name);
+  else if (protocol == known.tangent && !declarations.conforms(type, protocol))
+    diagnostics.error(conformance.location, TangentLeavesPartsOut, *type);
   else if (protocol == known.equatable)
     checkEquatable(type, conformance.location, declarations);
   return diagnostics.errorCount() == errorsBefore;

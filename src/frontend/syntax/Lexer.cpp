@@ -6,11 +6,14 @@
 #include <charconv>
 #include <cstdio>
 #include <optional>
+#include <ranges>
 #include <unordered_set>
 
 namespace talus::syntax {
 namespace {
 
+TALUS_DIAGNOSTIC(SourceTooLarge, "this file is larger than {} MiB; split it into modules, or load its data with "
+                                 "'readMatrix'");
 TALUS_DIAGNOSTIC(SourceNotUtf8, "this file is not UTF-8 text; save it as UTF-8");
 TALUS_DIAGNOSTIC(StrayCharacter, "the character {} cannot stand outside a string or a comment");
 TALUS_DIAGNOSTIC(SingleQuotedString, "a string stands between double quotes, as in \"text\"");
@@ -26,60 +29,11 @@ TALUS_DIAGNOSTIC(StringsNestTooDeeply, "strings nest more than {} deep here");
 constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view tripleQuote = "\"\"\"";
 
-bool isKeyword(std::string_view word) {
-  static const std::unordered_set<std::string_view> keywords{"_",
-                                                             "as",
-                                                             "associatedtype",
-                                                             "break",
-                                                             "case",
-                                                             "catch",
-                                                             "class",
-                                                             "continue",
-                                                             "default",
-                                                             "defer",
-                                                             "deinit",
-                                                             "do",
-                                                             "else",
-                                                             "enum",
-                                                             "extension",
-                                                             "fallthrough",
-                                                             "false",
-                                                             "fileprivate",
-                                                             "for",
-                                                             "func",
-                                                             "guard",
-                                                             "if",
-                                                             "import",
-                                                             "in",
-                                                             "init",
-                                                             "inout",
-                                                             "internal",
-                                                             "is",
-                                                             "let",
-                                                             "nil",
-                                                             "operator",
-                                                             "precedencegroup",
-                                                             "private",
-                                                             "protocol",
-                                                             "public",
-                                                             "repeat",
-                                                             "rethrows",
-                                                             "return",
-                                                             "static",
-                                                             "struct",
-                                                             "subscript",
-                                                             "super",
-                                                             "switch",
-                                                             "throw",
-                                                             "throws",
-                                                             "true",
-                                                             "try",
-                                                             "typealias",
-                                                             "var",
-                                                             "where",
-                                                             "while"};
-  return keywords.contains(word);
-}
+constexpr std::string_view keywords =
+    "_ as associatedtype break case catch class continue default defer deinit do else enum extension fallthrough false "
+    "fileprivate for func guard if import in init inout internal is let nil operator precedencegroup private protocol "
+    "public repeat rethrows return static struct subscript super switch throw throws true try typealias var where "
+    "while";
 
 bool isOneOf(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 bool isOperatorCharacter(char c) { return isOneOf(c, "/=-+*%<>!&|^~?"); }
@@ -99,7 +53,9 @@ public:
   }
 
   std::vector<Token> run() {
-    if (checkEncoding()) {
+    if (text.size() > largestSourceInMebibytes << 20U) {
+      diagnostics.error(locationOf(position), SourceTooLarge, largestSourceInMebibytes);
+    } else if (checkEncoding()) {
       if (startsWith("#!")) skipLine();
       for (skipTrivia(); !atEnd(); skipTrivia()) lexToken();
     }
@@ -438,6 +394,15 @@ std::vector<Token> tokenize(std::string_view path, std::string_view text, Diagno
   std::vector<Token> tokens = Lexer(path, text, diagnostics).run();
   matchBrackets(tokens);
   return tokens;
+}
+
+bool isKeyword(std::string_view word) {
+  static const auto table = [] {
+    std::unordered_set<std::string_view> words;
+    for (auto each : std::views::split(keywords, ' ')) words.emplace(each.begin(), each.end());
+    return words;
+  }();
+  return table.contains(word);
 }
 
 bool isAmong(std::string_view word, std::string_view list) {

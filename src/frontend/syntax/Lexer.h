@@ -6,6 +6,7 @@ namespace talus::syntax {
 
 /// How deeply brackets, blocks and types may nest.
 inline constexpr unsigned nestingLimit = 1000;
+inline constexpr size_t largestSourceInMebibytes = 64;
 
 enum class TokenKind : uint8_t {
   Identifier,
@@ -48,6 +49,8 @@ struct Token {
 
 /// The tokens of a file, of which the last is End. They refer to `text`.
 std::vector<Token> tokenize(std::string_view path, std::string_view text, Diagnostics& diagnostics);
+
+bool isKeyword(std::string_view word);
 
 /// Whether `word` is one of the words, parted by spaces, in `list`.
 bool isAmong(std::string_view word, std::string_view list);

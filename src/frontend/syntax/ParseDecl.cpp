@@ -7,6 +7,7 @@ namespace {
 
 TALUS_DIAGNOSTIC(MisplacedModifier, "'{}' stands only before {}");
 TALUS_DIAGNOSTIC(SecondAccessModifier, "this declaration has an access level already");
+TALUS_DIAGNOSTIC(InoutWithoutVariable, "an 'inout' parameter cannot {}");
 TALUS_DIAGNOSTIC(MemberOutsideType, "'{}' stands only in a type or an extension");
 
 constexpr std::string_view declarationKeywords =
@@ -208,6 +209,8 @@ std::vector<VarDecl*> Parser::parseParameters(bool namesAreLabels) {
     expect(":", "and a type after the parameter's name");
     parseParameterType(*parameter);
     if (accept("=")) parameter->defaultValue = parseExpr();
+    if (parameter->isInout && (parameter->defaultValue || parameter->isVariadic))
+      fail(parameter->location, InoutWithoutVariable, parameter->isVariadic ? "be variadic" : "have a default value");
   });
   return parameters;
 }

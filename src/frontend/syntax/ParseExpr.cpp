@@ -83,6 +83,8 @@ Expr* Parser::parseOperators(int weakest) {
   while (peek().isOperator() || atOnSameLine("as")) {
     const Token& token = peek();
     if (token.startsLine && token.isOperator() && !token.isInfix()) break;
+    // The `?` of the pattern `true?`.
+    if (token.is("?") && token.boundLeft && isAny(peek(1), ": , ) = where in")) break;
     Precedence precedence = token.is("as") ? Casting : precedenceOf(token.text);
     if (precedence == NotAnOperator) fail(here(), UnknownInfixOperator, token.text, adviceFor(token.text));
     if (precedence < weakest) break;
@@ -164,7 +166,11 @@ Expr* Parser::parsePrefix() {
 
 Expr* Parser::parsePostfix() {
   Expr* expr = parsePrimary();
-  if (expr->is<StatementExpr>()) return expr;
+  return expr->is<StatementExpr>() ? expr : parseSuffixes(expr);
+}
+
+Expr* Parser::parseSuffixes(Expr* base) {
+  Expr* expr = base;
   unsigned primaryHeight = height;
   Nesting nesting(*this);
   height = primaryHeight;
@@ -194,8 +200,10 @@ Expr* Parser::parseSuffix(Expr* base) {
   }
   if (at("?") && peek().boundLeft && peek().boundRight && isAny(peek(1), ". ( [")) {
     auto* chain = make<ChainExpr>();
+    chain->optional = base;
+    chain->payload = make<VariableExpr>();
     take();
-    chain->operand = base;
+    chain->rest = parseSuffixes(chain->payload);
     return chain;
   }
   return nullptr;
@@ -279,6 +287,7 @@ Expr* Parser::parseMember(Expr* base) {
     if (base && base->is<NumberExpr>()) expected("a digit after the decimal point");
     expected("the name of a member after '.'");
   }
+  if (peek().isWord("self")) unsupported("types as values ('.self')", "use a generic parameter");
   member->name = take();
   if (atGenericArguments()) member->genericArguments = parseGenericArguments();
   member->labels = parseCompoundLabels();

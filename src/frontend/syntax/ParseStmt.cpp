@@ -1,4 +1,5 @@
 // Statements.
+#include "frontend/ast/Queries.h"
 #include "frontend/syntax/Parser.h"
 
 namespace talus::syntax {
@@ -10,8 +11,6 @@ TALUS_DIAGNOSTIC(EmptySwitchCase,
                  "a case needs a statement; write 'break' to do nothing, or list patterns with commas");
 TALUS_DIAGNOSTIC(CaseOutsideSwitch, "'{}' stands only in a 'switch'{}");
 TALUS_DIAGNOSTIC(ElseWithoutIf, "this 'else' follows no 'if'");
-
-bool isLoop(const Stmt& stmt) { return stmt.is<ForStmt>() || stmt.is<WhileStmt>() || stmt.is<RepeatStmt>(); }
 
 } // namespace
 

@@ -126,6 +126,7 @@ private:
   ast::Expr* parseCast(ast::Expr* operand);
   ast::Expr* parsePrefix();
   ast::Expr* parsePostfix();
+  ast::Expr* parseSuffixes(ast::Expr* base);
   ast::Expr* parseSuffix(ast::Expr* base);
   ast::Expr* parsePrimary();
   ast::Expr* parseKeywordExpr();

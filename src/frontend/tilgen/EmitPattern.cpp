@@ -2,23 +2,6 @@
 #include "frontend/tilgen/FunctionEmitter.h"
 
 namespace talus::tilgen {
-namespace {
-
-void collectVariables(const ast::Pattern& pattern, std::vector<const ast::VarDecl*>& variables) {
-  if (const auto* binding = pattern.as<ast::BindingPattern>()) variables.push_back(binding->variable);
-  if (const auto* tuple = pattern.as<ast::TuplePattern>())
-    for (const ast::Pattern* element : tuple->elements) collectVariables(*element, variables);
-  if (const auto* enumCase = pattern.as<ast::EnumPattern>())
-    for (const ast::Pattern* element : enumCase->payload) collectVariables(*element, variables);
-}
-
-} // namespace
-
-std::vector<const ast::VarDecl*> variablesOf(const ast::Pattern& pattern) {
-  std::vector<const ast::VarDecl*> variables;
-  collectVariables(pattern, variables);
-  return variables;
-}
 
 void FunctionEmitter::match(const ast::Pattern& pattern, Value* value, Label* otherwise) {
   Locating here(*this, pattern.location);
@@ -84,7 +67,7 @@ void FunctionEmitter::matchCase(const ast::SwitchCase& switchCase, Value* subjec
   };
   if (switchCase.labels.size() == 1) return matchLabel(switchCase.labels[0], otherwise);
 
-  std::vector<const ast::VarDecl*> variables = variablesOf(*switchCase.labels[0].pattern);
+  std::vector<ast::VarDecl*> variables = ast::variablesOf(*switchCase.labels[0].pattern);
   Label matched = makeLabel();
   for (const ast::VarDecl* variable : variables) function.addArgument(*matched.block, lower(variable->type));
   for (const ast::CaseLabel& label : switchCase.labels) {

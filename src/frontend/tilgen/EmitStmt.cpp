@@ -51,7 +51,7 @@ void FunctionEmitter::emitLabelledBlock(const ast::BlockStmt& block, Label& /*do
 
 void FunctionEmitter::emitBinding(const ast::BindingStmt& binding) {
   if (binding.value) return match(*binding.pattern, emit(*binding.value), nullptr);
-  for (const ast::VarDecl* variable : variablesOf(*binding.pattern)) bind(*variable, nullptr);
+  for (const ast::VarDecl* variable : ast::variablesOf(binding)) bind(*variable, nullptr);
 }
 
 void FunctionEmitter::emitDeclaration(const ast::Decl& declared) {

@@ -1,7 +1,7 @@
 // The parts of the emitter of one body, which are shared by its files.
 #pragma once
 
-#include "frontend/ast/Stmt.h"
+#include "frontend/ast/Queries.h"
 #include "frontend/tilgen/ModuleEmitter.h"
 #include "ir/Builder.h"
 
@@ -197,8 +197,6 @@ private:
   /// Where the innermost `if` or `switch` expression takes its value.
   Label* yieldTarget = nullptr;
 };
-
-std::vector<const ast::VarDecl*> variablesOf(const ast::Pattern& pattern);
 
 /// The tag of `Optional.some`.
 inline constexpr unsigned someTag = 1;
