@@ -226,9 +226,7 @@ void FunctionEmitter::emitSelect(const Inst& inst) {
 }
 
 void FunctionEmitter::emitCheck(const Inst& inst) {
-  llvm::Value* holds = scalar(inst.operands[0]);
-  if (holds->getType()->isVectorTy()) holds = code.CreateAndReduce(holds);
-  code.check(holds, inst.attributes.text, typed(inst.operandsFrom(1)));
+  code.check(scalar(inst.operands[0]), inst.attributes.text, typed(inst.operandsFrom(1)));
 }
 
 void FunctionEmitter::emitCheckIndex(const Inst& inst) {

@@ -1,5 +1,6 @@
 #include "serialization/ModuleFile.h"
 
+#include "ir/verify/LazyVerifier.h"
 #include "serialization/Decoder.h"
 #include "serialization/Envelope.h"
 #include "serialization/FileBytes.h"
@@ -113,6 +114,11 @@ public:
     if (!record || !record->body()) return false;
     return guarded([&] {
       decodeBody(*record->body(), function, [&](std::string_view symbol) { return header(symbol); });
+      if (std::optional<std::string> fault = verifier.findFault(function)) {
+        function.blocks.clear();
+        reportDamage(filePath, *fault, diagnostics, {});
+        return false;
+      }
       bodySymbols.push_back(function.name);
       return true;
     });
@@ -242,6 +248,7 @@ private:
   Diagnostics& diagnostics;
   /// Owns the functions that were asked for.
   Module loaded;
+  LazyVerifier verifier{loaded, [this](std::string_view symbol) { return global(symbol); }};
   std::unordered_map<const schema::Global*, Global> globals;
   std::unordered_map<const schema::Conformance*, Conformance> conformances;
   std::vector<std::string> bodySymbols;

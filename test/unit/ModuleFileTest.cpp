@@ -161,6 +161,17 @@ TEST_F(ModuleFileTest, SurvivesDamageUnderARightChecksum) {
   EXPECT_GT(refusals, 0U);
 }
 
+TEST_F(ModuleFileTest, VerifiesABodyWhenItIsLoaded) {
+  auto module = parseModule(replaced(library, "apply %0", "apply %0, %x"), "Lib.til", diagnostics);
+  auto file = open(CompiledModuleWriter(*module).finish({}, {}));
+  Function& each = *file->function("Lib.each");
+  EXPECT_FALSE(diagnostics.hasErrors());
+  EXPECT_FALSE(file->loadBody(each));
+  EXPECT_TRUE(each.isDeclaration());
+  expectError("'Lib.talusmodule'");
+  expectError("invalid 'apply' in 'Lib.each': the number of operands is 2, but must be 1");
+}
+
 TEST_F(ModuleFileTest, FindsImportsAndRefusesStaleOnes) {
   std::string folder = save("Lib", compiled(library));
   ModuleFiles first({"absent", folder}, diagnostics);

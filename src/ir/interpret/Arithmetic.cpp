@@ -1,3 +1,4 @@
+#include "ir/Scalars.h"
 #include "ir/interpret/Operations.h"
 #include "ir/interpret/Series.h"
 
@@ -7,7 +8,6 @@
 namespace talus::interpret {
 namespace {
 
-Type scalarOf(Type type) { return type.is(TypeKind::Lanes) ? type.element() : type; }
 unsigned laneCount(Type type) { return type.is(TypeKind::Lanes) ? type.number() : 0; }
 bool isReal(TypeKind kind) { return kind == TypeKind::Double || kind == TypeKind::Float; }
 Datum rounded(TypeKind kind, Datum x) { return kind == TypeKind::Float ? roundedToFloat(x) : std::move(x); }

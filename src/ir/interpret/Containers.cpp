@@ -12,32 +12,10 @@ size_t checkedIndex(const Datum& array, const Datum& index) {
   return index.integer();
 }
 
-/// `lane` is taken of each subscript that has lanes.
-const Datum& partAt(const Operands& operands, unsigned lane) {
-  const Datum* part = &operands[0];
-  size_t next = 1;
-  for (int step : operands.step.inst->attributes.indices) {
-    if (step != indexStep) {
-      part = &part->item(step);
-      continue;
-    }
-    const Datum& subscript = operands[next++];
-    part = &part->item(checkedIndex(*part, subscript.hasObject() ? subscript.item(lane) : subscript));
-  }
-  return *part;
-}
-
-bool gathers(const Inst& inst) {
-  for (const Value* subscript : inst.operandsFrom(1))
-    if (subscript->type.is(TypeKind::Lanes)) return true;
-  return false;
-}
-
 Datum& ownPartAt(Datum& base, const Operands& operands) {
   Datum* part = &base;
   size_t next = 1;
   for (int step : operands.step.inst->attributes.indices) {
-    if (step == indexStep && operands[next].hasObject()) throw Fault{"its subscript has lanes"};
     size_t position = step == indexStep ? checkedIndex(*part, operands[next++]) : step;
     Data& items = part->ownItems();
     if (position >= items.size()) items.resize(position + 1);
@@ -56,13 +34,11 @@ size_t elementCount(int64_t count, size_t width) {
 }
 
 Datum extract(const Operands& operands) {
-  const Inst& inst = *operands.step.inst;
-  if ((operands.step.lanes == 0 && operands.size() <= 2) || !gathers(inst)) return partAt(operands, 0);
-  bool partHasLanes = typeAtPath(inst.operands[0]->type, inst.attributes.indices).is(TypeKind::Lanes);
-  Data lanes;
-  for (unsigned lane = 0; lane < inst.result()->type.number(); ++lane)
-    lanes.push_back(partHasLanes ? partAt(operands, lane).item(lane) : partAt(operands, lane));
-  return Datum::ofItems(std::move(lanes));
+  const Datum* part = &operands[0];
+  size_t next = 1;
+  for (int step : operands.step.inst->attributes.indices)
+    part = &part->item(step == indexStep ? checkedIndex(*part, operands[next++]) : step);
+  return *part;
 }
 
 void replacePart(const Operands& operands) {

@@ -32,15 +32,6 @@ std::string checkMessage(const Operands& operands) {
   return message.append(rest);
 }
 
-/// Calls `visit` on each lane of the first two operands. An operand with no lanes is the same in each.
-template <class Visit> void visitLanes(const Operands& operands, Visit visit) {
-  Type type = operands.step.inst->operands[0]->type;
-  const Datum& last = operands[operands.size() - 1];
-  if (!type.is(TypeKind::Lanes)) return visit(operands[0].integer(), last.integer());
-  for (unsigned lane = 0; lane < type.number(); ++lane)
-    visit(operands[0].item(lane).integer(), (operands.step.lanes ? last.item(lane) : last).integer());
-}
-
 } // namespace
 
 class Machine::Frame {
@@ -160,8 +151,8 @@ private:
     case Op::ArrayDropLast: return operands.give(arrayOperation(operands));
     case Op::MatrixProduct: return operands.give(matrixProduct(operands));
 
-    case Op::Check:
-    case Op::CheckIndex: return check(operands);
+    case Op::Check: return operands[0].integer() ? void() : stop(checkMessage(operands));
+    case Op::CheckIndex: return checkIndex(operands[0].integer(), operands[1].integer());
     case Op::Load: return operands.give(step.emptiesVariable ? std::move(operands[0]) : operands[0]);
     case Op::Store: return void(operands[0] = operands.take(1));
     case Op::GlobalGet:
@@ -220,14 +211,8 @@ private:
   /// Series can carry any derivative. The oracle also counts all code as being differentiated, so it times no strategy.
   static bool canDifferentiate(const Inst& inst) { return inst.derivativeKind() != DerivativeKind::Original; }
 
-  void check(const Operands& operands) {
-    visitLanes(operands, [&](int64_t first, int64_t count) {
-      if (operands.step.op == Op::Check) {
-        if (!first) stop(checkMessage(operands));
-      } else if (first < 0 || first >= count) {
-        runtime::talus_stop_index(machine.siteText(site()), first, count);
-      }
-    });
+  void checkIndex(int64_t index, int64_t count) {
+    if (index < 0 || index >= count) runtime::talus_stop_index(machine.siteText(site()), index, count);
   }
 
   void accessGlobal(const Operands& operands) {

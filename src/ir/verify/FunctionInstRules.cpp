@@ -21,6 +21,12 @@ Type withKind(Type function, FunctionKind kind) {
 
 void append(Types& types, const Types& more) { types.insert(types.end(), more.begin(), more.end()); }
 
+Types parameterTypes(Type function) {
+  Types types;
+  for (const Parameter& parameter : function.parameters()) types.push_back(parameter.type);
+  return types;
+}
+
 Types arraysOf(Types types) {
   for (Type& type : types) type = Type::array(type);
   return types;
@@ -42,6 +48,7 @@ public:
     case Op::Jvp: return jvp();
     case Op::Vjp: return vjp();
     case Op::CanDifferentiate: return canDifferentiate();
+    case Op::WithRule: return withRule();
     case Op::WitnessFunction: return witnessFunction();
     case Op::DifferentiableFunction: return bundle();
     default: return bundleExtract();
@@ -53,7 +60,7 @@ private:
 
   Types callOperands() const {
     Types types{callee()};
-    for (const Parameter& parameter : callee().parameters()) types.push_back(parameter.type);
+    append(types, parameterTypes(callee()));
     return types;
   }
 
@@ -130,6 +137,18 @@ private:
     if (attributes.integer != static_cast<int>(DerivativeKind::Original)) requireMode();
     requireIndices(attributes.indices, callee().parameters().size(), "parameter");
     is(callOperands(), {Type::boolean()});
+  }
+
+  /// A differential maps the arguments' tangents to the values', and a pullback maps the other way.
+  void withRule() const {
+    requireMode();
+    Types values = parameterTypes(callee());
+    Types arguments = callee().results();
+    if (inst.derivativeKind() == DerivativeKind::Jvp) std::swap(values, arguments);
+    Types operands{callee()};
+    append(operands, values);
+    append(operands, arguments);
+    is(operands, values);
   }
 
   void witnessFunction() const {

@@ -1,5 +1,7 @@
 #include "ir/verify/InstRules.h"
 
+#include "ir/Scalars.h"
+
 namespace talus::verify {
 namespace {
 
@@ -8,7 +10,6 @@ constexpr int64_t mathFunctionCount = 0
 #include "ir/MathFunctions.def"
     ;
 
-Type scalarOf(Type type) { return type.is(TypeKind::Lanes) ? type.element() : type; }
 Type withLanesOf(Type model, Type scalar) {
   return model.is(TypeKind::Lanes) ? Type::lanes(scalar, model.number()) : scalar;
 }
@@ -19,7 +20,7 @@ bool isBool(Type type) { return scalarOf(type).is(TypeKind::Bool); }
 bool isReal(Type type) { return scalarOf(type).isFloat() || isAbstract(type); }
 bool isNumber(Type type) { return isInt(type) || isReal(type); }
 bool isIntegral(Type type) { return isInt(type) || isBool(type); }
-bool isScalar(Type type) { return isNumber(type) || isBool(type); }
+bool isNumberOrBool(Type type) { return isNumber(type) || isBool(type); }
 
 struct TypeClass {
   bool (*holds)(Type);
@@ -36,8 +37,8 @@ constexpr TypeClass aBool{isBool, "a Bool"};
 constexpr TypeClass aReal{isReal, "a floating-point number"};
 constexpr TypeClass aNumber{isNumber, "a number"};
 constexpr TypeClass anIntegral{isIntegral, "an Int or a Bool"};
-constexpr TypeClass aScalar{isScalar, "a number or a Bool"};
-constexpr TypeClass aPrintable{[](Type type) { return isScalar(type) || type.is(TypeKind::String); },
+constexpr TypeClass aScalar{isNumberOrBool, "a number or a Bool"};
+constexpr TypeClass aPrintable{[](Type type) { return isNumberOrBool(type) || type.is(TypeKind::String); },
                                "a number, a Bool or a String"};
 constexpr TypeClass anArray{[](Type type) { return type.isArray(); }, "an array"};
 constexpr TypeClass anAggregate{[](Type type) { return type.isAggregate(); }, "a tuple, struct or enum"};
@@ -86,7 +87,7 @@ public:
     case Op::MatrixProduct: return matrixProduct();
 
     case Op::Check: return checkWithDetails();
-    case Op::CheckIndex: return is({anInt.of(operand(0)), anInt.of(operand(1))}, {});
+    case Op::CheckIndex: return is({integer, integer}, {});
     case Op::Variable: return is({}, {aCell.of(result())});
     case Op::Load: return takes({Type::cell(result())});
     case Op::Store: return is({aCell.of(operand(0)), operand(0).element()}, {});
@@ -102,6 +103,7 @@ public:
     case Op::Jvp:
     case Op::Vjp:
     case Op::CanDifferentiate:
+    case Op::WithRule:
     case Op::WitnessFunction:
     case Op::DifferentiableFunction:
     case Op::DifferentiableFunctionExtract: return checkFunctionInst(inst, declarations);
@@ -109,13 +111,12 @@ public:
     case Op::IsConstant: return is({operand(0)}, {boolean});
     case Op::WithoutDerivative:
     case Op::Copy: return takes({result()});
-    case Op::WithRule: return;
     case Op::Checkpoint: return is({integer}, {});
     case Op::Mute: return is({}, {});
 
-    case Op::TapeAllocate: return is({integer}, {Type::tape()});
-    case Op::TapeStore: return is(followedByRest({Type::tape(), integer}), {});
-    case Op::TapeLoad: return takes({Type::tape(), integer});
+    case Op::TapeAllocate: return tapeRecords({integer}, {Type::tape()}, inst.attributes.types.size());
+    case Op::TapeStore: return tapeRecords(followedByRest({Type::tape(), integer}), {}, inst.operands.size() - 2);
+    case Op::TapeLoad: return tapeRecords({Type::tape(), integer}, typesOf(inst.results), inst.results.size());
     case Op::TapeMark: return is({}, {result()});
     case Op::TapeRelease: return is({operand(0)}, {});
 
@@ -174,19 +175,17 @@ private:
     Type base = operand(0);
     Type part = base;
     Types operands{base};
-    Type lanes;
     for (int step : inst.attributes.indices) {
       if (part.is(TypeKind::Tangent)) return;
       if (step == indexStep) {
         part = anArray.of(part).element();
-        operands.push_back(anInt.of(operand(operands.size())));
-        if (operands.back().is(TypeKind::Lanes)) lanes = operands.back();
+        operands.push_back(integer);
         continue;
       }
       require(static_cast<size_t>(step) < anAggregate.of(part).fields().size(), "'{}' has no field {}", part, step);
       part = part.fields()[step];
     }
-    if (inst.op == Op::Extract) return is(operands, {lanes ? withLanesOf(lanes, scalarOf(part)) : part});
+    if (inst.op == Op::Extract) return is(operands, {part});
     if (inst.op == Op::Take) return is(operands, {base, part});
     operands.push_back(part);
     is(operands, {base});
@@ -199,14 +198,21 @@ private:
   }
 
   void checkWithDetails() const {
-    is(followedByRest({aBool.of(operand(0))}), {});
+    is(followedByRest({boolean}), {});
     for (const Value* detail : inst.operandsFrom(1)) aPrintable.of(detail->type);
   }
 
   Type globalType() const {
-    auto found = declarations.globals.find(inst.attributes.text);
-    require(found != declarations.globals.end(), "the module has no global '{}'", inst.attributes.text);
-    return found->second->type;
+    const Global* global = declarations.findGlobal(inst.attributes.text);
+    require(global != nullptr, "the module has no global '{}'", inst.attributes.text);
+    return global->type;
+  }
+
+  void tapeRecords(const Types& operands, const Types& results, size_t fieldCount) const {
+    is(operands, results);
+    size_t known = declarations.recordSizes.try_emplace(inst.attributes.integer, fieldCount).first->second;
+    require(fieldCount == known, "its record has {} fields, but layout {} has {}", fieldCount, inst.attributes.integer,
+            known);
   }
 
   /// A generic type's tangent rests on constraints that TIL does not keep, so `actual` then stands.

@@ -2,6 +2,7 @@
 
 #include "ir/text/InstPrinter.h"
 #include "ir/verify/BodyChecker.h"
+#include "ir/verify/Headers.h"
 #include "support/FunctionRef.h"
 
 #include <algorithm>
@@ -16,27 +17,24 @@ TALUS_DIAGNOSTIC(TilInvalidDeclaration, "invalid {} '{}': {}");
 TALUS_DIAGNOSTIC(TilInvalidInstruction, "invalid '{}' in '{}': {}");
 TALUS_DIAGNOSTIC(TilInvalidInstructionText, "the instruction is: {}");
 
-/// The bound on indices of the source's parameters. Flattening drops those that have no leaves.
-size_t sourceParameterBound(const Function& function) {
-  bool mayBeFlattened = !function.parameterOrigins.empty() || function.parameters.empty();
-  return mayBeFlattened ? INT_MAX : function.parameters.size();
-}
-
 class ModuleVerifier {
 public:
   ModuleVerifier(const Module& module, Diagnostics& diagnostics, const TextPositions* positions)
-      : module(module), declarations{module}, diagnostics(diagnostics), positions(positions) {}
+      : module(module), declarations{module, [this](std::string_view name) { return globals[name]; }},
+        diagnostics(diagnostics), positions(positions) {}
 
   bool verify() {
     checkNominals();
     if (!isValid) return false;
     for (const Global& global : module.globals) declaration(&global, "global", global.name, [&] { check(global); });
     for (const Function* function : module.functions())
-      declaration(function, "function", function->name, [&] { checkHeader(*function); }, function->location);
+      declaration(
+          function, "function", function->name, [&] { checkHeader(*function, module, types); }, function->location);
     for (const Witness& witness : module.witnesses)
       declaration(&witness, "witness of", witness.original, [&] { check(witness); });
     for (const Conformance& conformance : module.conformances)
-      declaration(&conformance, "conformance of", conformance.type, [&] { requireListed(conformance.function); });
+      declaration(&conformance, "conformance of", conformance.type,
+                  [&] { requireListed(conformance.function, module); });
     if (!isValid) return false;
     for (const Function* function : module.functions())
       if (!function->isDeclaration()) checkBody(*function);
@@ -72,29 +70,7 @@ private:
 
   void check(const Global& global) {
     types.check(global.type, 0);
-    require(declarations.globals.emplace(global.name, &global).second, "it is declared twice");
-  }
-
-  void requireListed(const Function* function) const {
-    require(function != nullptr && module.findFunction(function->name) == function,
-            "it names a function that is not in the module");
-  }
-
-  void checkHeader(const Function& function) {
-    for (const Parameter& parameter : function.parameters) types.check(parameter.type, function.genericCount);
-    for (Type result : function.results) types.check(result, function.genericCount);
-    require(function.convention == Convention::Talus || function.isDeclaration(), "a foreign function has no body");
-    require(function.parameterOrigins.empty() || function.parameterOrigins.size() == function.parameters.size(),
-            "it needs one origin for each parameter");
-    for (const DifferentiableAttribute& attribute : function.differentiable) {
-      requireIndices(attribute.parameters, sourceParameterBound(function), "parameter");
-      require(attribute.order >= 1, "an order is at least 1");
-    }
-    for (const Rule& rule : function.rules) {
-      require(rule.kind != DerivativeKind::Original, "a rule is a jvp or a vjp");
-      requireIndices(rule.parameters, sourceParameterBound(function), "parameter");
-      requireListed(rule.thunk);
-    }
+    require(globals.emplace(global.name, &global).second, "it is declared twice");
   }
 
   void check(const Witness& witness) {
@@ -136,6 +112,7 @@ private:
   }
 
   const Module& module;
+  std::unordered_map<std::string_view, const Global*> globals;
   Declarations declarations;
   TypeChecker types;
   Diagnostics& diagnostics;

@@ -1,5 +1,6 @@
 #include "passes/lanes/LaneAnalysis.h"
 
+#include "ir/Scalars.h"
 #include "ir/Views.h"
 #include "passes/analysis/Moves.h"
 
@@ -20,8 +21,6 @@ Type partWithLanes(Type type, unsigned width, std::vector<Type> enclosing) {
   }
   return type.isArray() ? Type::array(parts[0]) : Type::tuple(parts);
 }
-
-bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }
 
 } // namespace
 

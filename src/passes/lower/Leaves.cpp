@@ -1,13 +1,12 @@
 #include "passes/lower/Leaves.h"
 
 #include "ir/FlatTypes.h"
+#include "ir/Scalars.h"
 
 #include <algorithm>
 
 namespace talus {
 namespace {
-
-bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }
 
 std::string fieldName(Type type, size_t field) {
   if (type.is(TypeKind::Tuple))

@@ -138,7 +138,6 @@ void Simplifier::visitCheck(Inst& inst) {
 void Simplifier::visitIndexCheck(Inst& inst) {
   Value* index = inst.operands[0];
   Value* count = inst.operands[1];
-  if (!index->type.is(TypeKind::Int) || !count->type.is(TypeKind::Int)) return keepOrMerge(inst);
   Value* zero = integer(0);
   if (facts.proves(zero, 0, index) && facts.proves(index, 1, count)) {
     changed = true;

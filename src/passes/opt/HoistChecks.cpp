@@ -150,7 +150,7 @@ private:
     if (inst.op == Op::ArrayCount && hasKeptShape(inst.operands[0])) return Fate::Moves;
     if (inst.op == Op::CheckIndex && !isInvariant) {
       bool isRange = affineOf(inst.operands[0]).isAffine && interior.isInvariant(inst.operands[1]);
-      return isRange && inst.operands[1]->type.is(TypeKind::Int) ? Fate::BecomesRangeCheck : Fate::Stays;
+      return isRange ? Fate::BecomesRangeCheck : Fate::Stays;
     }
     if (inst.op == Op::CheckIndex) return Fate::Moves;
     if (followsCheck) return Fate::Stays;

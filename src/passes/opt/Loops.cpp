@@ -1,5 +1,7 @@
 #include "passes/opt/Loops.h"
 
+#include "ir/Scalars.h"
+
 namespace talus {
 namespace {
 
@@ -35,8 +37,7 @@ bool canSpeculate(const Inst& inst) {
   Type type = inst.result()->type;
   if (!type.isTrivial() || type.isAggregate()) return false;
   if (inst.op != Op::Divide && inst.op != Op::Remainder) return effectOf(inst.op) == Effect::None;
-  Type scalar = type.is(TypeKind::Lanes) ? type.element() : type;
-  return scalar.isFloat() || integerConstant(inst.operands[1]).value_or(0) != 0;
+  return scalarOf(type).isFloat() || integerConstant(inst.operands[1]).value_or(0) != 0;
 }
 
 bool isSlowMath(const Inst& inst) {

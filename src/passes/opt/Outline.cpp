@@ -1,6 +1,7 @@
 // The scalars that pass between the pieces of a long block go through one array of each type, a frame. As results
 // and arguments, thousands of them would be alive at once, and register allocation would be as slow as before.
 #include "ir/Cloner.h"
+#include "ir/Scalars.h"
 #include "ir/Views.h"
 #include "passes/opt/OptimizerPasses.h"
 #include "passes/opt/Rewriting.h"
@@ -25,9 +26,7 @@ bool isRemade(const Value* value) {
   return value->def && std::ranges::count(remade, value->def->op) != 0;
 }
 
-bool fitsFrame(Type type) {
-  return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool) || type.is(TypeKind::Lanes);
-}
+bool fitsFrame(Type type) { return isScalar(scalarOf(type)); }
 
 template <class Visit> void walkWithin(const Inst& outer, Visit visit) {
   visit(outer);

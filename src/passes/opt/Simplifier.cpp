@@ -1,6 +1,7 @@
 #include "passes/opt/Simplifier.h"
 
 #include "ir/Cloner.h"
+#include "ir/Scalars.h"
 #include "passes/Passes.h"
 #include "passes/opt/FunctionPasses.h"
 #include "passes/opt/Rewriting.h"
@@ -12,8 +13,6 @@ namespace talus {
 namespace {
 
 constexpr unsigned mostRounds = 8;
-
-bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }
 
 } // namespace
 

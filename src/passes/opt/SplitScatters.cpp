@@ -167,11 +167,10 @@ private:
 
 bool isShortInnermostLoop(const Inst& inst) {
   constexpr size_t largestBody = 400;
-  if (inst.op != Op::For || inst.body().insts.size() > largestBody) return false;
-  bool isInnermost = true;
-  walk(inst.body(),
-       [&](const Inst& inner) { isInnermost &= inner.op != Op::For && inner.op != Op::While && !isCall(inner.op); });
-  return isInnermost;
+  if (!isInnermostFor(inst) || inst.body().insts.size() > largestBody) return false;
+  bool calls = false;
+  walk(inst.body(), [&](const Inst& inner) { calls |= isCall(inner.op); });
+  return !calls;
 }
 
 bool splitIn(Function& function, Block& block, LoopInterior& interior) {
