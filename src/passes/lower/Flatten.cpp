@@ -3,6 +3,7 @@
 #include "ir/FlatTypes.h"
 #include "ir/Views.h"
 #include "passes/Passes.h"
+#include "passes/Stages.h"
 #include "passes/lower/Leaves.h"
 
 #include <algorithm>
@@ -292,7 +293,8 @@ bool checkTypes(const Module& module, Diagnostics& diagnostics) {
 } // namespace
 
 bool flatten(Module& module, PassContext& context) {
-  if (!checkTypes(module, context.diagnostics)) return false;
+  if (!requireStructured(module, "flatten", context.diagnostics) || !checkTypes(module, context.diagnostics))
+    return false;
   LeafTable table;
   bool changed = flattenGlobals(module, table);
   for (Function* function : module.functions()) changed |= FunctionFlattener(*function, table).run();

@@ -65,7 +65,7 @@ std::optional<ClosureSpecializer::Binding> ClosureSpecializer::bind(size_t param
 
 bool ClosureSpecializer::redirect(Builder& builder, Inst& inst) {
   const Inst* reference = inst.operands[0]->definedBy(Op::FunctionRef);
-  if (!reference || reference->attributes.function->isDeclaration()) return false;
+  if (!reference || reference->attributes.function->blocks.size() != 1) return false;
   Function& callee = *reference->attributes.function;
   size_t given = inst.op == Op::Closure ? inst.operands.size() - 1 : callee.parameters.size();
   size_t firstGiven = callee.parameters.size() - given;

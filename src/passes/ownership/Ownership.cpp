@@ -2,6 +2,7 @@
 
 #include "ir/Builder.h"
 #include "passes/Passes.h"
+#include "passes/Stages.h"
 #include "passes/ownership/Lifetimes.h"
 
 #include <utility>
@@ -80,7 +81,8 @@ void placeCopiesAndDestroys(Function& function) {
 } // namespace
 } // namespace ownership
 
-bool insertOwnership(Module& module, PassContext& /*context*/) {
+bool insertOwnership(Module& module, PassContext& context) {
+  if (!requireStructured(module, "ownership", context.diagnostics)) return false;
   for (Function* function : module.functions())
     if (!function->isDeclaration()) ownership::prepareForMoves(*function);
   ownership::inferOwnedParameters(module);
