@@ -16,6 +16,7 @@ Compilation::Compilation(const Options& options, std::vector<ImportLocation> imp
       passes{diagnostics,
              {.optimize = options.optimize,
               .resilient = options.resilient,
+              .trapsNans = options.trapNan,
               .verifyEach = options.verify,
               .timePasses = options.timePasses,
               .explanation = options.explain ? &explanation : nullptr}} {

@@ -12,6 +12,8 @@ struct PassOptions {
   bool optimize = true;
   /// Witnesses are exported as declarations.
   bool resilient = false;
+  /// An operation that makes a NaN stops the program, so none may run where it would not have.
+  bool trapsNans = false;
   bool verifyEach = false;
   bool printAfterAll = false;
   bool timePasses = false;
@@ -34,7 +36,7 @@ bool flatten(Module& module, PassContext& context);
 bool resolveClosures(Module& module, PassContext& context);
 /// Folds constants and identities, merges equal instructions, and removes dead code.
 bool simplify(Module& module, PassContext& context);
-/// Removes dead instructions, results, parameters and functions.
+/// Removes dead instructions, results and functions.
 bool eliminateDeadCode(Module& module, PassContext& context);
 bool inlineCalls(Module& module, PassContext& context);
 /// Replaces the derivative operators by calls of generated functions, and defines the witnesses.

@@ -1,5 +1,6 @@
 #include "passes/analysis/Effects.h"
 
+#include "ir/Scalars.h"
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
 
@@ -45,6 +46,10 @@ Effects EffectAnalysis::ofItself(const Inst& inst) {
   case Effect::Calls: return ofCall(inst);
   }
   return anything;
+}
+
+bool EffectAnalysis::mayTrapNan(const Inst& inst) const {
+  return trapsNans && isScalarOp(inst.op) && scalarOf(inst.result()->type).isFloat();
 }
 
 Effects EffectAnalysis::ofCall(const Inst& inst) {

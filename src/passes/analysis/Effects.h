@@ -23,12 +23,17 @@ struct Effects {
 /// A function whose body is still being built counts as opaque.
 class EffectAnalysis {
 public:
+  EffectAnalysis() = default;
+  explicit EffectAnalysis(bool trapsNans) : trapsNans(trapsNans) {}
+
   /// These cover the instruction's regions, and so take time in their size.
   Effects of(const Inst& inst);
   bool mayWrite(const Inst& inst) { return of(inst).writes; }
   bool mayStop(const Inst& inst) { return of(inst).stops; }
   /// Leaves the regions out.
   Effects ofItself(const Inst& inst);
+  /// Whether `--trap-nan` may stop at it. Unlike other stops, this one need not stay, but it must not be added.
+  bool mayTrapNan(const Inst& inst) const;
 
   Effects of(const Function& function) { return summary(function).effects; }
   /// Whether it can reach itself through `function_ref`s. Hand-written rules are not followed.
@@ -47,6 +52,7 @@ private:
   Effects ofCall(const Inst& inst);
 
   std::unordered_map<const Function*, Summary> summaries;
+  bool trapsNans = false;
 };
 
 } // namespace talus

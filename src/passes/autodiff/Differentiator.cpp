@@ -91,7 +91,7 @@ const Function& Differentiator::originOf(const Function& function) const {
 void Differentiator::tidy(Function& function) {
   resolveClosuresIn(module, function);
   if (options.optimize) {
-    optimizeFunction(module, function);
+    optimizeFunction(module, function, options);
   } else {
     simplifyFunction(function);
   }

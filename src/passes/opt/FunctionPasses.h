@@ -1,7 +1,7 @@
 // The optimizer's work on one structured, flattened function. Each gives whether it changed anything.
 #pragma once
 
-#include "ir/Module.h"
+#include "passes/Passes.h"
 #include "passes/analysis/Effects.h"
 
 namespace talus {
@@ -15,6 +15,6 @@ bool removeDeadCode(Function& function, EffectAnalysis& effects);
 bool resolveClosuresIn(Module& module, Function& function);
 
 /// Inlines, simplifies, and runs the loop passes that suit code which may still be differentiated.
-void optimizeFunction(Module& module, Function& function);
+void optimizeFunction(Module& module, Function& function, const PassOptions& options);
 
 } // namespace talus

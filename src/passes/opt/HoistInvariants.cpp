@@ -7,14 +7,20 @@ namespace {
 /// `propagate-globals` flags the reads that cannot stop.
 bool readsSetGlobal(const Inst& inst) { return inst.op == Op::GlobalGet && inst.has(Repeated); }
 
-bool hoistFrom(Block& block, Block& outside, LoopInterior& interior, bool isConditional) {
+/// Whether it may run before a loop, though the loop may not run it at all.
+bool canHoist(const Inst& inst, bool isConditional, const EffectAnalysis& effects) {
+  if (readsSetGlobal(inst)) return true;
+  return canSpeculate(inst) && !(isConditional && isSlowMath(inst)) && !effects.mayTrapNan(inst);
+}
+
+bool hoistFrom(Block& block, Block& outside, bool isConditional, LoopInterior& interior,
+               const EffectAnalysis& effects) {
   bool changed = false;
   size_t size = 0;
   for (Inst* inst : block.insts) {
     if (inst->op == Op::If)
-      for (size_t arm : {0, 1}) changed |= hoistFrom(inst->body(arm), outside, interior, true);
-    bool canMove = readsSetGlobal(*inst) || (canSpeculate(*inst) && !(isConditional && isSlowMath(*inst)));
-    if (canMove && interior.areInvariant(inst->operands)) {
+      for (size_t arm : {0, 1}) changed |= hoistFrom(inst->body(arm), outside, true, interior, effects);
+    if (canHoist(*inst, isConditional, effects) && interior.areInvariant(inst->operands)) {
       outside.insts.push_back(inst);
       interior.release(*inst);
       changed = true;
@@ -28,13 +34,13 @@ bool hoistFrom(Block& block, Block& outside, LoopInterior& interior, bool isCond
 
 } // namespace
 
-bool hoistInvariants(Function& function, EffectAnalysis&) {
+bool hoistInvariants(Function& function, EffectAnalysis& effects) {
   bool changed = false;
   LoopInterior interior;
   Rewriter(function).run([&](Builder& builder, Inst& inst) {
     if (!isLoop(inst)) return true;
     interior.enter(inst);
-    changed |= hoistFrom(inst.body(), *builder.block, interior, false);
+    changed |= hoistFrom(inst.body(), *builder.block, false, interior, effects);
     return true;
   });
   return changed;

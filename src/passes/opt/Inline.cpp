@@ -92,9 +92,9 @@ bool inlineCalls(Module& module, PassContext&) {
   return removeDeadFunctions(module) || changed;
 }
 
-void optimizeFunction(Module& module, Function& function) {
+void optimizeFunction(Module& module, Function& function, const PassOptions& options) {
   if (!isStructured(function)) return;
-  EffectAnalysis effects;
+  EffectAnalysis effects(options.trapsNans);
   Inliner(module, effects).runOn(function);
   optimizeLoops(function, effects);
 }

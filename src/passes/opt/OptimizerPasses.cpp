@@ -30,8 +30,8 @@ bool optimizeLoops(Function& function, EffectAnalysis& effects) {
   return round > 0;
 }
 
-bool transformFunctions(Module& module, Transform transform) {
-  EffectAnalysis effects;
+bool transformFunctions(Module& module, const PassOptions& options, Transform transform) {
+  EffectAnalysis effects(options.trapsNans);
   bool changed = false;
   for (Function* function : structuredFunctions(module)) changed |= runAndSimplify(transform, *function, effects);
   return changed;

@@ -59,9 +59,9 @@ bool splitMath(Function& function, EffectAnalysis& effects);
 bool reuseArrays(Function& function, EffectAnalysis& effects);
 
 /// Runs `transform` on each function, and simplifies those that it changed.
-bool transformFunctions(Module& module, Transform transform);
-template <Transform transform> bool onEachFunction(Module& module, PassContext&) {
-  return transformFunctions(module, transform);
+bool transformFunctions(Module& module, const PassOptions& options, Transform transform);
+template <Transform transform> bool onEachFunction(Module& module, PassContext& context) {
+  return transformFunctions(module, context.options, transform);
 }
 
 } // namespace talus

@@ -88,8 +88,8 @@ bool dropUnloadedFields(const Module& module) {
 } // namespace
 
 bool pruneTapes(Module& module, PassContext& context) {
-  bool changed =
-      transformFunctions(module, [](Function& function, EffectAnalysis&) { return forwardInvariantFields(function); });
+  bool changed = transformFunctions(
+      module, context.options, [](Function& function, EffectAnalysis&) { return forwardInvariantFields(function); });
   if (!dropUnloadedFields(module)) return changed;
   eliminateDeadCode(module, context);
   return true;
