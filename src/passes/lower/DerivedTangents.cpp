@@ -25,7 +25,7 @@ Value* assemble(Writer& writer, Type type, const std::vector<Part>& parts, Funct
 Value* caseName(Writer& writer, Value* whole) {
   const std::vector<Member>& cases = whole->type.decl().members;
   Value* tag = writer.field(whole, 0);
-  Value* name = writer.string(cases[0].name);
+  Value* name = writer.string(cases.empty() ? "" : cases[0].name);
   for (size_t i = 1; i < cases.size(); ++i) {
     Value* isThis = writer.equals(tag, writer.integer(static_cast<int64_t>(i)));
     name = writer.select(isThis, writer.string(cases[i].name), name);
