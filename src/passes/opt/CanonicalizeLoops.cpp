@@ -13,8 +13,8 @@ bool isEmptyArray(const Value* array) {
 
 class LoopCanonicalizer {
 public:
-  explicit LoopCanonicalizer(Function& function)
-      : function(function), rewriter(function), counts(function), uses(countUses(function)) {}
+  LoopCanonicalizer(Function& function, EffectAnalysis& effects)
+      : function(function), effects(effects), rewriter(function), counts(function), uses(countUses(function)) {}
 
   bool run() {
     rewriter.run([&](Builder& builder, Inst& inst) {
@@ -105,6 +105,8 @@ private:
     Inst* append = loop.next[position]->definedBy(Op::ArrayAppend);
     if (!append || append->operands[0] != array || !isEmptyArray(loop.initial[position])) return false;
     if (uses.lookup(array) != 1 || uses.lookup(append->result()) != 1 || isCheckpointed(inst)) return false;
+    // A loop with output may be meant to run until it is stopped, and so have a bound that no memory could hold.
+    if (effects.mayWrite(inst)) return false;
     append->op = Op::Update;
     append->operands.insert(append->operands.begin() + 1, finishedTrips(inside, inst));
     append->attributes.indices = {indexStep};
@@ -170,6 +172,7 @@ private:
   }
 
   Function& function;
+  EffectAnalysis& effects;
   Rewriter rewriter;
   ArrayCounts counts;
   ValueTable<unsigned> uses;
@@ -180,6 +183,8 @@ private:
 
 } // namespace
 
-bool canonicalizeLoops(Function& function, EffectAnalysis&) { return LoopCanonicalizer(function).run(); }
+bool canonicalizeLoops(Function& function, EffectAnalysis& effects) {
+  return LoopCanonicalizer(function, effects).run();
+}
 
 } // namespace talus

@@ -53,15 +53,20 @@ Value* successor(Builder& builder, Value* value) {
   return greaterOf(builder, value, builder.add(value, builder.integer(1)));
 }
 
+/// `value - 1`, but `Int.min` stays.
+Value* predecessor(Builder& builder, Value* value) {
+  Value* below = builder.add(value, builder.integer(-1));
+  return builder.select(builder.compare(Op::Less, below, value), below, value);
+}
+
+/// A limit that is included moves outwards by one. It cannot only where the `while` would never end.
 /// The counter stays a carried value, which `canonicalize-loops` then derives from the index.
 void makeCounted(Builder& builder, Inst& inst, const CountingWhile& counting) {
   Loop loop(inst);
   Value* begin = loop.initial[counting.counter];
-  Value* end = counting.includesLimit ? successor(builder, counting.limit) : counting.limit;
-  if (counting.countsDown) {
-    end = counting.includesLimit ? successor(builder, begin) : begin;
-    begin = counting.limit;
-  }
+  Value* end = counting.limit;
+  if (counting.includesLimit) end = counting.countsDown ? predecessor(builder, end) : successor(builder, end);
+  if (counting.countsDown) std::swap(begin, end);
   Values next;
   for (size_t i = 0; i < loop.carried.size(); ++i) next.push_back(nextIn(loop, *counting.work, 0, i));
   Block& body = counting.work->body(0);

@@ -41,8 +41,8 @@ void storeCaptures(Module& module, Builder& builder, std::string_view global, co
 Value* loadClosure(Builder& builder, std::string_view global, Function& code, Type type) {
   Values captures;
   for (const Parameter& capture : std::span(code.parameters).subspan(type.parameters().size()))
-    captures.push_back(builder.value(Op::GlobalGet, {}, capture.type,
-                                     {.text = captureName(global, captures.size() + 1), .flags = Repeated}));
+    captures.push_back(
+        builder.value(Op::GlobalGet, {}, capture.type, {.text = captureName(global, captures.size() + 1)}));
   return builder.closure(builder.functionRef(code), captures);
 }
 
