@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 
@@ -37,13 +36,6 @@ int64_t findMemoryLimit() {
   return limit - limit / 16;
 }
 
-bool exceedsMemory(int64_t bytes) {
-  constexpr int64_t surelyFits = 1 << 20;
-  if (bytes <= surelyFits) return false;
-  static const int64_t limit = findMemoryLimit();
-  return bytes > limit;
-}
-
 /// Fewer page faults and fewer misses of the TLB. It is only advice, so failure does not matter.
 void adviseHugePages(char* block, uint64_t size) {
   uint64_t skipped = -reinterpret_cast<uintptr_t>(block) % pageSize;
@@ -51,6 +43,13 @@ void adviseHugePages(char* block, uint64_t size) {
 }
 
 } // namespace
+
+bool exceedsMemory(int64_t bytes) {
+  constexpr int64_t surelyFits = 1 << 20;
+  if (bytes <= surelyFits) return false;
+  static const int64_t limit = findMemoryLimit();
+  return bytes > limit;
+}
 
 void* Heap::obtain(uint64_t bytes, Usage& usage) {
   uint64_t sizeClass = sizeClassOf(bytes);

@@ -22,8 +22,11 @@ struct Usage {
   /// For measuring: the most that was held outside arenas, the most that an arena held, and their sum at the start.
   std::atomic<int64_t> peak = 0;
   std::atomic<int64_t> tapePeak = 0;
-  int64_t baseline = 0;
+  std::atomic<int64_t> baseline = 0;
 };
+
+/// Whether that many bytes are over `TALUS_MEMORY_LIMIT`, or over what the machine has.
+bool exceedsMemory(int64_t bytes);
 
 inline void raiseTo(std::atomic<int64_t>& peak, int64_t value) {
   int64_t seen = peak.load(std::memory_order_relaxed);

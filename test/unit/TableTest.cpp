@@ -31,59 +31,99 @@ class Saver {
 public:
   explicit Saver(unsigned seed) : random(seed) {}
 
-  std::string save(const Table& table) {
-    const std::string delimiter = pick({",", ", ", ";", "\t", " ", "   "});
-    const bool hasDecimalCommas = delimiter[0] != ',' && flip();
-    const std::string quote = pick({"", "\""});
-    const std::string newline = pick({"\n", "\r\n", "\r"});
-    const char exponent = pick({"e", "E", "D"})[0];
-    std::string text = flip() ? "Results of run 3, 2024" + newline + newline : "";
-    const bool hasHeader = !text.empty() || flip();
+  std::string asText(const Table& table) {
+    delimiter = pick({",", ", ", ";", "\t", " ", "   "});
+    quote = pick({"", "\""});
+    newline = pick({"\n", "\r\n", "\r"});
+    hasDecimalCommas = (delimiter[0] != ',' || !quote.empty()) && flip();
+    exponent = pick({"e", "E", "D", "d"})[0];
+    std::string text = filler() + pick({"", "Results of run 3, 2024" + newline + filler()});
+    const bool hasHeader = text.find("Results") != std::string::npos || flip();
     for (int64_t j = 0; hasHeader && j < table.columns; ++j)
       text += quote + "x" + std::to_string(j) + quote + (j + 1 < table.columns ? delimiter : newline);
     for (int64_t i = 0; i < std::ssize(table.elements); ++i) {
-      std::string cell = describe(table.elements[i]);
-      std::ranges::replace(cell, 'e', exponent);
-      if (hasDecimalCommas) std::ranges::replace(cell, '.', ',');
-      text += quote + cell + quote;
-      if ((i + 1) % table.columns != 0)
-        text += delimiter;
-      else
-        text += newline + pick({"", "", newline, "# a note, 1 2 3" + newline, delimiter + delimiter + newline});
+      text += quote + spell(table.elements[i]) + quote;
+      text += (i + 1) % table.columns != 0 ? delimiter : pick({"", "", " # checked"}) + newline + filler();
     }
     return encode(text);
+  }
+
+  /// Laid out from NumPy's description of the format, with no help from `formatNpy`.
+  std::string asNpy(const Table& table) {
+    const bool isSingle = flip();
+    const bool isBigEndian = flip();
+    const bool isByColumns = flip();
+    const char version = flip() ? 1 : 2;
+    const std::string header = std::string("{'descr': '") + (isBigEndian ? ">" : "<") + (isSingle ? "f4" : "f8") +
+                               "', 'fortran_order': " + (isByColumns ? "True" : "False") + ", 'shape': (" +
+                               std::to_string(table.rows) + ", " + std::to_string(table.columns) + "), }\n";
+    std::string bytes = "\x93NUMPY" + std::string{version, 0, static_cast<char>(header.size())};
+    bytes += std::string(version == 1 ? 1 : 3, 0) + header;
+    for (int64_t i = 0; i < std::ssize(table.elements); ++i) {
+      const double element = table.elements[isByColumns ? (i % table.rows * table.columns) + (i / table.rows) : i];
+      std::string item = isSingle ? bytesOf(static_cast<float>(element)) : bytesOf(element);
+      if (isBigEndian) std::ranges::reverse(item);
+      bytes += item;
+    }
+    return bytes;
   }
 
 private:
   bool flip() { return random() % 2 == 0; }
   std::string pick(const std::vector<std::string>& choices) { return choices[random() % choices.size()]; }
+  template <class T> static std::string bytesOf(T value) {
+    return {reinterpret_cast<const char*>(&value), sizeof value};
+  }
+
+  /// What may stand between two rows.
+  std::string filler() {
+    const std::string comment = pick({"#", "%", "!", "//"}) + " a note, 1 2 3";
+    return flip() ? "" : pick({"", comment, delimiter + delimiter}) + newline;
+  }
+
+  std::string spell(double number) {
+    std::string cell = describe(number);
+    std::ranges::replace(cell, 'e', exponent);
+    if (hasDecimalCommas) std::ranges::replace(cell, '.', ',');
+    return cell;
+  }
 
   std::string encode(const std::string& text) {
-    const std::string mark = pick({"", "\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"});
-    if (mark.size() != 2) return mark + text;
-    std::string bytes = mark;
-    for (const char c : text) bytes += mark[0] == '\xFF' ? std::string{c, 0} : std::string{0, c};
+    if (flip()) return pick({"", "\xEF\xBB\xBF"}) + text;
+    const bool isBigEndian = flip();
+    std::string bytes = pick({"", isBigEndian ? "\xFE\xFF" : "\xFF\xFE"});
+    for (const char c : text) bytes += isBigEndian ? std::string{0, c} : std::string{c, 0};
     return bytes;
   }
 
   std::mt19937 random;
+  std::string delimiter;
+  std::string quote;
+  std::string newline;
+  bool hasDecimalCommas = false;
+  char exponent = 'e';
 };
 
+/// Its numbers are exact as `Float`s, so that every form holds the same ones.
 Table randomTable(unsigned seed) {
   std::mt19937 random(seed);
-  Table table{static_cast<int64_t>(2 + (random() % 5)), static_cast<int64_t>(2 + (random() % 4)), {}};
-  for (int64_t i = 0; i < table.rows * table.columns; ++i)
-    table.elements.push_back(std::normal_distribution()(random) * std::pow(10, static_cast<int>(random() % 41) - 20));
+  Table table{static_cast<int64_t>(1 + (random() % 6)), static_cast<int64_t>(2 + (random() % 4)), {}};
+  for (int64_t i = 0; i < table.rows * table.columns; ++i) {
+    const double scale = std::pow(10, static_cast<int>(random() % 41) - 20);
+    table.elements.push_back(static_cast<float>(std::normal_distribution()(random) * scale));
+  }
   return table;
 }
 
 TEST(Table, ReadsTheSameNumbersHoweverTheyAreSaved) {
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 2000; ++seed) {
     const Table table = randomTable(seed);
-    const std::string text = Saver(seed).save(table);
-    ASSERT_EQ(refusalOf(text), "accepted") << text;
-    ASSERT_EQ(parseTable(text, 0).columns, table.columns) << text;
-    ASSERT_EQ(numbersOf(text), table.elements) << text;
+    Saver saver(seed);
+    for (const std::string& bytes : {saver.asText(table), saver.asNpy(table)}) {
+      ASSERT_EQ(refusalOf(bytes), "accepted") << bytes;
+      ASSERT_EQ(parseTable(bytes, 0).columns, table.columns) << bytes;
+      ASSERT_EQ(numbersOf(bytes), table.elements) << bytes;
+    }
   }
 }
 
@@ -102,6 +142,15 @@ TEST(Table, ReadsSpecialSpellings) {
   EXPECT_EQ(numbersOf(",1,2,\n,3,4, # last\n"), (Numbers{1, 2, 3, 4}));
   EXPECT_EQ(numbersOf("7 8 9\n1 2\n", 1), (Numbers{1, 2}));
   EXPECT_EQ(numbersOf("1 2\t3\n4\t5 6\n"), (Numbers{1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(numbersOf("ｘ\n－１．５\n2\n"), (Numbers{-1.5, 2}));
+  EXPECT_EQ(numbersOf("1 234.5,2\n3 000,4\n"), (Numbers{1234.5, 2, 3000, 4}));
+}
+
+TEST(Table, PassesOverWhatIsNotData) {
+  EXPECT_EQ(numbersOf("Report,\n,\n1,2000\n3,4\n"), (Numbers{1, 2000, 3, 4}));
+  EXPECT_EQ(numbersOf("My results\nRun 3 of 2024\n1 2\n3 4\n"), (Numbers{1, 2, 3, 4}));
+  EXPECT_EQ(numbersOf("t,v\ns,m/s\n1,2\n\"\"\n3,4\n"), (Numbers{1, 2, 3, 4}));
+  EXPECT_EQ(numbersOf("######\n### 1 run\n#NVIDIA\n1,2\n"), (Numbers{1, 2}));
 }
 
 TEST(Table, NamesTheCellAtFault) {
@@ -121,11 +170,19 @@ TEST(Table, NeverTakesADamagedRowForAHeaderOrAComment) {
   EXPECT_REFUSED("1.2.3\n4\n", "'1.2.3' is not a number");
   EXPECT_REFUSED("1,2\n#N/A,4\n", "'#N/A' is not a number");
   EXPECT_REFUSED("1,2\nend\n", "'end' is not a number");
+  EXPECT_REFUSED("1;2\n#WERT!;4\n", "'#WERT!' is not a number");
+  EXPECT_REFUSED("1,2\n####,4\n", "'####' is not a number");
+  EXPECT_REFUSED("x\nabout 1.5\n2\n3\n", "line 2 (row 1), column 1: 'about' is not a number");
+  EXPECT_REFUSED("x,y\noops,1,2\n3,4\n5,6\n", "line 2 (row 1), column 1: 'oops' is not a number");
+  EXPECT_REFUSED("x\n€1.5\n2\n", "'€1.5' is not a number");
+  EXPECT_REFUSED("x\n\"\"\n2\n", "line 2 (row 1), column 1: a cell is missing");
+  EXPECT_REFUSED("1\n\"\"\n2\n", "line 2 (row 2), column 1: a cell is missing");
 }
 
 TEST(Table, RefusesAmbiguousNumbers) {
   EXPECT_REFUSED("1,234\t5\n6\t7\n", "'1,234' is ambiguous");
   EXPECT_REFUSED("1,5;1.234\n", "'1.234' is ambiguous");
+  EXPECT_REFUSED("1,5 200,5\n2,5 300,5\n", "commas or spaces may part its cells");
   EXPECT_REFUSED("x,y\n1,5,2,5\n", "commas are ambiguous");
   EXPECT_REFUSED("x\n1,5\n2,25\n", "commas are ambiguous");
 }

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <string>
 
@@ -17,6 +18,7 @@ constexpr std::string_view digits = "0123456789";
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool allDigits(std::string_view text) { return std::ranges::all_of(text, isDigit); }
+size_t signLength(std::string_view cell) { return cell.starts_with('-') || cell.starts_with('+') ? 1 : 0; }
 
 /// A number cut into its parts: `-`, `1.234,5` and `+03`.
 struct Parts {
@@ -26,7 +28,7 @@ struct Parts {
 };
 
 Parts splitParts(std::string_view cell) {
-  const size_t signs = cell.starts_with('-') || cell.starts_with('+') ? 1 : 0;
+  const size_t signs = signLength(cell);
   Parts parts{cell.substr(0, signs), cell.substr(signs), std::nullopt};
   const std::string_view rest = parts.mantissa;
   if (const size_t letter = rest.find_first_of("eEdDqQ"); letter != nowhere)
@@ -65,10 +67,12 @@ std::optional<double> assemble(const Parts& parts, size_t point) {
 } // namespace
 
 std::optional<CellNumber> parseCell(std::string_view cell) {
-  if (cell.find_first_of(digits) == nowhere) {
-    const std::optional<double> special = parseDouble(cell);
-    return special ? std::optional(CellNumber{.value = *special}) : std::nullopt;
-  }
+  const std::optional<double> plain = parseDouble(cell);
+  if (std::ranges::none_of(cell, isDigit)) return plain ? std::optional(CellNumber{.value = *plain}) : std::nullopt;
+  // Nearly every cell is of this kind.
+  if (plain && std::isfinite(*plain) && !isWellGrouped(cell.substr(signLength(cell))))
+    return CellNumber{.value = *plain, .decimalMark = cell.find('.') == nowhere ? '\0' : '.'};
+
   const Parts parts = splitParts(cell);
   const size_t last = parts.mantissa.find_last_of(".,");
   const char mark = last == nowhere ? '\0' : parts.mantissa[last];
@@ -83,8 +87,14 @@ std::optional<CellNumber> parseCell(std::string_view cell) {
 }
 
 bool startsWithErrorValue(std::string_view text) {
-  constexpr std::string_view errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
-  return std::ranges::any_of(errors, [&](std::string_view error) { return text.starts_with(error); });
+  // In English, German, French and Spanish.
+  constexpr std::string_view errors[] = {"#N/A",     "#DIV/0!", "#VALUE!", "#REF!",    "#NUM!",    "#NAME?", "#NULL!",
+                                         "#SPILL!",  "#CALC!",  "#NV",     "#WERT!",   "#BEZUG!",  "#ZAHL!", "#VALEUR!",
+                                         "#NOMBRE!", "#NOM?",   "#N/D",    "#¡DIV/0!", "#¡VALOR!", "#¡REF!", "#¡NUM!"};
+  const auto startsText = [&](std::string_view error) {
+    return text.starts_with(error) && (text == error || !std::isalnum(static_cast<unsigned char>(text[error.size()])));
+  };
+  return std::ranges::any_of(errors, startsText);
 }
 
 bool resemblesData(std::string_view cell) {
@@ -92,7 +102,7 @@ bool resemblesData(std::string_view cell) {
   const auto isCell = [&](std::string_view word) {
     return word.size() == cell.size() && strncasecmp(word.data(), cell.data(), word.size()) == 0;
   };
-  const size_t start = cell.find_first_not_of("+-.,<>~$(");
+  const size_t start = cell.find_first_not_of("+-.,<>~$(€£¥");
   return (start != nowhere && isDigit(cell[start])) || parseCell(cell) || std::ranges::any_of(missing, isCell) ||
          startsWithErrorValue(cell);
 }

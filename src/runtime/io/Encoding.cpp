@@ -3,6 +3,7 @@
 #include "runtime/io/Table.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace talus::runtime {
@@ -33,22 +34,43 @@ std::string fromUtf16(std::string_view bytes, bool isBigEndian) {
   return text;
 }
 
-std::string toUtf8(std::string_view bytes) {
+/// Nothing, unless the bytes are UTF-16.
+std::optional<std::string> convertedToUtf8(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE")) return fromUtf16(bytes, false);
   if (bytes.starts_with("\xFE\xFF")) return fromUtf16(bytes, true);
   // With no mark, the zero half of the first character tells the order.
   if (bytes.size() >= 2 && bytes.size() % 2 == 0 && (bytes[0] == 0) != (bytes[1] == 0))
     return fromUtf16(bytes, bytes[0] == 0);
-  return std::string(bytes);
+  return std::nullopt;
 }
 
 constexpr std::string_view grouping{&groupingSpace, 1};
 constexpr std::pair<std::string_view, std::string_view> replacements[] = {
     {"\r\n", "\n"},  {"\r", "\n"},     {"\f", " "},          {"\uFEFF", ""},       {"\u200B", ""},
     {"\u2212", "-"}, {"\u2013", "-"},  {"\u00A0", grouping}, {"\u2009", grouping}, {"\u202F", grouping},
-    {"\u2019", "'"}, {"\u201C", "\""}, {"\u201D", "\""}};
+    {"\u2019", "'"}, {"\u201C", "\""}, {"\u201D", "\""},     {"\u3000", " "}};
 
 bool isPlain(char byte) { return byte == '\n' || byte == '\t' || (byte >= ' ' && byte <= '~'); }
+
+/// The character whose full-width form, from U+FF01 to U+FF5E, starts the text; or 0.
+char narrowed(std::string_view text) {
+  if (text.size() < 3 || text < "\uFF01" || text >= "\uFF5F") return 0;
+  const auto bitsOf = [&](size_t i) { return static_cast<unsigned char>(text[i]) & 0x3FU; };
+  return static_cast<char>(' ' + ((bitsOf(1) & 1U) << 6U) + bitsOf(2));
+}
+
+/// Moves one character that is not plain from `rest` to `text`, in its plain form if it has one.
+void moveSpecial(std::string_view& rest, std::string& text) {
+  if (const char narrow = narrowed(rest)) {
+    text += narrow;
+    return rest.remove_prefix(3);
+  }
+  const auto matches = [&](const auto& replacement) { return rest.starts_with(replacement.first); };
+  const auto* found = std::ranges::find_if(replacements, matches);
+  const bool isReplaced = found != std::end(replacements);
+  text += isReplaced ? found->second : rest.substr(0, 1);
+  rest.remove_prefix(isReplaced ? found->first.size() : 1);
+}
 
 } // namespace
 
@@ -56,20 +78,19 @@ std::string decodeText(std::string_view bytes) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0"))
     throw TableError{"it is a spreadsheet or an archive; save the table as CSV or .npy"};
   if (bytes.starts_with("\x1F\x8B")) throw TableError{"it is compressed; unpack it first"};
-  const std::string raw = toUtf8(bytes);
-  if (raw.find('\0') != std::string::npos) throw TableError{"it is neither text nor .npy"};
-
-  std::string text;
-  text.reserve(raw.size());
-  std::string_view rest = raw;
+  const std::optional<std::string> converted = convertedToUtf8(bytes);
+  std::string_view rest = converted ? *converted : bytes;
+  if (rest.find('\0') != std::string_view::npos) throw TableError{"it is neither text nor .npy"};
   constexpr char dosEndOfFile = '\x1A';
   if (rest.ends_with(dosEndOfFile)) rest.remove_suffix(1);
+
+  std::string text;
+  text.reserve(rest.size());
   while (!rest.empty()) {
-    const auto matches = [&](const auto& replacement) { return rest.starts_with(replacement.first); };
-    const auto* found = isPlain(rest[0]) ? std::end(replacements) : std::ranges::find_if(replacements, matches);
-    const bool isReplaced = found != std::end(replacements);
-    text += isReplaced ? found->second : rest.substr(0, 1);
-    rest.remove_prefix(isReplaced ? found->first.size() : 1);
+    const size_t length = std::ranges::find_if_not(rest, isPlain) - rest.begin();
+    text += rest.substr(0, length);
+    rest.remove_prefix(length);
+    if (!rest.empty()) moveSpecial(rest, text);
   }
   return text;
 }

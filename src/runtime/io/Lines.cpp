@@ -32,9 +32,16 @@ template <class Predicate> size_t findUnquoted(std::string_view text, Predicate 
   return nowhere;
 }
 
+/// Whether the line starts as `####,4` does, with a number that was too wide for a spreadsheet's column.
+bool startsWithOverflow(std::string_view line) {
+  const size_t end = line.find_first_not_of('#');
+  return end >= 3 && end != nowhere && line.find_first_of(",;\t") == end && resemblesData(line.substr(end + 1, 2));
+}
+
 std::string_view withoutComment(std::string_view line) {
   const std::string_view content = trimmed(line);
   if (content.starts_with('%') || content.starts_with('!') || content.starts_with("//")) return "";
+  if (startsWithOverflow(content)) return line;
   const auto startsComment = [](std::string_view rest) { return rest[0] == '#' && !startsWithErrorValue(rest); };
   const size_t start = findUnquoted(line, startsComment);
   // Straight after a delimiter it is a cell, as in a spreadsheet's `####`.
@@ -42,7 +49,9 @@ std::string_view withoutComment(std::string_view line) {
   return isComment ? line.substr(0, start) : line;
 }
 
-bool isEmptyRow(std::string_view line) { return trimmed(line).find_first_not_of(";|\t, \"") == nowhere; }
+bool isEmptyRow(std::string_view line) {
+  return line != loneEmptyCell && trimmed(line).find_first_not_of(";|\t, \"") == nowhere;
+}
 
 /// The more of the lines that it cuts into numbers alone, the better a delimiter fits; then, the more numbers.
 struct Fit {
@@ -57,7 +66,7 @@ Fit measureFit(std::span<const Line> lines, char delimiter) {
   std::vector<std::string_view> cells;
   for (const Line& line : lines) {
     splitCells(line.text, delimiter, cells);
-    if (delimiter != ' ' && findUnquoted(line.text, isDelimiter) == nowhere) continue;
+    if (cells.empty() || (delimiter != ' ' && findUnquoted(line.text, isDelimiter) == nowhere)) continue;
     const auto numbers = std::ranges::count_if(cells, isNumber);
     fit.numbers += numbers;
     if (numbers + std::ranges::count(cells, "") == std::ssize(cells)) ++fit.rows;

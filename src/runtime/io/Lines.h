@@ -14,7 +14,10 @@ struct Line {
   std::string_view text;
 };
 
-/// The lines after the first `skipLines`, less comments and rows with nothing in them.
+/// How a table of one column shows a missing cell, to tell it from an empty row.
+inline constexpr std::string_view loneEmptyCell = "\"\"";
+
+/// The lines after the first `skipLines`, less comments and rows with nothing in them but for a `loneEmptyCell`.
 std::vector<Line> findLines(std::string_view text, int64_t skipLines);
 
 /// `,`, `;`, `|` or a tab; or a space, which stands for any run of spaces and tabs.

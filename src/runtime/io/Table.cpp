@@ -29,16 +29,18 @@ struct MarkUse {
 
 class DelimitedReader {
 public:
-  explicit DelimitedReader(std::span<const Line> lines) : lines(lines), delimiter(findDelimiter(lines)) {}
+  explicit DelimitedReader(std::vector<Line> found) : lines(std::move(found)), delimiter(findDelimiter(lines)) {}
 
   Table read() {
     findWidth();
+    if (width > 1) std::erase_if(lines, [](const Line& line) { return line.text == loneEmptyCell; });
     const size_t first = findFirstRow();
-    rows = lines.subspan(first);
-    if (rows.empty()) throw TableError{"it has no rows of numbers"};
+    rows = std::span(lines).subspan(first);
+    if (rows.empty() || width == 0) throw TableError{"it has no rows of numbers"};
     findIndent();
     forEachNumber([&](const CellNumber& number, size_t, size_t) { noteMarks(number); });
     if (first > 0 && !lines[first - 1].text.starts_with("sep=")) checkAgainstHeader(lines[first - 1]);
+    if (delimiter == ',') checkAgainstSpaces();
 
     Table table{std::ssize(rows), static_cast<int64_t>(width - indent), {}};
     table.elements.reserve(table.rows * table.columns);
@@ -51,8 +53,9 @@ public:
 private:
   void split(const Line& line) { splitCells(line.text, delimiter, cells); }
   bool hasDataCell() const { return std::ranges::any_of(cells, resemblesData); }
-  bool hasOnlyNumbers() const {
-    return std::ranges::all_of(cells, [](std::string_view cell) { return cell.empty() || parseCell(cell); });
+  bool hasOnlyNumbers(size_t from = 0) const {
+    const auto isNumber = [](std::string_view cell) { return cell.empty() || parseCell(cell); };
+    return std::ranges::all_of(std::span(cells).subspan(from), isNumber);
   }
 
   /// The commonest width, so that a ragged row is the one that gets the blame.
@@ -69,14 +72,20 @@ private:
     }
   }
 
-  /// A line with digits among its words is a title if a header follows it, or if it cannot be a damaged row.
+  /// A line with digits among its words is a title if a header follows it, or if it cannot be a damaged row: it has
+  /// another width, starts with a word, and is not a word and then numbers under a header.
   size_t findFirstRow() {
     size_t first = 0;
+    bool isUnderHeader = false;
     for (size_t i = 0; i < lines.size(); ++i) {
       split(lines[i]);
+      if (cells.empty()) continue;
       if (hasOnlyNumbers()) break;
-      const bool isPlainlyTitle = cells.size() != width && !resemblesData(cells[0]) && first == i;
-      if (!hasDataCell() || isPlainlyTitle) first = i + 1;
+      const bool mayBeRow = cells.size() == width || resemblesData(cells[0]) || (isUnderHeader && hasOnlyNumbers(1));
+      const bool isPlainlyTitle = !mayBeRow && first == i;
+      if (hasDataCell() && !isPlainlyTitle) continue;
+      first = i + 1;
+      isUnderHeader = cells.size() == width;
     }
     return first;
   }
@@ -86,6 +95,7 @@ private:
     indent = width;
     for (size_t row = 0; row < rows.size() && indent > 0; ++row) {
       split(rows[row]);
+      if (cells.empty()) continue;
       const auto filled = std::ranges::find_if_not(cells, &std::string_view::empty);
       indent = std::min(indent, static_cast<size_t>(filled - cells.begin()));
     }
@@ -142,14 +152,31 @@ private:
       fail(0, width, "the cells under " + quoted(cells[width]) + " are missing");
     // Commas that are really decimal marks, or that group digits, give more columns than the header names.
     const bool mayBeOneColumn = width == 2 && !hasMarks;
-    if (delimiter != ',' || cells.size() >= width || (cells.size() == 1 && !mayBeOneColumn)) return;
+    // A spreadsheet pads a title with commas to the width of the table.
+    const bool spansRows = cells.size() >= width || header.text.ends_with(delimiter);
+    if (delimiter != ',' || spansRows || (cells.size() == 1 && !mayBeOneColumn)) return;
     fail(0, cells.size(),
          "the rows have " + to_string(width) + " cells but the header names " + to_string(cells.size()) +
              ", so the commas are ambiguous; use decimal points, or pass 'skipLines: " + to_string(header.number) +
              "' if the line above is a title");
   }
 
-  std::span<const Line> lines;
+  /// `1,5 200,5` is 1, 5200 and 5 between commas, but 1.5 and 200.5 between spaces.
+  void checkAgainstSpaces() {
+    const auto hasSpace = [](std::string_view cell) { return cell.find(' ') != std::string_view::npos; };
+    for (const Line& row : rows) {
+      split(row);
+      if (std::ranges::none_of(cells, hasSpace)) return;
+      splitCells(row.text, ' ', cells);
+      if (!hasOnlyNumbers()) return;
+    }
+    split(rows[0]);
+    fail(0, std::ranges::find_if(cells, hasSpace) - cells.begin(),
+         quoted(rows[0].text) +
+             " is ambiguous: commas or spaces may part its cells; use semicolons, or decimal points");
+  }
+
+  std::vector<Line> lines;
   std::span<const Line> rows;
   char delimiter;
   size_t width = 0;
