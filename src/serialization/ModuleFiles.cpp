@@ -2,6 +2,8 @@
 
 #include "support/Files.h"
 
+#include <algorithm>
+
 namespace talus {
 namespace {
 
@@ -9,6 +11,17 @@ TALUS_DIAGNOSTIC(ModuleFileRenamed, "'{}' holds the module '{}', not '{}'; compi
 TALUS_DIAGNOSTIC(ModuleFileImportMissing,
                  "'{}' imports '{}', whose module file is missing or imports it in turn; name its folder with -I");
 TALUS_DIAGNOSTIC(ModuleFileStale, "'{}' is stale: it was compiled against another version of '{}'; compile '{}' again");
+
+/// Whether the standard library's module still has each function that `file` names in it. Each release changes the
+/// library's interface, mostly by adding to it, and must not make every module file stale.
+bool stillServes(ModuleFile& library, ModuleFile& file) {
+  std::unique_ptr<Module> module = file.readWhole();
+  return module && std::ranges::all_of(module->functions(), [&](const Function* then) {
+           if (then->home != library.name()) return true;
+           const Function* now = library.function(then->name);
+           return now && now->genericCount == then->genericCount && now->type() == then->type();
+         });
+}
 
 } // namespace
 
@@ -34,15 +47,16 @@ ModuleFile* ModuleFiles::find(std::string_view name) {
   return opened.emplace_back(entry->second.get());
 }
 
-bool ModuleFiles::openImportsOf(const ModuleFile& file) {
+bool ModuleFiles::openImportsOf(ModuleFile& file) {
   for (const std::string& name : file.imports()) {
     if (find(name)) continue;
     if (!diagnostics.hasErrors()) diagnostics.error({}, ModuleFileImportMissing, file.path(), name);
     return false;
   }
   for (const ImportRecord& record : file.compiledAgainst()) {
-    const ModuleFile* import = find(record.name);
+    ModuleFile* import = find(record.name);
     if (!import || import->interfaceHash() == record.interfaceHash) continue;
+    if (folderOf(import->path()) == libraryFolder() && stillServes(*import, file)) continue;
     diagnostics.error({}, ModuleFileStale, file.path(), import->path(), file.name());
     return false;
   }

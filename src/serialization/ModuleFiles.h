@@ -24,7 +24,7 @@ public:
 
 private:
   std::string pathOf(const std::string& name) const;
-  bool openImportsOf(const ModuleFile& file);
+  bool openImportsOf(ModuleFile& file);
 
   std::vector<std::string> folders;
   Diagnostics& diagnostics;
