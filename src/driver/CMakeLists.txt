@@ -7,4 +7,4 @@ execute_process(COMMAND ${CMAKE_C_COMPILER} "-###" -x c /dev/null ERROR_VARIABLE
 string(REGEX MATCH "-dynamic-linker\"? \"?([^\" ]+)" _ "${link_line}")
 list(JOIN CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES "\",\"" system_folders)
 set_property(SOURCE LinkCommand.cpp PROPERTY COMPILE_DEFINITIONS TALUS_LINKER="${TALUS_LINKER}"
-  TALUS_DYNAMIC_LINKER="${CMAKE_MATCH_1}" TALUS_SYSTEM_LIBRARY_FOLDERS="${system_folders}")
+  TALUS_DYNAMIC_LINKER="${CMAKE_MATCH_1}" TALUS_SYSTEM_LIBRARY_FOLDERS="${system_folders}" ${sanitizer_definitions})

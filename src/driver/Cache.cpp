@@ -8,8 +8,6 @@
 #include <cstdlib>
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -76,7 +74,8 @@ std::vector<StoredFile> listFiles(const std::string& folder) {
     std::string_view name = entry->d_name;
     std::string path = joinPath(folder, name);
     struct stat status{};
-    bool isOurs = name.ends_with(".talusblob") || name.ends_with(".talusrecord") || name.starts_with(".talus-");
+    bool isOurs =
+        name.ends_with(".talusblob") || name.ends_with(".talusrecord") || name.starts_with(TemporaryFile::prefix);
     if (isOurs && lstat(path.c_str(), &status) == 0)
       files.push_back({nanoseconds(status.st_mtim), status.st_size, path});
   }
@@ -96,12 +95,6 @@ Cache::Cache(const std::string& named) : folder(named.empty() ? defaultFolder() 
 }
 
 std::string Cache::blobPath(const std::string& name) const { return joinPath(folder, name + ".talusblob"); }
-
-std::string Cache::temporaryPath() const {
-  uint64_t number = 0;
-  if (getrandom(&number, sizeof number, 0) < 0) number = static_cast<uint64_t>(getpid());
-  return joinPath(folder, format(".talus-{}", number));
-}
 
 void Cache::store(const std::string& path, std::string_view bytes, bool executable) {
   if (!writeFile(path, bytes, executable)) fail({}, CannotUseCache, folder, lastSystemError());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/TemporaryFile.h"
 #include "support/Files.h"
 
 #include <cstdint>
@@ -27,8 +28,8 @@ public:
   void storeRecord(const std::string& key, std::string_view bytes);
   std::optional<std::string> record(const std::string& key) const;
 
-  /// A name for a file that is being made. If a kill leaves it behind, it is removed in time.
-  std::string temporaryPath() const;
+  /// If a kill leaves it behind, it is removed in time.
+  TemporaryFile temporaryFile() const { return TemporaryFile(folder); }
 
   /// Removes the least recently used files if the cache is over its limit and no other build uses it. What this build
   /// used stays.

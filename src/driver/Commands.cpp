@@ -4,7 +4,8 @@
 #include "driver/Failure.h"
 #include "driver/Link.h"
 #include "driver/Outputs.h"
-#include "driver/Workers.h"
+#include "driver/Process.h"
+#include "driver/host/CInterface.h"
 #include "ir/interpret/Interpreter.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
@@ -66,8 +67,17 @@ int run(const Options& options) {
   fail({}, CannotStartProgram, folderOf(program), lastSystemError());
 }
 
-void writeHeader(const std::string& folder, const std::string& module, std::string_view interfaceObject) {
-  writeIfChanged(joinPath(folder, module + ".h"), Stamp::allOf(interfaceObject).at(0).cHeader);
+void addHeader(Outputs& outputs, const std::string& folder, const std::string& module,
+               std::string_view interfaceObject) {
+  outputs.addIfChanged(joinPath(folder, module + ".h"), Stamp::allOf(interfaceObject).at(0).cHeader);
+}
+
+/// Adds the file that build tools watch, and commits. It comes last, since its time stands for the whole step.
+void finishWith(Outputs& outputs, const std::string& target, std::string_view bytes, const ImportGraph& graph,
+                const Options& options) {
+  if (!options.depfile.empty()) outputs.add(options.depfile, makeRule(target, graph, options.command));
+  outputs.add(target, bytes, options.command == Command::Build);
+  outputs.commit();
 }
 
 void build(const Options& options) {
@@ -75,15 +85,15 @@ void build(const Options& options) {
   size_t root = graph.size() - 1;
   std::string output =
       options.output.empty() ? format(options.shared ? "lib{}.so" : "{}", graph[root].name) : options.output;
-  checkOutputPath(output, graph);
   if (options.shared) addCInterface(graph);
   Cache cache(options.cacheFolder);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
-  writeOrFail(output, readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache)), true);
-  if (options.shared && isFile(output))
-    writeHeader(folderOf(output), graph[root].name, readOrFail(modules.back().product));
+  std::string linked = readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache));
   graph.resize(root + 1);
-  writeDepfile(options, output, graph);
+  Outputs outputs(inputFilesOf(graph));
+  if (options.shared && !isStream(output))
+    addHeader(outputs, folderOf(output), graph[root].name, readOrFail(modules.back().product));
+  finishWith(outputs, output, linked, graph, options);
   cache.trim();
 }
 
@@ -118,10 +128,10 @@ std::string emit(Compilation& compilation, const Options& options) {
   return text;
 }
 
-/// Writes the object and the header of the C interface, once the module file is there.
-void compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, const Options& options) {
-  std::string path = moduleFilePath(options.output, graph.back().name);
-  imports.push_back({graph.back().name, path, false});
+/// The object of the root's C interface. `moduleFile` is the root's own.
+std::string compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, const std::string& moduleFile,
+                              const Options& options) {
+  imports.push_back({graph.back().name, moduleFile, false});
   addCInterface(graph);
   const Unit& support = graph[graph.size() - 2];
   imports.push_back({support.name, support.path, true});
@@ -129,27 +139,25 @@ void compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, c
   compilation.generateTil(graph.back());
   compilation.differentiate();
   compilation.optimize();
-  std::string object = compilation.generateCode(CodeForm::Object);
-  writeOrFail(joinPath(options.output, graph.back().name + ".o"), object);
-  writeHeader(options.output, stemOf(path), object);
+  return compilation.generateCode(CodeForm::Object);
 }
 
 void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, const std::vector<ImportLocation>& imports,
                         const Options& options) {
-  std::string path = moduleFilePath(options.output, graph.back().name);
+  const Unit& root = graph.back();
+  Outputs outputs(inputFilesOf(graph));
+  std::string path = moduleFilePath(options.output, root.name);
   std::string bytes = compilation.differentiate();
-  if (graph.back().isLibrary) return writeOrFail(path, bytes);
+  if (root.isLibrary) return finishWith(outputs, path, bytes, graph, options);
   compilation.optimize();
   std::string object = compilation.generateCode(CodeForm::Object);
-  if (options.restat) {
-    writeIfChanged(path, bytes);
-  } else {
-    writeOrFail(path, bytes);
+  std::string moduleFile = options.restat ? outputs.addIfChanged(path, bytes) : outputs.add(path, bytes);
+  if (options.shared) {
+    std::string interface = compileCInterface(graph, imports, moduleFile, options);
+    outputs.add(joinPath(options.output, host::thunkModuleOf(root.name) + ".o"), interface);
+    addHeader(outputs, options.output, root.name, interface);
   }
-  if (options.shared) compileCInterface(graph, imports, options);
-  // Last, since build tools take its time for that of the whole step.
-  writeOrFail(objectBeside(path), object);
-  writeDepfile(options, objectBeside(path), graph);
+  finishWith(outputs, objectBeside(path), object, graph, options);
 }
 
 /// `compile` and `check`. The root is compiled in this process, and never cached.
@@ -170,9 +178,8 @@ void compileRoot(const Options& options) {
   } else if (options.output.empty() || options.output == "-") {
     printOrFail(emit(compilation, options));
   } else {
-    checkOutputPath(options.output, graph);
-    writeOrFail(options.output, emit(compilation, options));
-    writeDepfile(options, options.output, graph);
+    Outputs outputs(inputFilesOf(graph));
+    finishWith(outputs, options.output, emit(compilation, options), graph, options);
   }
   compilation.printStatistics();
   if (options.verbose) writeAll(STDERR_FILENO, format("compiled {}\n", graph.back().name));
@@ -181,12 +188,11 @@ void compileRoot(const Options& options) {
 
 void linkFiles(const Options& options) {
   std::vector<LinkInput> inputs;
-  for (const std::string& path : options.inputs) {
-    checkNotOverwritten(options.output, path);
-    inputs.push_back({path, path});
-  }
+  for (const std::string& path : options.inputs) inputs.push_back({path, path});
   Cache cache(options.cacheFolder);
-  writeOrFail(options.output, link(inputs, options, cache), true);
+  Outputs outputs(options.inputs);
+  outputs.add(options.output, link(inputs, options, cache), true);
+  outputs.commit();
 }
 
 int runCommand(const Options& options) {

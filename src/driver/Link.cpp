@@ -3,12 +3,11 @@
 #include "driver/Build.h"
 #include "driver/Failure.h"
 #include "driver/LinkCommand.h"
-#include "driver/Workers.h"
+#include "driver/Process.h"
 #include "support/Hash.h"
 
 #include <algorithm>
 #include <set>
-#include <unistd.h>
 
 namespace talus::driver {
 namespace {
@@ -106,16 +105,6 @@ private:
   std::set<Fact> provided;
 };
 
-class TemporaryFile {
-public:
-  explicit TemporaryFile(const Cache& cache) : path(cache.temporaryPath()) {}
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-  ~TemporaryFile() { unlink(path.c_str()); }
-
-  const std::string path;
-};
-
 TextList userFlags(const Options& options) {
   TextList flags;
   for (const std::string& folder : options.libraryFolders) {
@@ -132,8 +121,8 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   InputSet set(inputs);
   set.check(!options.shared);
 
-  TemporaryFile output(cache);
-  TemporaryFile exports(cache);
+  TemporaryFile output = cache.temporaryFile();
+  TemporaryFile exports = cache.temporaryFile();
   LinkRequest request{.output = output.path, .shared = options.shared, .flags = userFlags(options)};
   // A library with no name of its own is recorded by its path, which must then hold from any folder.
   for (const LinkInput& input : inputs)
@@ -146,9 +135,10 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
     request.flags.push_back("--version-script=" + exports.path);
   }
 
-  ProcessResult result = runProcess(linkCommand(request));
-  if (!result.succeeded) set.explainFailure(std::move(result.output));
-  std::string bytes = readOrFail(output.path);
+  LinkCommand command = linkCommand(request);
+  ProcessResult result = runProcess(command.words);
+  if (!result.succeeded) set.explainFailure(std::move(result.messages));
+  std::string bytes = command.printsResult ? std::move(result.output) : readOrFail(output.path);
   if (request.exportsRuntime) set.appendStampsTo(bytes);
   return bytes;
 }

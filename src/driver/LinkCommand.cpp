@@ -12,10 +12,10 @@ constexpr const char* systemFolders[] = {TALUS_SYSTEM_LIBRARY_FOLDERS};
 
 #ifdef TALUS_SANITIZER_LINK
 /// Only the C++ compiler knows where the sanitizer's library is.
-constexpr bool needsCompiler = true;
+constexpr bool isSanitized = true;
 constexpr const char* compiler[] = {TALUS_SANITIZER_LINK};
 #else
-constexpr bool needsCompiler = false;
+constexpr bool isSanitized = false;
 constexpr const char* compiler[] = {"c++"};
 #endif
 
@@ -35,7 +35,8 @@ TextList linkerArguments(const LinkRequest& request) {
          {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
   for (std::string_view flag : runtimeLinkFlags)
     words.emplace_back(flag == "-pthread" ? "-lpthread" : flag.substr(flag.starts_with("-Wl,") ? 4 : 0));
-  if (request.shared) words.emplace_back("--no-undefined");
+  // The program that loads a library brings the sanitizer's functions.
+  if (request.shared && !isSanitized) words.emplace_back("--no-undefined");
   return words;
 }
 
@@ -43,25 +44,25 @@ TextList linkerArguments(const LinkRequest& request) {
 
 std::string runtimeArchive() { return joinPath(libraryFolder(), "libTalusRuntime.a"); }
 
-TextList linkCommand(const LinkRequest& request) {
+LinkCommand linkCommand(const LinkRequest& request) {
   TextList first{systemFile("crti.o"), systemFile("crtbeginS.o")};
   if (!request.shared) first.insert(first.begin(), systemFile("Scrt1.o"));
   TextList last{systemFile("crtendS.o"), systemFile("crtn.o")};
-  if (needsCompiler || !isFile(TALUS_LINKER) || !std::ranges::all_of(first, isFile) ||
+  if (isSanitized || !isFile(TALUS_LINKER) || !std::ranges::all_of(first, isFile) ||
       !std::ranges::all_of(last, isFile)) {
     TextList command(std::begin(compiler), std::end(compiler));
     extend(command, {request.shared ? "-shared" : "-pie", "-o", request.output});
     for (const std::string& word : linkerArguments(request)) extend(command, {"-Xlinker", word});
-    return command;
+    return {command, false};
   }
-  TextList command{TALUS_LINKER, "--eh-frame-hdr", "--hash-style=gnu", "--threads=1", "-o", request.output};
+  TextList command{TALUS_LINKER, "--eh-frame-hdr", "--hash-style=gnu", "--threads=1", "-o", "-"};
   extend(command, request.shared ? TextList{"-shared"} : TextList{"-pie", "--dynamic-linker=" TALUS_DYNAMIC_LINKER});
   extend(command, first);
   extend(command, linkerArguments(request));
   for (const char* folder : systemFolders) command.push_back(std::string("-L") + folder);
   extend(command, {"-lstdc++", "-lm", "-lgcc_s", "-lgcc", "-lc"});
   extend(command, last);
-  return command;
+  return {command, true};
 }
 
 } // namespace talus::driver

@@ -3,6 +3,9 @@
 #include "driver/Failure.h"
 #include "support/Files.h"
 
+#include <cstdio>
+#include <unistd.h>
+
 namespace talus::driver {
 namespace {
 
@@ -20,30 +23,51 @@ std::string escapeForMake(std::string_view path) {
 
 } // namespace
 
-void checkNotOverwritten(const std::string& output, const std::string& input) {
-  if (isFile(output) && realPath(output) == realPath(input)) fail({}, OutputIsInput, output, input);
+Outputs::Draft::Draft(const std::string& destination) : destination(destination), file(folderOf(destination)) {}
+
+std::string Outputs::add(const std::string& path, std::string_view bytes, bool executable) {
+  if (std::string existing = realPath(path); !existing.empty())
+    for (const std::string& input : inputs)
+      if (isFile(input) && realPath(input) == existing) fail({}, OutputIsInput, path, input);
+  std::string place = isStream(path) ? path : drafts.emplace_back(path).file.path;
+  if (!makeFolders(folderOf(path)) || !writeFile(place, bytes, executable)) failToWrite(path);
+  return place;
 }
 
-void checkOutputPath(const std::string& output, const ImportGraph& graph) {
-  for (const Unit& unit : graph) checkNotOverwritten(output, unit.path);
+std::string Outputs::addIfChanged(const std::string& path, std::string_view bytes) {
+  return isFile(path) && readFile(path) == bytes ? path : add(path, bytes);
 }
 
-void writeIfChanged(const std::string& path, const std::string& bytes) {
-  if (readFile(path) != bytes) writeOrFail(path, bytes);
+void Outputs::commit() {
+  for (; !drafts.empty(); drafts.pop_front())
+    if (std::rename(drafts.front().file.path.c_str(), drafts.front().destination.c_str()) != 0)
+      failToWrite(drafts.front().destination);
 }
 
-void writeDepfile(const Options& options, const std::string& target, const ImportGraph& graph) {
-  if (options.depfile.empty()) return;
+bool isStream(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0 && (!isFile(path) || path.starts_with("/dev/std"));
+}
+
+TextList inputFilesOf(const ImportGraph& graph) {
+  TextList paths;
+  for (const Unit& unit : graph) {
+    paths.push_back(unit.path);
+    if (unit.isPrebuilt() && !unit.isLibrary) paths.push_back(objectBeside(unit.path));
+  }
+  return paths;
+}
+
+std::string makeRule(const std::string& target, const ImportGraph& graph, Command command) {
   std::string rule = escapeForMake(target) + ":";
   // An empty rule for each import lets Make go on when one is removed.
   std::string emptyRules;
   for (auto unit = graph.rbegin(); unit != graph.rend(); ++unit) {
     rule += " \\\n  " + escapeForMake(unit->path);
-    if (options.command == Command::Build && unit->isPrebuilt() && !unit->isLibrary)
+    if (command == Command::Build && unit->isPrebuilt() && !unit->isLibrary)
       rule += " \\\n  " + escapeForMake(objectBeside(unit->path));
     if (unit != graph.rbegin()) emptyRules += escapeForMake(unit->path) + ":\n";
   }
-  writeOrFail(options.depfile, rule + "\n" + emptyRules);
+  return rule + "\n" + emptyRules;
 }
 
 } // namespace talus::driver

@@ -2,17 +2,45 @@
 #pragma once
 
 #include "driver/ImportGraph.h"
+#include "driver/TemporaryFile.h"
+#include "driver/TextList.h"
+
+#include <list>
 
 namespace talus::driver {
 
-/// These throw a `Failure` if writing `output` would destroy an input.
-void checkNotOverwritten(const std::string& output, const std::string& input);
-void checkOutputPath(const std::string& output, const ImportGraph& graph);
+/// Replaces all of a command's outputs, or none, so that a full disk cannot leave a new library with an old header.
+/// Each is written beside its place, and `commit` renames them. The methods throw a `Failure`.
+class Outputs {
+public:
+  /// No output may replace one of the inputs.
+  explicit Outputs(TextList inputs) : inputs(std::move(inputs)) {}
 
-/// Spares whatever depends on the file a rebuild.
-void writeIfChanged(const std::string& path, const std::string& bytes);
+  /// Gives the path at which the bytes can be read until `commit`. A device or a pipe is written at once.
+  std::string add(const std::string& path, std::string_view bytes, bool executable = false);
+  /// The same, but it spares whatever depends on an unchanged file a rebuild.
+  std::string addIfChanged(const std::string& path, std::string_view bytes);
+  void commit();
 
-/// Does nothing unless `--depfile` was given.
-void writeDepfile(const Options& options, const std::string& target, const ImportGraph& graph);
+private:
+  struct Draft {
+    explicit Draft(const std::string& destination);
+
+    std::string destination;
+    TemporaryFile file;
+  };
+
+  TextList inputs;
+  std::list<Draft> drafts;
+};
+
+/// Whether the path is a device, a pipe or the like, which no other file can take the place of.
+bool isStream(const std::string& path);
+
+/// The sources and module files of a build, and the objects beside the latter.
+TextList inputFilesOf(const ImportGraph& graph);
+
+/// The rule for `--depfile`.
+std::string makeRule(const std::string& target, const ImportGraph& graph, Command command);
 
 } // namespace talus::driver

@@ -1,10 +1,7 @@
 #pragma once
 
-#include "driver/TextList.h"
-#include "support/Files.h"
+#include "driver/Process.h"
 #include "support/FunctionRef.h"
-
-#include <sys/types.h>
 
 namespace talus::driver {
 
@@ -38,26 +35,14 @@ private:
     size_t job;
     std::string name;
     pid_t process;
-    Descriptor pipe;
-    Descriptor output;
-    std::string received;
+    Capture messages;
+    Capture output;
   };
 
   Event finish(size_t index);
 
   std::vector<Worker> workers;
 };
-
-struct ProcessResult {
-  bool succeeded;
-  /// Its standard output and error.
-  std::string output;
-};
-
-/// Runs a program, sought on the `PATH`, to its end.
-ProcessResult runProcess(const TextList& command);
-/// The pointers that `exec` takes, which live as long as `command`.
-std::vector<char*> argumentPointers(const TextList& command);
 
 /// The number of processors that this process may use.
 unsigned availableCores();
