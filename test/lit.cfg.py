@@ -1,6 +1,7 @@
 """The lit configuration. test/run.py supplies the parameters."""
 import os
 import platform
+import re
 import sys
 
 import lit.formats
@@ -36,6 +37,15 @@ for name in ("TALUS_CACHE_DIR", "TALUS_DIAGNOSTIC_LOG"):
 if "heavy_python" in lit_config.params:
     config.available_features.add("heavy-python")
     config.substitutions.insert(0, ("%heavy-python", lit_config.params["heavy_python"]))
+
+# A program that loads a checked library must be linked with the same sanitizer.
+with open(os.path.join(build, "CMakeCache.txt")) as cache:
+    sanitizer = "".join(re.findall(r"^TALUS_SANITIZE:\w+=(\w+)", cache.read(), re.M))
+sanitizer_flags = {"address": "-fsanitize=address,undefined", "thread": "-fsanitize=thread"}.get(sanitizer)
+config.substitutions += [("%cc", f"clang {sanitizer_flags}" if sanitizer else "cc"),
+                         ("%cxx", f"clang++ {sanitizer_flags}" if sanitizer else "c++")]
+if sanitizer:
+    config.available_features.add(f"{sanitizer}-sanitizer")
 
 if platform.machine() == "x86_64":
     config.available_features.add("x86-64")

@@ -149,16 +149,10 @@ Parts CodeBuilder::makeClosure(Type closure, const Callee& callee, llvm::ArrayRe
   llvm::Function* entry = closureCode(closure, callee, captured);
   if (stored.empty()) return {entry, llvm::ConstantPointerNull::get(unit.pointerType)};
 
-  llvm::Function* destroyer =
-      unit.helper("$destroy.context." + captured.str(), unit.voidType, {unit.pointerType}, false,
-                  [&](CodeBuilder& code, PartsRef arguments) {
-                    code.destroyAt(captured, code.offsetBy(arguments[0], sizeof(ContextHeader)));
-                    code.callRoutine(Routine::Free, {arguments[0], code.thread});
-                  });
   uint64_t size = sizeof(ContextHeader) + unit.layouts.of(captured).size;
   llvm::Value* context = callRoutine(Routine::Allocate, {word(1), getInt64(size), thread, site()});
   CreateStore(word(1), context);
-  CreateStore(destroyer, offsetBy(context, offsetof(ContextHeader, destroy)));
+  CreateStore(contextDestroyerOf(captured), offsetBy(context, offsetof(ContextHeader, destroy)));
   store(captured, joined(stored), offsetBy(context, sizeof(ContextHeader)));
   return {entry, context};
 }

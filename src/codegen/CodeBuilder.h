@@ -94,6 +94,7 @@ private:
   llvm::Value* copyElements(Type element, llvm::Value* data, llvm::Value* count);
   void destroyElements(Type element, llvm::Value* data, llvm::Value* count);
   void releaseContext(llvm::Value* context);
+  llvm::Function* contextDestroyerOf(Type captured);
   void checkStack();
   Parts callTalus(const Callee& callee, Parts arguments);
   Parts callC(const Function& callee, PartsRef arguments);

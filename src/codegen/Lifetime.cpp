@@ -13,6 +13,26 @@ bool isZero(llvm::Value* value) {
   return constant && constant->isNullValue();
 }
 
+/// Whether a value of `type` may hold, at any depth, a part whose type `matches`.
+bool mayHold(Type type, FunctionRef<bool(Type)> matches) {
+  std::unordered_set<Type> seen;
+  for (std::vector<Type> pending{type}; !pending.empty();) {
+    Type whole = pending.back();
+    pending.pop_back();
+    if (whole.isTrivial() || !seen.insert(whole).second) continue;
+    size_t firstPart = pending.size();
+    if (whole.isArray()) pending.push_back(whole.element());
+    if (whole.isAggregate()) llvm::append_range(pending, whole.fields());
+    if (llvm::any_of(llvm::drop_begin(pending, firstPart), matches)) return true;
+  }
+  return false;
+}
+
+/// Copying or freeing such a value recurses as deeply as the program has nested it.
+bool isRecursive(Type type) {
+  return mayHold(type, [&](Type part) { return part == type; });
+}
+
 /// For a loop of calls of the allocator, which inlining and unrolling would only make longer.
 void keepSmall(llvm::Function& helper) {
   helper.addFnAttr(llvm::Attribute::NoInline);
@@ -35,6 +55,7 @@ llvm::Value* CodeBuilder::copyElements(Type element, llvm::Value* data, llvm::Va
     return copied;
   }
   auto define = [&](CodeBuilder& code, PartsRef array) {
+    if (isRecursive(element)) code.checkStack();
     llvm::Value* copied = code.allocate(element, array[Count]);
     code.forEach(word(0), array[Count], [&](llvm::Value* index) {
       Parts original = code.load(element, code.elementAddress(element, array[Data], index));
@@ -68,6 +89,7 @@ Parts CodeBuilder::copy(Type type, PartsRef parts) {
 
 void CodeBuilder::destroyElements(Type element, llvm::Value* data, llvm::Value* count) {
   auto define = [&](CodeBuilder& code, PartsRef array) {
+    if (isRecursive(element)) code.checkStack();
     code.forEach(word(0), array[Count], [&](llvm::Value* index) {
       code.destroyAt(element, code.elementAddress(element, array[Data], index));
     });
@@ -119,6 +141,15 @@ void CodeBuilder::destroyAt(Type type, llvm::Value* address, const Aliasing& ali
 llvm::Function* CodeBuilder::destroyerOf(Type type) {
   return unit.helper("$destroy." + type.str(), unit.voidType, {unit.pointerType}, false,
                      [&](CodeBuilder& code, PartsRef arguments) { code.destroyAt(type, arguments[0]); });
+}
+
+llvm::Function* CodeBuilder::contextDestroyerOf(Type captured) {
+  auto define = [&](CodeBuilder& code, PartsRef arguments) {
+    if (mayHold(captured, [](Type part) { return part.is(TypeKind::Function); })) code.checkStack();
+    code.destroyAt(captured, code.offsetBy(arguments[0], sizeof(runtime::ContextHeader)));
+    code.callRoutine(Routine::Free, {arguments[0], code.thread});
+  };
+  return unit.helper("$destroy.context." + captured.str(), unit.voidType, {unit.pointerType}, false, define);
 }
 
 } // namespace talus::codegen

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Instrumentation/AddressSanitizer.h>
 #include <llvm/Transforms/Instrumentation/ThreadSanitizer.h>
 
@@ -24,6 +25,9 @@ void talus::codegen::addSanitizerChecks(llvm::Module& module, llvm::TargetMachin
   passes.addPass(llvm::AddressSanitizerPass({.UseAfterReturn = llvm::AsanDetectStackUseAfterReturnMode::Never}));
 #else
   constexpr auto attribute = llvm::Attribute::SanitizeThread;
+  // TSan's own record of the stack is short, and a stop would leave its frames there. Reports still name the access.
+  llvm::cl::Option& tracksCalls = *llvm::cl::getRegisteredOptions()["tsan-instrument-func-entry-exit"];
+  static_cast<llvm::cl::opt<bool>&>(tracksCalls) = false;
   passes.addPass(llvm::ModuleThreadSanitizerPass());
   passes.addPass(llvm::createModuleToFunctionPassAdaptor(llvm::ThreadSanitizerPass()));
 #endif

@@ -7,7 +7,7 @@ class TargetMachine;
 
 namespace talus::codegen {
 
-/// Instruments generated code for the sanitizer that the compiler itself was built with, if there is one.
+/// Instruments generated code for the sanitizer that `TALUS_SANITIZE` names, if there is one.
 void addSanitizerChecks(llvm::Module& module, llvm::TargetMachine& machine);
 
 } // namespace talus::codegen

@@ -1,6 +1,27 @@
-# Compiled programs link this, so it is optimized in every kind of build.
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
-talus_component(TalusRuntime Threads::Threads TBB::tbb)
-target_compile_options(TalusRuntime PRIVATE -O2 -ffunction-sections -fdata-sections)
-set_target_properties(TalusRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+# Compiled programs link this, so it is optimized in every kind of build.
+function(talus_runtime name)
+  talus_component(${name} Threads::Threads TBB::tbb)
+  target_compile_options(${name} PRIVATE -O2 -ffunction-sections -fdata-sections)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+talus_runtime(TalusRuntime)
+set(linked_runtime TalusRuntime)
+
+# Programs then get a checked copy, and the tools keep the plain one.
+if(TALUS_SANITIZE STREQUAL "thread")
+  set(linked_runtime TalusCheckedRuntime)
+  talus_runtime(TalusCheckedRuntime)
+  target_compile_options(TalusCheckedRuntime PRIVATE -fsanitize=thread -fno-omit-frame-pointer -gline-tables-only)
+  target_compile_definitions(TalusCheckedRuntime PRIVATE TALUS_SANITIZE_THREAD)
+  set_source_files_properties(ParallelPool.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread
+    SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
+set_target_properties(${linked_runtime} PROPERTIES OUTPUT_NAME TalusRuntime
+  ARCHIVE_OUTPUT_DIRECTORY ${TALUS_LIBRARY_FOLDER})
+add_custom_target(linked-runtime)
+add_dependencies(linked-runtime ${linked_runtime})

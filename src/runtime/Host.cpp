@@ -26,10 +26,8 @@ template <class Body> std::optional<std::string> failureOf(Thread& thread, const
     runOn(thread, body);
     return std::nullopt;
   } catch (Stop& stop) {
-    thread.discardMemory();
     return std::move(stop.message);
   } catch (const std::bad_alloc&) {
-    thread.discardMemory();
     return "out of memory";
   }
 }
@@ -41,6 +39,7 @@ const StartOutcome& ensureStarted(HostedModule& module) {
   std::lock_guard lock(mutex);
   if (void* outcome = published.load()) return *static_cast<StartOutcome*>(outcome);
   auto* outcome = new StartOutcome;
+  // Even a failure frees nothing, since the imports that did start may serve the library's other modules.
   outcome->failure = failureOf(outcome->thread, [&] { module.start(&outcome->thread, nullptr); });
   outcome->thread.trimCaches();
   published.store(outcome, std::memory_order_release);
@@ -56,6 +55,7 @@ const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
   if (host.depth == host.states.size()) host.states.push_back(std::make_unique<Thread>());
   Thread& thread = *host.states[host.depth++];
   host.failure = failureOf(thread, [&] { call(frame, &thread, nullptr); });
+  if (host.failure) thread.discardMemory();
   --host.depth;
   return host.failure ? host.failure->c_str() : nullptr;
 }

@@ -1,10 +1,7 @@
-// `parallel_map` on oneTBB. Only programs that use it link this file, and so load that library.
+// `parallel_map`: shares out the indices, and keeps the first stop.
+#include "runtime/ParallelPool.h"
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
-
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <exception>
@@ -12,15 +9,8 @@
 namespace talus::runtime {
 namespace {
 
-constexpr size_t workerStackSize = size_t{128} << 20;
 /// Enough pieces for each worker to even out calls of unequal cost.
 constexpr int64_t piecesPerWorker = 8;
-
-struct Pool {
-  tbb::global_control parallelism{tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threadCount())};
-  tbb::global_control stackSize{tbb::global_control::thread_stack_size, workerStackSize};
-  tbb::task_arena arena{static_cast<int>(threadCount())};
-};
 
 /// Hands out the indices in rising order, so the stop that it keeps is the one that a plain loop would meet.
 class Job {
@@ -30,7 +20,7 @@ public:
         site(site) {}
 
   void work(Thread& worker, Thread& parent) {
-    for (int64_t begin = 0; (begin = next.fetch_add(pieceSize)) < count;) {
+    for (int64_t begin = 0; (begin = next.fetch_add(pieceSize, std::memory_order_relaxed)) < count;) {
       worker.journal.joinShare(parent.journal, begin);
       try {
         runOn(worker, [&] { body(frame, begin, std::min(begin + pieceSize, count), &worker, site); });
@@ -73,11 +63,9 @@ void talus_parallel_for(ParallelBody body, void* frame, int64_t count, Thread* t
 
   while (std::ssize(thread->workers) < workerCount) thread->workers.push_back(std::make_unique<Thread>(thread));
   for (auto& worker : thread->workers) worker->muteCount = thread->muteCount;
-  // Never destroyed, since a host's other threads may still be using it at exit.
-  static Pool& pool = *new Pool;
   Job job(body, frame, count, workerCount, site);
   auto work = [&](int64_t worker) { job.work(*thread->workers[worker], *thread); };
-  pool.arena.execute([&] { tbb::parallel_for(int64_t{0}, workerCount, work, tbb::simple_partitioner()); });
+  runOnPool(workerCount, std::ref(work));
   job.rethrowFailure();
   // Workers allocate the results that this thread frees, so its caches would otherwise grow for ever.
   thread->trimCachesIfLarge();

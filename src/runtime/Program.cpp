@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include <cinttypes>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -30,7 +30,9 @@ std::vector<OwningGlobal> owningGlobals;
 
 /// With `TALUS_CHECK_LEAKS` set, a program that ends with memory that nothing owns is stopped.
 void checkForLeaks(Thread& thread) {
-  for (const OwningGlobal& global : owningGlobals) global.destroy(global.value, &thread);
+  runOn(thread, [&] {
+    for (const OwningGlobal& global : owningGlobals) global.destroy(global.value, &thread);
+  });
   thread.trimCaches();
   int64_t leaked = thread.usage->held - thread.usage->heldByArenas + thread.arena.usedBytes(thread);
   for (const auto& worker : thread.workers) leaked += worker->arena.usedBytes(*worker);
@@ -50,7 +52,8 @@ void* runProgram(void* context) {
   try {
     runOn(thread, [&] { program.start(&thread, nullptr); });
     if (std::getenv("TALUS_CHECK_LEAKS")) checkForLeaks(thread);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout)) stopAt(nullptr, "cannot write to standard output");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout))
+      stopAt(nullptr, std::string("cannot write to standard output: ") + std::strerror(errno));
   } catch (const Stop& stop) {
     program.status = reportStop(stop.message.c_str());
   } catch (const std::bad_alloc&) {

@@ -2,27 +2,19 @@
 
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
+#include "runtime/io/NumberText.h"
 
-#include <charconv>
-#include <cmath>
 #include <cstdarg>
 
 namespace talus::runtime {
 namespace {
 
-template <class Real> std::string describeReal(Real number) {
-  if (std::isnan(number)) return "nan";
-  char digits[32];
-  std::string text(digits, std::to_chars(digits, std::end(digits), number).ptr);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
-
 std::string describeNextDetail(DetailKind kind, va_list& details) {
   switch (kind) {
   case DetailKind::Int: return std::to_string(va_arg(details, int64_t));
   case DetailKind::Bool: return va_arg(details, int64_t) ? "true" : "false";
-  case DetailKind::Double: return describeReal(va_arg(details, double));
-  case DetailKind::Float: return describeReal(static_cast<float>(va_arg(details, double)));
+  case DetailKind::Double: return describe(va_arg(details, double));
+  case DetailKind::Float: return describe(static_cast<float>(va_arg(details, double)));
   case DetailKind::String: break;
   }
   const char* text = va_arg(details, const char*);
@@ -50,7 +42,11 @@ void talus_stop(Site site, const char* message, const char* detailKinds, ...) {
   stopAt(site, cause.append(rest));
 }
 
-void stopForStack(Site site) { stopAt(site, "stack overflow: the recursion is too deep"); }
+void stopForStack(Site site) {
+  // Only the code that frees values knows no site.
+  stopAt(site, site ? "stack overflow: the recursion is too deep"
+                    : "stack overflow: a struct or a closure is nested too deeply to be freed");
+}
 
 void talus_stop_stack(Site site, Thread* thread) {
   thread->site = site;

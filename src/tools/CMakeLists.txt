@@ -3,5 +3,4 @@ target_link_libraries(talus-opt PRIVATE TalusPasses TalusSerialization TalusInte
 
 add_executable(talus talus.cpp)
 target_link_libraries(talus PRIVATE TalusDriver)
-add_dependencies(talus TalusRuntime)
-set_target_properties(TalusRuntime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${TALUS_LIBRARY_FOLDER})
+add_dependencies(talus linked-runtime)

@@ -3,5 +3,5 @@ talus_component(TalusInterpreter TalusIR ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
 
 # It finds the runtime's functions by name, so a tool holds and exports them all, but for the unused thread pool.
 add_dependencies(TalusInterpreter TalusRuntime)
-target_link_libraries(TalusInterpreter INTERFACE "$<FILTER:$<TARGET_OBJECTS:TalusRuntime>,EXCLUDE,/Parallel\\.cpp>")
+target_link_libraries(TalusInterpreter INTERFACE "$<FILTER:$<TARGET_OBJECTS:TalusRuntime>,EXCLUDE,/Parallel(Pool)?\\.cpp>")
 target_link_options(TalusInterpreter INTERFACE "LINKER:--export-dynamic-symbol=talus_*")
