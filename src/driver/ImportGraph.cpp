@@ -13,6 +13,7 @@ namespace {
 
 TALUS_DIAGNOSTIC(ImportNotFound,
                  "no module '{}': there is no {}.talus or {}.talusmodule in {}; name its folder with '-I'");
+TALUS_DIAGNOSTIC(ImportIsSwifts, "no module '{}': math and differentiation need no import in Talus; remove this line");
 TALUS_DIAGNOSTIC(ImportCycle, "the imports form a cycle: {}; move what they share into a module of its own");
 TALUS_DIAGNOSTIC(ImportIsAmbiguous, "module '{}' is '{}' here, but '{}' elsewhere in this build; rename one of them");
 TALUS_DIAGNOSTIC(ImportHoldsOtherModule, "'{}' holds the module '{}', not '{}'; compile it again under this name");
@@ -93,7 +94,7 @@ private:
       return known->second;
     }
     if (path.empty()) {
-      diagnostics.error(import.location, ImportNotFound, import.name, import.name, import.name, describe(folders));
+      reportMissing(import, folders);
       return std::nullopt;
     }
     Unit unit{.name = import.name,
@@ -106,6 +107,14 @@ private:
       warnIfStale(unit, folders);
     }
     return add(std::move(unit));
+  }
+
+  void reportMissing(const frontend::Import& import, const TextList& folders) {
+    constexpr std::string_view swiftModules[] = {"Darwin", "Foundation", "Glibc", "Swift", "_Differentiation"};
+    if (std::ranges::count(swiftModules, import.name) != 0)
+      diagnostics.error(import.location, ImportIsSwifts, import.name);
+    else
+      diagnostics.error(import.location, ImportNotFound, import.name, import.name, import.name, describe(folders));
   }
 
   std::string cycleFrom(TextList::iterator start) {
