@@ -24,7 +24,7 @@ SQUARES = ("Grid", "Matrix")
 # Half of the cases avoid these, and so are dense loops over arrays.
 ELABORATE = re.compile("Bod|Shape|Maybe|Pair|Map|Matrix|List|call|nested|parallel")
 # With long arrays, cases avoid these, whose cost is in n².
-QUADRATIC = re.compile("Grid|Matrix|Flat|Bodies|outer|nested")
+QUADRATIC = re.compile("Grid|Matrix|Flat|Bodies|outer")
 
 
 class Unavailable(Exception):
@@ -183,6 +183,8 @@ class Generator:
         self.callees: list[Callee] = []
         self.highest_order = min((feature.highest_order for feature in features if feature.highest_order),
                                  default=HIGHEST_ORDER + (self.random.random() < 0.1))
+        if is_long:
+            self.highest_order = min(self.highest_order, HIGHEST_ORDER)
         self.is_plain = self.random.random() < (0.2 if features else 0.5)
         self.is_terse = self.is_plain or bool(features)
         self.styles = [(weight, style) for weight, style in self.grammar.styles if ORDERS[style] <= self.highest_order]
@@ -364,6 +366,8 @@ class Generator:
         sort = next((feature.input for feature in self.features if feature.input), sort)
         # A further derivative costs the oracle one more run for each input.
         order = ORDERS[style]
+        if self.is_long:
+            self.highest_order = order
         scope = Scope(order=order, can_print=style == "printing", loops=order - 1 + (sort in SQUARES) + self.is_long)
         # The templates of features are larger, and long arrays slower.
         length = self.random.randint(3, 5) + 2 * self.is_plain - 2 * (bool(self.features) or self.is_long)
