@@ -36,6 +36,7 @@ public:
     std::vector<Requirement> open = decl.requirements;
     do std::erase_if(open, [&](const Requirement& requirement) { return addConformance(requirement); });
     while (addHiddenParameters());
+    for (const Requirement& requirement : open) shareProtocols(requirement);
     publish();
     if (open.empty()) return;
     for (const Requirement& requirement : open) addSameType(requirement);
@@ -123,6 +124,13 @@ private:
       if (!find(name)) drafts.push_back({intern(name), drafts[i].location});
     }
     return drafts.size() != count;
+  }
+
+  /// After `A == B`, the name A means B, which must then conform to all that A does.
+  void shareProtocols(const Requirement& requirement) {
+    Draft *subject = find(pathOf(*requirement.subject)), *same = find(pathOf(*requirement.constraint));
+    if (!requirement.isSameType || !subject || !same || same == subject) return;
+    for (NominalDecl* protocol : subject->protocols) addProtocol(*same, *protocol);
   }
 
   void addSameType(const Requirement& requirement) {

@@ -38,6 +38,12 @@ bool isWorthStoring(const FuncDecl& function) {
   return std::ranges::any_of(uses.types, isArray) || std::ranges::any_of(uses.functions, doesWork);
 }
 
+/// Such a call may stop the program if it is made early, or ahead of the test that guards it.
+bool mayReadOutside(const FuncDecl& function) {
+  if (!function.module || !function.module->isInterface) return false;
+  return !function.module->isCore() || function.name == "readMatrix" || isCoreType(ownerOf(function), "CommandLine");
+}
+
 bool mentionsUserType(const Type* type) {
   return (type->decl && !type->decl->module->isCore()) || std::ranges::any_of(type->arguments, mentionsUserType);
 }
@@ -71,8 +77,8 @@ private:
   struct Node {
     size_t number = 0, lowest = 0;
     bool isOnStack = true;
-    /// It, or something that it calls, reads a top-level constant that has no value yet.
-    bool readsUnset = false;
+    /// It, or something that it calls, reads the outside or a top-level constant that has no value yet.
+    bool mustWait = false;
   };
 
   /// Generic code that is out of sight, like `print`, can call a witness of any type that it is given.
@@ -94,23 +100,24 @@ private:
     if (!isNew) return node;
     size_t stackStart = stack.size();
     stack.push_back(&node);
+    node.mustWait = mayReadOutside(function);
     std::vector<FuncDecl*> callees = implicitCallees[&function];
     if (function.body) {
       Uses uses(*function.body);
       std::ranges::copy(calleesOf(uses), back_inserter(callees));
-      for (auto [variable, location] : uses.variables) node.readsUnset |= unset.contains(variable);
+      for (auto [variable, location] : uses.variables) node.mustWait |= unset.contains(variable);
     }
     bool isInCycle = false;
     for (FuncDecl* callee : callees) {
       const Node& next = visit(*callee);
-      node.readsUnset |= next.readsUnset;
+      node.mustWait |= next.mustWait;
       isInCycle |= next.isOnStack;
       if (next.isOnStack) node.lowest = std::min(node.lowest, next.lowest);
     }
-    if (!isInCycle && !node.readsUnset && isWorthStoring(function)) store(function);
+    if (!isInCycle && !node.mustWait && isWorthStoring(function)) store(function);
     for (; node.lowest == node.number && stack.size() > stackStart; stack.pop_back()) {
       stack.back()->isOnStack = false;
-      stack.back()->readsUnset = node.readsUnset;
+      stack.back()->mustWait = node.mustWait;
     }
     return node;
   }
