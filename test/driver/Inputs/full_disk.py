@@ -14,9 +14,11 @@ Files = dict[str, bytes]
 
 
 def write_sources(version: int) -> None:
-    Path("Lib.talus").write_text(f"@differentiable(reverse)\npublic func f{version}(_ x: Double) -> Double {{ x * x }}\n")
-    Path("Main.talus").write_text(f"import Lib\nprint(gradient(at: 1.0, of: f{version}))\n")
-    Path("Save.talus").write_text(f'writeMatrix(Matrix(rows: 900, columns: 9, repeating: {version}.5), to: "link.csv")\n')
+    sources = {"Lib": f"@differentiable(reverse)\npublic func f{version}(_ x: Double) -> Double {{ x * x }}",
+               "Main": f"import Lib\nprint(gradient(at: 1.0, of: f{version}))",
+               "Save": f'writeMatrix(Matrix(rows: 900, columns: 9, repeating: {version}.5), to: "link.csv")'}
+    for module, text in sources.items():
+        Path(f"{module}.talus").write_text(text + "\n")
 
 
 def outputs() -> Files:
