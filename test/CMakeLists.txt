@@ -2,6 +2,15 @@ if(TALUS_FUZZ)
   add_subdirectory(fuzz)
 endif()
 
+if(TALUS_SANITIZE STREQUAL "address")
+  find_package(Python3 3.11 REQUIRED COMPONENTS Development.Embed)
+  add_executable(checked-python harness/checked_python.c)
+  target_link_libraries(checked-python PRIVATE Python3::Python)
+  # The libraries that it loads are C++, so it needs that part of the sanitizers too.
+  set_target_properties(checked-python PROPERTIES LINKER_LANGUAGE CXX
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
 find_package(GTest QUIET)
 if(NOT GTest_FOUND)
   message(STATUS "GoogleTest is missing, so the unit tests cannot be built")

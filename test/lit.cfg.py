@@ -42,10 +42,14 @@ if "heavy_python" in lit_config.params:
 with open(os.path.join(build, "CMakeCache.txt")) as cache:
     sanitizer = "".join(re.findall(r"^TALUS_SANITIZE:\w+=(\w+)", cache.read(), re.M))
 sanitizer_flags = {"address": "-fsanitize=address,undefined", "thread": "-fsanitize=thread"}.get(sanitizer)
-config.substitutions += [("%cc", f"clang {sanitizer_flags}" if sanitizer else "cc"),
-                         ("%cxx", f"clang++ {sanitizer_flags}" if sanitizer else "c++")]
+c_compiler = f"clang {sanitizer_flags} -fsanitize-link-c++-runtime -Wl,-lstdc++" if sanitizer else "cc"
+cxx_compiler = f"clang++ {sanitizer_flags}" if sanitizer else "c++"
+config.substitutions += [("%cc", c_compiler), ("%cxx", cxx_compiler)]
 if sanitizer:
     config.available_features.add(f"{sanitizer}-sanitizer")
+    config.environment.update(CC=c_compiler, CXX=cxx_compiler)
+if sanitizer == "address":
+    config.substitutions.insert(0, ("%python", os.path.join(build, "test", "checked-python")))
 
 if platform.machine() == "x86_64":
     config.available_features.add("x86-64")

@@ -38,7 +38,9 @@ def run_lit(arguments: argparse.Namespace, scratch: Path) -> tuple[int, int]:
                *(f"--param={name}={value}" for name, value in parameters.items()),
                *map(str, arguments.paths or [TESTS])]
     environment = {**os.environ, "PYTHONPATH": str(TESTS), "TALUS_CACHE_DIR": str(scratch / "cache"),
-                   "TALUS_DIAGNOSTIC_LOG": str(scratch / "diagnostics.log")}
+                   "TALUS_DIAGNOSTIC_LOG": str(scratch / "diagnostics.log"),
+                   # A report ends a tool with status 1, which a test of an error would take for a pass.
+                   "ASAN_OPTIONS": f"log_path={scratch}/report:allocator_may_return_null=1"}
     status = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL if arguments.brief else None).returncode
     tests = json.loads(results.read_text())["tests"] if results.exists() else []
     failures = [test for test in tests if test["code"] not in ("PASS", "XFAIL", "UNSUPPORTED", "EXCLUDED")]
@@ -54,6 +56,10 @@ def main() -> int:
         log = Path(folder) / "diagnostics.log"
         log.touch()
         passed, failed = run_lit(arguments, Path(folder))
+        for report in Path(folder).glob("report.*"):
+            if "SUMMARY" in (text := report.read_text(errors="replace")):
+                print("FAIL sanitizer:", text)
+                failed += 1
         if not arguments.paths and arguments.filter == ".":
             faults = coverage_faults(TESTS.parent / "src", log)
             for fault in faults:

@@ -32,6 +32,12 @@ struct TalusObject {
 };
 
 /// The inputs of one link, as far as their stamps tell.
+/// In the words of LLD, or of the GNU linker.
+bool reportsUndefined(std::string_view output, std::string_view symbol) {
+  return output.find(format("undefined symbol: {}\n", symbol)) != std::string::npos ||
+         output.find(format("undefined reference to `{}'", symbol)) != std::string::npos;
+}
+
 class InputSet {
 public:
   explicit InputSet(const std::vector<LinkInput>& inputs) {
@@ -68,8 +74,7 @@ public:
     Diagnostics diagnostics;
     for (const TalusObject& object : objects)
       for (const auto& [symbol, declaration] : object.stamp.cFunctions)
-        if (output.find(format("undefined symbol: {}\n", symbol)) != std::string::npos)
-          diagnostics.error(declaration, LinkLacksCFunction, symbol);
+        if (reportsUndefined(output, symbol)) diagnostics.error(declaration, LinkLacksCFunction, symbol);
     flushOrFail(diagnostics);
     while (output.ends_with('\n')) output.pop_back();
     fail({}, LinkerFailed, output);

@@ -46,7 +46,7 @@ public:
 
   /// A block that was freed earlier, or null. `bytes` is not 0.
   void* reuse(uint64_t bytes) {
-    if (quarantinesBlocks) return nullptr;
+    if (isQuarantined(sizeClassOf(bytes))) return nullptr;
     Cached*& first = caches[sizeClassOf(bytes)];
     Cached* block = first;
     if (block) first = block->next;
@@ -71,7 +71,7 @@ public:
   void recycle(void* block) {
     Cached*& first = caches[headerOf(block)->sizeClass];
     first = new (block) Cached{first};
-    if (quarantinesBlocks && headerOf(block)->sizeClass < classCount) forbidAccess(block);
+    if (isQuarantined(headerOf(block)->sizeClass)) forbidAccess(block);
   }
 
   /// A new block, or null if there is no memory.
@@ -86,12 +86,15 @@ public:
   void discard(Usage& usage);
 
 private:
+  /// Such a block is never reused, so that ASan sees each later access. A large one is, since the scratch arrays of
+  /// derivatives must stay O(1).
+  static bool isQuarantined([[maybe_unused]] uint64_t sizeClass) {
 #ifdef TALUS_SANITIZE_ADDRESS
-  /// A freed block is never reused, so that ASan sees each later access.
-  static constexpr bool quarantinesBlocks = true;
+    return sizeClass <= sizeClassOf(uint64_t{64} << 10);
 #else
-  static constexpr bool quarantinesBlocks = false;
+    return false;
 #endif
+  }
   static void forbidAccess(void* block);
 
   static constexpr uint64_t classCount = uint64_t{4} * std::bit_width(largestBlock);

@@ -48,11 +48,6 @@ void stopForStack(Site site) {
                     : "stack overflow: a struct or a closure is nested too deeply to be freed");
 }
 
-void talus_stop_stack(Site site, Thread* thread) {
-  thread->site = site;
-  std::longjmp(*thread->escape, 1);
-}
-
 void talus_stop_index(Site site, int64_t index, int64_t count) {
   stopAt(site, "index " + std::to_string(index) + " is out of range for a count of " + std::to_string(count));
 }

@@ -5,22 +5,33 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <span>
+
+#ifdef TALUS_SANITIZE_ADDRESS
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace talus::runtime {
 namespace {
 
 thread_local Thread* current = nullptr;
 
-/// Leaves room for the frames that are not checked: those that cannot recurse, C functions, and the stop itself.
-const char* findStackLimit() {
+/// Empty if the system does not tell.
+std::span<const char> findStack() {
   pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
   void* lowest = nullptr;
   size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
+  return {static_cast<const char*>(lowest), size};
+}
+
+/// Leaves room for the frames that are not checked: those that cannot recurse, C functions, and the stop itself.
+const char* findStackLimit() {
   constexpr size_t largestReserve = size_t{8} << 20;
-  return static_cast<const char*>(lowest) + std::min(size / 4, largestReserve);
+  std::span<const char> stack = findStack();
+  return stack.data() + std::min(stack.size() / 4, largestReserve);
 }
 
 } // namespace
@@ -58,6 +69,15 @@ ThreadScope::ThreadScope(Thread& thread) : outer(current) {
 }
 
 ThreadScope::~ThreadScope() { current = outer; }
+
+void talus_stop_stack(Site site, Thread* thread) {
+  thread->site = site;
+#ifdef TALUS_SANITIZE_ADDRESS
+  // ASan forgets the frames that a jump leaves only if they take less than 64 MiB.
+  __asan_unpoison_memory_region(findStack().data(), findStack().size());
+#endif
+  std::longjmp(*thread->escape, 1);
+}
 
 bool isMuted() { return current->muteCount > 0; }
 

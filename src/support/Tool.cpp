@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 #include <new>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -48,6 +49,23 @@ void handleSignals() {
 
 void runBody() { toolStatus = reportingFaults(*toolBody); }
 
+#ifdef TALUS_SANITIZE_ADDRESS
+/// ASan cannot follow a switch of stacks, but it knows a thread's.
+bool runOnStack(size_t size) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size);
+  auto run = [](void*) -> void* {
+    runBody();
+    return nullptr;
+  };
+  pthread_t runner{};
+  bool started = pthread_create(&runner, &attributes, run, nullptr) == 0;
+  pthread_attr_destroy(&attributes);
+  if (started) pthread_join(runner, nullptr);
+  return started;
+}
+#else
 /// Stays on the main thread, whose heap is the fastest and from which `fork` is safe.
 bool runOnStack(size_t size) {
   void* stack =
@@ -65,6 +83,7 @@ bool runOnStack(size_t size) {
   munmap(stack, size);
   return true;
 }
+#endif
 
 } // namespace
 

@@ -1,32 +1,12 @@
-// Any text is refused with an error, or becomes valid TIL.
+// Any text is refused with an error, or becomes TIL that is valid after every pass.
 #include "Fuzzing.h"
 #include "frontend/Frontend.h"
 #include "ir/verify/Verifier.h"
+#include "passes/Passes.h"
 #include "serialization/ModuleFiles.h"
 #include "support/Files.h"
 
-#include <cctype>
-#include <random>
-
 using namespace talus;
-
-extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
-
-/// Most changes of bytes end in the parser. One word in the place of another reaches the type checker.
-extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity, unsigned seed) {
-  std::string text(fuzz::textOf(data, size));
-  std::vector<std::pair<size_t, size_t>> words;
-  for (size_t start = 0, end = 0; start < size; start = ++end) {
-    while (end < size && std::isalnum(data[end])) ++end;
-    if (end != start) words.emplace_back(start, end - start);
-  }
-  std::mt19937 random(seed);
-  if (words.empty() || random() % 4 == 0) return LLVMFuzzerMutate(data, size, capacity);
-  auto [start, length] = words[random() % words.size()];
-  auto [otherStart, otherLength] = words[random() % words.size()];
-  text.replace(start, length, text.substr(otherStart, otherLength));
-  return text.copy(reinterpret_cast<char*>(data), capacity);
-}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Diagnostics diagnostics;
@@ -38,5 +18,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::requireVerdict(module != nullptr, diagnostics);
   bool isValid = !module || verifyModule(*module, diagnostics);
   fuzz::require(isValid, diagnostics.render());
+  if (!module) return 0;
+  module->importedModules = &imports;
+  // A pass that finds itself at fault throws, which ends the fuzzer.
+  PassContext passes{diagnostics, {.optimize = size % 2 == 0, .verifyEach = true}};
+  runMandatoryPasses(*module, passes);
+  runFinalPasses(*module, passes);
   return 0;
 }

@@ -17,9 +17,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   fuzz::require(table.rows * table.columns == std::ssize(table.elements), "the shape does not fit the elements");
-  Table again = parseTable(formatNpy({table.rows, table.columns, table.elements, false}), 0);
   auto isSame = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-  fuzz::require(again.rows == table.rows && std::ranges::equal(again.elements, table.elements, isSame),
-                "the table changed");
+  auto requireSame = [&](const std::string& bytes) {
+    Table again = parseTable(bytes, 0);
+    fuzz::require(again.rows == table.rows && std::ranges::equal(again.elements, table.elements, isSame),
+                  "the table changed");
+  };
+  TableView view{table.rows, table.columns, table.elements, false};
+  requireSame(formatNpy(view));
+  // Text cannot give the shape of a table with no elements.
+  if (!table.elements.empty()) requireSame(formatDelimited(view, ",\t "[size % 3]));
   return 0;
 }

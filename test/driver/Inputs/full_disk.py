@@ -38,6 +38,13 @@ def run(command: str, limit: int = resource.RLIM_INFINITY) -> subprocess.Complet
     return subprocess.run(command.split(), capture_output=True, text=True, preexec_fn=set_limit)
 
 
+def names_the_cause(messages: str) -> bool:
+    # A sanitizer's build links through the C++ compiler, whose own words are passed on.
+    if "the linker failed" in messages:
+        return "File size limit exceeded" in messages
+    return "File too large" in messages and len(set(messages.splitlines())) == 1
+
+
 def check(command: str, preparation: str | None = None) -> None:
     versions = []
     for version in (1, 2):
@@ -57,8 +64,8 @@ def check(command: str, preparation: str | None = None) -> None:
             done = run(command, limit)
             context = f"'{command}' at {limit} bytes gave {done.returncode}: {done.stderr}"
             if done.returncode != 0:
-                assert done.returncode in (1, 3) and "File too large" in done.stderr, context
-                assert len(set(done.stderr.splitlines())) == 1 and limit != resource.RLIM_INFINITY, context
+                assert done.returncode in (1, 3) and limit != resource.RLIM_INFINITY, context
+                assert names_the_cause(done.stderr), context
             assert outputs() == (old if done.returncode else new), context
             assert not list(CACHE.glob(".*")), context
         shutil.rmtree(CACHE, ignore_errors=True)

@@ -1,3 +1,4 @@
+import ctypes
 import dataclasses
 import pickle
 import subprocess
@@ -132,6 +133,7 @@ class Errors(unittest.TestCase):
         with self.assertRaisesRegex(talus.CompileError, r"Inline.talus:1:\d+: error: .*'unknown'"):
             load_text("public func f() -> Int { unknown }")
 
+    @unittest.skipIf(hasattr(ctypes.CDLL(None), "__asan_init"), "ASan holds freed memory back")
     def test_calls_do_not_grow_the_process(self):
         def work():
             for _ in range(10_000):
