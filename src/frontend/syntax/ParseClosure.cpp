@@ -21,6 +21,7 @@ bool Parser::atTrailingClosure() const {
   if (!blockFollows) return true;
   if (!peek().closer || peek().startsLine) return false;
   const Token& after = tokenAt(peek().closer + 1);
+  if (elseFollows && after.is("else")) return true;
   return !after.startsLine && (after.isOperator() || isAny(after, "{ where . , ["));
 }
 

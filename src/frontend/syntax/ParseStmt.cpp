@@ -98,7 +98,8 @@ Condition Parser::parseCondition() {
   return condition;
 }
 
-std::vector<Condition> Parser::parseConditions() {
+std::vector<Condition> Parser::parseConditions(bool isGuard) {
+  Setting beforeElse(elseFollows, isGuard);
   std::vector<Condition> conditions;
   do conditions.push_back(parseCondition());
   while (accept(","));
@@ -127,7 +128,7 @@ Stmt* Parser::parseIf() {
 Stmt* Parser::parseGuard() {
   auto* guard = make<GuardStmt>();
   take();
-  guard->conditions = parseConditions();
+  guard->conditions = parseConditions(/*isGuard=*/true);
   expect("else", "after the condition of 'guard'");
   guard->otherwise = parseBlock("after 'else'");
   return guard;

@@ -163,7 +163,7 @@ private:
   ast::BlockStmt* parseBlock(std::string_view purpose);
   ast::Stmt* parseCheckpointedLoop();
   ast::Condition parseCondition();
-  std::vector<ast::Condition> parseConditions();
+  std::vector<ast::Condition> parseConditions(bool isGuard = false);
   ast::Stmt* parseIf();
   ast::Stmt* parseGuard();
   ast::Stmt* parseSwitch();
@@ -218,6 +218,8 @@ private:
   unsigned depth = 0, height = 0;
   /// A `{` opens the statement's block, rather than a trailing closure.
   bool blockFollows = false;
+  /// The conditions are a `guard`'s, so braces before an `else` are not a block.
+  bool elseFollows = false;
   /// `init`, `subscript` and operators may be named, as in `@derivative(of:)`.
   bool inAttribute = false;
   /// The closure that a `$0` belongs to.
