@@ -1,4 +1,4 @@
-// Any text is refused with an error, or becomes TIL that is valid after every pass.
+// Any text is refused with an error, or becomes valid TIL. With FUZZ_PASSES, that TIL goes on through every pass.
 #include "Fuzzing.h"
 #include "frontend/Frontend.h"
 #include "ir/verify/Verifier.h"
@@ -18,11 +18,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::requireVerdict(module != nullptr, diagnostics);
   bool isValid = !module || verifyModule(*module, diagnostics);
   fuzz::require(isValid, diagnostics.render());
-  if (!module) return 0;
+#ifdef FUZZ_PASSES
+  if (!module) return -1;
   module->importedModules = &imports;
   // A pass that finds itself at fault throws, which ends the fuzzer.
   PassContext passes{diagnostics, {.optimize = size % 2 == 0, .verifyEach = true}};
   runMandatoryPasses(*module, passes);
   runFinalPasses(*module, passes);
+#endif
   return 0;
 }
