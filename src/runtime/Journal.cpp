@@ -89,6 +89,12 @@ void Journal::clear() {
   parent = nullptr;
 }
 
+double repeatInReruns(int64_t key, double fresh) {
+  if (std::optional<int64_t> first = journal().replay(key)) return std::bit_cast<double>(*first);
+  journal().record(key, std::bit_cast<int64_t>(fresh));
+  return fresh;
+}
+
 extern "C" {
 
 void talus_begin_recording() { journal().beginRecording(); }

@@ -61,4 +61,7 @@ private:
   std::mutex mutex;
 };
 
+/// For the runtime's own results that vary: `fresh` in a first run, and what that gave in a rerun.
+double repeatInReruns(int64_t key, double fresh);
+
 } // namespace talus::runtime

@@ -10,7 +10,7 @@ namespace {
 using driver::join;
 using driver::TextList;
 
-std::string quote(std::string_view text) {
+std::string jsonString(std::string_view text) {
   std::string quoted = "\"";
   for (char letter : text) {
     if (letter == '"' || letter == '\\') quoted += '\\';
@@ -32,9 +32,11 @@ public:
   explicit DescriptionPrinter(const CInterface& interface) : interface(interface), types(interface.types()) {}
 
   std::string print() {
-    auto omission = [](const Omission& each) { return format("[{},{}]", quote(each.name), quote(each.reason)); };
+    auto omission = [](const Omission& each) {
+      return format("[{},{}]", jsonString(each.name), jsonString(each.reason));
+    };
     std::string functions = list(interface.exports, [&](const Export& each) { return function(each); });
-    return format(R"({"version":1,"module":{},"types":{},"functions":{},"omissions":{}})", quote(interface.module),
+    return format(R"({"version":1,"module":{},"types":{},"functions":{},"omissions":{}})", jsonString(interface.module),
                   list(types, [&](Type each) { return type(each); }), functions, list(interface.omissions, omission));
   }
 
@@ -50,7 +52,7 @@ private:
       Type field = record.fields()[i];
       bool isKept =
           record.is(TypeKind::Tuple) ? field.isDifferentiable() : isKeptInTangent(record.decl().members[i], field);
-      texts.push_back(format(R"({"name":{},"type":{},"offset":{},"in_tangent":{}})", quote(names[i]), place(field),
+      texts.push_back(format(R"({"name":{},"type":{},"offset":{},"in_tangent":{}})", jsonString(names[i]), place(field),
                              layout.offsets[i], truth(isKept)));
     }
     return "[" + join(texts, ",") + "]";
@@ -59,16 +61,16 @@ private:
   std::string details(Type type) const {
     switch (shapeOf(type)) {
     case Shape::Scalar:
-    case Shape::String: return format(R"("kind":{})", quote(type.str()));
+    case Shape::String: return format(R"("kind":{})", jsonString(type.str()));
     case Shape::Enum:
-      return format(R"("kind":"enum","name":{},"cases":{})", quote(type.name()),
-                    list(type.decl().members, [](const Member& each) { return quote(each.name); }));
+      return format(R"("kind":"enum","name":{},"cases":{})", jsonString(type.name()),
+                    list(type.decl().members, [](const Member& each) { return jsonString(each.name); }));
     case Shape::Array: return format(R"("kind":"array","element":{})", place(elementOf(type)));
     case Shape::Matrix: return format(R"("kind":"matrix","element":{})", place(elementOf(type)));
     case Shape::Record: break;
     }
     if (type.is(TypeKind::Tuple)) return format(R"("kind":"tuple","fields":{})", fields(type));
-    return format(R"("kind":"struct","name":{},"fields":{})", quote(type.name()), fields(type));
+    return format(R"("kind":"struct","name":{},"fields":{})", jsonString(type.name()), fields(type));
   }
 
   std::string type(Type type) const {
@@ -77,13 +79,13 @@ private:
   }
 
   std::string entry(const Entry& entry) {
-    auto port = [&](const Port& each) { return format("[{},{}]", quote(each.name), place(each.type)); };
-    return format(R"({"kind":{},"index":{},"wrt":{},"inputs":{},"outputs":{}})", quote(spelling(entry.kind)),
+    auto port = [&](const Port& each) { return format("[{},{}]", jsonString(each.name), place(each.type)); };
+    return format(R"({"kind":{},"index":{},"wrt":{},"inputs":{},"outputs":{}})", jsonString(spelling(entry.kind)),
                   entryCount++, list(entry.wrt, toText<int>), list(entry.inputs, port), list(entry.outputs, port));
   }
 
   std::string function(const Export& exported) {
-    return format(R"({"name":{},"entries":{}})", quote(exported.name),
+    return format(R"({"name":{},"entries":{}})", jsonString(exported.name),
                   list(exported.entries, [&](const Entry& each) { return entry(each); }));
   }
 

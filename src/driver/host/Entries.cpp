@@ -9,7 +9,7 @@ namespace {
 using driver::join;
 using driver::TextList;
 
-std::string quote(std::string_view text) {
+std::string llvmString(std::string_view text) {
   std::string quoted = "\"";
   for (char letter : text) {
     auto byte = static_cast<unsigned char>(letter);
@@ -22,7 +22,7 @@ std::string quote(std::string_view text) {
   return quoted + "\"";
 }
 
-std::string global(std::string_view symbol) { return "@" + quote(symbol); }
+std::string global(std::string_view symbol) { return "@" + llvmString(symbol); }
 
 std::string_view firstSlotType(Type type) {
   if (type.isFloat()) return type.is(TypeKind::Double) ? "double" : "float";
@@ -95,7 +95,7 @@ std::string printEntries(const CInterface& interface) {
       thunks.push_back("ptr " + thunk);
     }
   std::string description = printDescription(interface) + '\0';
-  text += format("@host.description = internal constant [{} x i8] c{}\n", description.size(), quote(description));
+  text += format("@host.description = internal constant [{} x i8] c{}\n", description.size(), llvmString(description));
   return text + format("@host.thunks = internal constant [{} x ptr] [{}]\n", thunks.size(), join(thunks, ", "));
 }
 

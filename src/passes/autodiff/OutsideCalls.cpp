@@ -23,7 +23,6 @@ bool isInLibm(std::string_view name) {
 
 /// A function that has a derivative is a function of its arguments, and so needs no record.
 bool resultMayVary(const Function& callee) {
-  if (callee.convention == Convention::Runtime) return callee.name == "talus_now";
   return callee.convention == Convention::C && callee.results.size() == 1 && callee.rules.empty() &&
          !isInLibm(callee.name);
 }

@@ -1,4 +1,5 @@
 // What the timing of strategies needs: a clock, a measure of memory, and the choices that `.auto` has made.
+#include "runtime/Journal.h"
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
 
@@ -48,10 +49,11 @@ std::string_view textOf(Site site) { return site ? site : ""; }
 extern "C" {
 
 void talus_now(double* seconds) {
+  constexpr int64_t clockKey = -1;
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
   const double real = static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
-  *seconds = isClockManual ? manualSeconds.load() : real;
+  *seconds = repeatInReruns(clockKey, isClockManual ? manualSeconds.load() : real);
 }
 
 void talus_advance_clock(const double* seconds) {
