@@ -7,9 +7,22 @@
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/Reverse.h"
 #include "passes/opt/FunctionPasses.h"
+#include "passes/opt/Rewriting.h"
 
 namespace talus::autodiff {
+
+TALUS_DIAGNOSTIC(OperatorsNestTooDeeply, "more than {} derivative operators are nested here");
+TALUS_DIAGNOSTIC(DerivativeGrowsTooLarge,
+                 "a derivative of order {} has passed the limit of {} {}, and cannot be differentiated again; "
+                 "'taylor' gives high orders with little code");
+
 namespace {
+
+constexpr unsigned deepestNesting = 64;
+/// Each order multiplies the code. Low ones have no limit, so that a long function has its usual derivatives.
+constexpr unsigned lowestLimitedOrder = 5;
+constexpr size_t mostHighInstructions = 50'000;
+constexpr size_t mostHighParameters = 2'000;
 
 std::string listed(std::string_view label, const Indices& positions) {
   std::string text = "." + std::string(label);
@@ -22,7 +35,7 @@ std::string listed(std::string_view label, const Indices& positions) {
 Differentiator::Differentiator(Module& module, PassContext& context)
     : module(module), options(context.options), tangents(module), sourceFunctionCount(module.functions().size()),
       sourceWitnessCount(module.witnesses.size()) {
-  findSelfNesting();
+  measureNesting();
 }
 
 Function& Differentiator::jvp(Function& original, const Selection& selection, SeriesShape shape) {
@@ -47,9 +60,11 @@ Function& Differentiator::bothSweeps(Function& original, const Selection& select
 /// The functions are declarations until they are whole, so recursion finds them and no analysis reads half a body.
 SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitVjp)> build) {
   if (auto found = derivatives.find(key); found != derivatives.end()) return found->second;
+  refuseOvergrown(*key.original);
   std::string name = nameOf(key);
   SplitVjp made{&createFunction(name, type, *key.original), nullptr};
   made.forward->blocks.clear();
+  ++origins[made.forward].order;
   if (key.form == Form::Vjp) {
     made.reverse = &createFunction(name + ".reverse", type.results().back(), *key.original);
     made.reverse->blocks.clear();
@@ -78,14 +93,15 @@ Function& Differentiator::createFunction(std::string name, Type type, const Func
                                               .location = origin.location,
                                               .parameters = type.parameters(),
                                               .results = type.results()});
-  origins[function] = &originOf(origin);
+  auto known = origins.find(&origin);
+  origins[function] = known == origins.end() ? Origin{&origin} : known->second;
   function->createEntry();
   return *function;
 }
 
 const Function& Differentiator::originOf(const Function& function) const {
   auto found = origins.find(&function);
-  return found == origins.end() ? function : *found->second;
+  return found == origins.end() ? function : *found->second.function;
 }
 
 void Differentiator::tidy(Function& function) {
@@ -173,16 +189,32 @@ bool Differentiator::canDifferentiate(const Inst& query) {
   return true;
 }
 
-void Differentiator::findSelfNesting() {
+void Differentiator::measureNesting() {
   for (const Component& component : componentsBottomUp(module.functions())) {
-    if (!component.isCycle) continue;
     std::unordered_set<const Function*> members(component.members.begin(), component.members.end());
+    unsigned nesting = 0;
     for (const Function* member : component.members)
       walk(*member, [&](const Inst& inst) {
-        if ((inst.op == Op::Jvp || inst.op == Op::Vjp) && members.contains(Call(inst).direct()))
-          selfNesting.insert(Call(inst).direct());
+        const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
+        if (!callee) return;
+        bool differentiates = inst.op == Op::Jvp || inst.op == Op::Vjp;
+        if (differentiates && members.contains(callee)) selfNesting.insert(callee);
+        nesting = std::max(nesting, nestings[callee] + differentiates);
       });
+    for (const Function* member : component.members) nestings[member] = nesting;
   }
+}
+
+void Differentiator::refuseOvergrown(const Function& original) const {
+  if (auto found = nestings.find(&originOf(original)); found != nestings.end() && found->second >= deepestNesting)
+    throw Obstacle({}, OperatorsNestTooDeeply, deepestNesting);
+  auto made = origins.find(&original);
+  if (made == origins.end() || made->second.order < lowestLimitedOrder) return;
+  unsigned order = made->second.order;
+  if (original.parameters.size() > mostHighParameters)
+    throw Obstacle({}, DerivativeGrowsTooLarge, order, mostHighParameters, "parameters");
+  if (!original.isDeclaration() && sizeOf(original.entry()) > mostHighInstructions)
+    throw Obstacle({}, DerivativeGrowsTooLarge, order, mostHighInstructions, "instructions");
 }
 
 std::string describe(const Function& function) {

@@ -73,18 +73,27 @@ private:
     auto operator<=>(const Key&) const = default;
   };
 
+  /// Of a generated function: the one of the source that it comes from, and how often that was differentiated.
+  struct Origin {
+    const Function* function;
+    unsigned order = 0;
+  };
+
   SplitVjp make(const Key& key, Type type, FunctionRef<void(SplitVjp)> build);
   std::string nameOf(const Key& key) const;
   void completeOperators(std::vector<Function*> pending);
   bool canDifferentiate(const Inst& query);
-  void findSelfNesting();
+  void measureNesting();
+  void refuseOvergrown(const Function& original) const;
 
   size_t sourceFunctionCount;
   size_t sourceWitnessCount;
   std::map<Key, SplitVjp> derivatives;
   std::vector<Key> history;
-  std::unordered_map<const Function*, const Function*> origins;
+  std::unordered_map<const Function*, Origin> origins;
   std::unordered_set<const Function*> selfNesting;
+  /// How many operators stand one inside the other in each function of the source, and in what it calls.
+  std::unordered_map<const Function*, unsigned> nestings;
   std::unordered_set<const Function*> settled;
   std::unordered_set<const Function*> complete;
 };
