@@ -324,10 +324,10 @@ FACTORIZATIONS = ["solve(spread(y, `r`, `r`) + Matrix<Double>.identity(`r`), spr
 def large_matrices(results: list[str], least: int, most: int, share: float) -> Feature:
     """Asks about matrices that are made from the function's value `y`. One input scalar keeps the oracle quick."""
     sides = "".join(f"`~{side}=range {least} {most}`" for side in "rkl")
-    queries = [(1.0, f"{sides}let `g` = {{ (p: Double) -> Double in\nlet y = `f`(p)\n"
-                     f"return survey({result}.flattened())\n}}\n"
-                     'show("large", gradient(at: `x`, of: `g`))\n'
-                     'show("large", gradient(at: `x`, using: .forward(chunk: 2), of: `g`))') for result in results]
+    # The function may print, and a chunked strategy may repeat that, so it stays outside the second query.
+    queries = [(1.0, f"{sides}let `g` = {{ (y: Double) -> Double in\nreturn survey({result}.flattened())\n}}\n"
+                     'show("large", gradient(at: `x`) { `g`(`f`($0)) })\n'
+                     'show("large", gradient(at: `f`(`x`), using: .forward(chunk: 2), of: `g`))') for result in results]
     return Feature(Grammar(support=["Large.talus"], closing=queries), share, input="Real")
 
 

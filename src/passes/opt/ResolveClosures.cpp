@@ -90,8 +90,9 @@ private:
   void expand(Function& function) {
     if (!expanded.insert(&function).second) return;
     auto shouldInline = [&](Function& callee, unsigned) {
-      if (!(callee.isTransparent || givesFunction(callee)) || mustStayWhole(callee) || !isStructured(callee))
-        return false;
+      // A closure must be known to be differentiated at all, which comes before the saving of `@recompute`.
+      bool isNeeded = givesFunction(callee) ? callee.rules.empty() : callee.isTransparent && !mustStayWhole(callee);
+      if (!isNeeded || !isStructured(callee)) return false;
       if (effects.isRecursive(specializer.original(callee))) return false;
       expand(callee);
       return true;
