@@ -222,7 +222,7 @@ class Generator:
     def place(self, scope: Scope, sort: str, is_assigned: bool) -> Node:
         whole = [v.name for v in scope.variables if v.sort == sort and v.is_mutable >= is_assigned]
         node_sort, part = "" if is_assigned else sort, None
-        parts = self.grammar.parts.get(sort)
+        parts = self.grammar.parts.get(sort, [])
         if parts and (not whole or self.random.random() < (0.55 if sort == "Real" else 0.3)):
             mark, inner = "!" if is_assigned else "@", scope._replace(fuel=min(scope.fuel, 1))
             part = self.first_available(

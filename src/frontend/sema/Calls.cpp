@@ -221,6 +221,8 @@ void BodyChecker::precheck(Operand& operand, const Type* hint) {
 
 void BodyChecker::applyHint(const Type* result, const Type* expected) {
   if (!expected || !result->hasVariable || solver.isUnknown(expected)) return;
+  // A tangent that is not yet known may be the optional itself, or only what goes into it.
+  if (solver.head(result)->is(TypeKind::Tangent) && solver.head(expected)->isOptional()) return;
   if (!solver.tryUnify(result, expected) && solver.head(expected)->isOptional())
     solver.tryUnify(result, withoutOptional(expected));
 }

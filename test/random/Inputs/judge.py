@@ -3,7 +3,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from compare import Checker
 from program import Program
 from tree import Case, Function, Node
