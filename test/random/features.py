@@ -320,6 +320,16 @@ FACTORIZATIONS = ["solve(spread(y, `r`, `r`) + Matrix<Double>.identity(`r`), spr
                   "solveTriangular(spread(y, `r`, `r`) + Matrix<Double>.identity(`r`), spread(-y, `r`, 2))",
                   "logDeterminant(spread(y, `r`, `r`) + Matrix<Double>.identity(`r`))"]
 
+SHARING = Grammar(
+    support=["Sharing.talus"],
+    expressions={
+        "Real": [
+            (6, "`~g=@Grid`couple(`g`[`Index`], `g`[`Index`], depth: `range 0 2`)"),
+            (3, "`~v=@Vector`couple(`v`, `v`, depth: `range 0 2`)"),
+            (6, "`~r=@Real`pullback(at: `r`) { `nested``fn a:Real` sin(`a`) }(tanh(`r`))")]},
+    statements=[(4, "let `g` = (0..<n).map { `each``fn i:Index` sin(`@Vector` + Double(`i`)) }\n"
+                    "`!Real` += (0..<n).map { couple(`g`[$0], `g`[$0 * $0 % n], depth: 1) }.mean()")])
+
 
 def large_matrices(results: list[str], least: int, most: int, share: float) -> Feature:
     """Asks about matrices that are made from the function's value `y`. One input scalar keeps the oracle quick."""
@@ -341,6 +351,7 @@ FEATURES = {
     "library": Feature(LIBRARY, share=0.2),
     "control": Feature(CONTROL, share=0.2),
     "operators": Feature(OPERATORS, highest_order=3),
+    "sharing": Feature(SHARING, share=0.08),
     "tiled-products": large_matrices(PRODUCTS, 1, 40, share=0.02),
     "blas": large_matrices(PRODUCTS, 128, 140, share=0.002),
     "lapack": large_matrices(FACTORIZATIONS, 60, 70, share=0.005),
