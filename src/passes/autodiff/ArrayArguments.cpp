@@ -47,10 +47,9 @@ public:
   void visit(Block& block) {
     for (Value* argument : block.arguments) depths[argument] = loops.size();
     for (Inst* inst : std::exchange(block.insts, {})) {
-      bool isLoop = inst->op == Op::For || inst->op == Op::While;
-      if (isLoop) loops.push_back({&block});
+      if (isLoop(*inst)) loops.push_back({&block});
       for (const Region& region : inst->regions) visit(*region.front());
-      if (isLoop) loops.pop_back();
+      if (isLoop(*inst)) loops.pop_back();
       if (inst->op == Op::Apply && !loops.empty() && activity.isActive(*inst) && !localCallee(*inst)) visitCall(*inst);
       for (Value* result : inst->results) depths[result] = loops.size();
       block.insts.push_back(inst);

@@ -11,6 +11,7 @@
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/Series.h"
 #include "passes/autodiff/Slopes.h"
+#include "passes/opt/Rewriting.h"
 
 namespace talus::autodiff {
 namespace {
@@ -34,8 +35,7 @@ public:
   void clone(Builder& builder, const Inst& inst) override {
     builder.location = inst.location;
     if (inst.op == Op::WithRule) map(inst.results, mapped(RuleUse(inst).values));
-    bool isLoop = inst.op == Op::For || inst.op == Op::While;
-    if (isLoop && !activity.activeAmong(Loop(inst).carried).empty()) return transformLoop(builder, inst);
+    if (isLoop(inst) && !activity.activeAmong(Loop(inst).carried).empty()) return transformLoop(builder, inst);
     if (activity.isActive(inst)) return transform(builder, inst);
     if (inst.op != Op::WithRule) Cloner::clone(builder, inst);
   }

@@ -109,13 +109,14 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
     if (needsExpanding) {
       function = copyWith(expander, *function);
       differentiator.tidy(*function);
-    } else if (mode != DerivativeKind::Vjp || !mergeRepeatedArrays(differentiator, *function, activity)) {
-      Values aliases =
-          mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);
-      if (aliases.empty()) return {std::move(function), std::move(activity)};
-      Activity widened(*function, selection.parameters, selection.results, differentiator.dependences, aliases);
-      return {std::move(function), std::move(widened)};
+      continue;
     }
+    if (mode == DerivativeKind::Vjp && mergeRepeatedArrays(differentiator, *function, activity)) continue;
+    Values aliases =
+        mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);
+    if (aliases.empty()) return {std::move(function), std::move(activity)};
+    Activity widened(*function, selection.parameters, selection.results, differentiator.dependences, aliases);
+    return {std::move(function), std::move(widened)};
   }
 }
 
