@@ -19,12 +19,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # talus finds this folder from its own place, in the build folder and in an installed tree alike.
 set(TALUS_LIBRARY_FOLDER ${PROJECT_BINARY_DIR}/lib/talus)
 add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
-include_directories(src)
+include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Sanitizers.cmake)
 
-# A library made of every source file under the current folder.
+# A library made of every source file under the current folder, but for the `main` files in tools/.
 function(talus_component name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/tools/[^/]+$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
   # Parsing these is over a third of a release build. A compiler cache does better without them.
@@ -34,8 +35,8 @@ function(talus_component name)
   endif()
 endfunction()
 
-foreach(folder src/support src/ir src/frontend src/passes src/serialization src/runtime src/codegen src/driver
-               src/tools stdlib python test)
+foreach(folder support ir frontend passes serialization runtime backend/interpreter backend/codegen driver driver/tools
+               stdlib python test)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Packaging.cmake)

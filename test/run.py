@@ -61,7 +61,7 @@ def main() -> int:
                 print("FAIL sanitizer:", text)
                 failed += 1
         if not arguments.paths and arguments.filter == ".":
-            faults = coverage_faults(TESTS.parent / "src", log)
+            faults = coverage_faults(TESTS.parent, log)
             for fault in faults:
                 print("FAIL diagnostic coverage:", fault)
             passed, failed = passed + (not faults), failed + bool(faults)

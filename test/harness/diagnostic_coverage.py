@@ -3,14 +3,15 @@ import re
 from pathlib import Path
 
 DECLARATION = re.compile(r"^\s*TALUS_DIAGNOSTIC\(\s*(\w+)\s*,", re.M)
+COMPILER_FOLDERS = ("support", "ir", "frontend", "passes", "serialization", "backend", "driver")
 
 
-def coverage_faults(sources: Path, log: Path) -> list[str]:
+def coverage_faults(root: Path, log: Path) -> list[str]:
     """`log` holds the name of each diagnostic that was reported, one on a line."""
     provoked = set(log.read_text().split())
     declared: dict[str, Path] = {}
     faults = []
-    for file in sorted(sources.rglob("*")):
+    for file in sorted(file for folder in COMPILER_FOLDERS for file in (root / folder).rglob("*")):
         if file.suffix not in (".cpp", ".h", ".def"):
             continue
         for name in DECLARATION.findall(file.read_text()):

@@ -1,0 +1,114 @@
+#include "backend/codegen/Analyses.h"
+
+#include "ir/Views.h"
+
+#include <utility>
+
+namespace talus::codegen {
+namespace {
+
+using Edges = std::unordered_map<const Function*, std::vector<const Function*>>;
+
+/// Removes the functions that no edge of the remaining ones reaches, until there are none.
+void peelUnreached(std::unordered_set<const Function*>& remaining, Edges& edges) {
+  std::unordered_map<const Function*, size_t> incoming;
+  for (const Function* function : remaining)
+    for (const Function* target : edges[function]) ++incoming[target];
+  std::vector<const Function*> unreached;
+  for (const Function* function : remaining)
+    if (incoming[function] == 0) unreached.push_back(function);
+  while (!unreached.empty()) {
+    const Function* function = unreached.back();
+    unreached.pop_back();
+    if (!remaining.erase(function)) continue;
+    for (const Function* target : edges[function])
+      if (--incoming[target] == 0) unreached.push_back(target);
+  }
+}
+
+} // namespace
+
+std::unordered_set<const Function*> findRecursiveFunctions(const Module& module) {
+  Edges callees;
+  Edges callers;
+  for (const Function* function : module.functions())
+    walk(*function, [&](const Inst& inst) {
+      if (inst.op != Op::FunctionRef) return;
+      callees[function].push_back(inst.attributes.function);
+      callers[inst.attributes.function].push_back(function);
+    });
+  std::unordered_set<const Function*> remaining(module.functions().begin(), module.functions().end());
+  peelUnreached(remaining, callees);
+  peelUnreached(remaining, callers);
+  return remaining;
+}
+
+std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module) {
+  constexpr size_t mostOptimizedPieces = 40;
+  std::unordered_set<const Function*> pieces;
+  for (const Function* function : module.functions()) {
+    if (!function->neverInline || !function->sourceName.empty() || function->isDeclaration()) continue;
+    bool hasLoop = false;
+    walk(*function, [&](const Inst& inst) { hasLoop |= inst.op == Op::For || inst.op == Op::While; });
+    if (!hasLoop) pieces.insert(function);
+  }
+  if (pieces.size() <= mostOptimizedPieces) pieces.clear();
+  return pieces;
+}
+
+ArrayFamilies::ArrayFamilies(const Inst& loop) {
+  joinLoop(loop);
+  walk(loop.body(), [&](const Inst& inst) { visit(inst); });
+  walk(loop.body(), [&](const Inst& inst) {
+    if (inst.op == Op::Update || inst.op == Op::Take || inst.op == Op::ArrayAppend)
+      written.emplace(familyOf(inst.operands[0]), written.size());
+  });
+}
+
+size_t ArrayFamilies::writtenIndexOf(const Value* array) {
+  auto found = written.find(familyOf(array));
+  return found == written.end() ? written.size() : found->second;
+}
+
+void ArrayFamilies::visit(const Inst& inst) {
+  if (inst.op == Op::For || inst.op == Op::While) return joinLoop(inst);
+  if (inst.op == Op::If) {
+    for (Value* result : inst.results)
+      for (size_t arm : {0, 1}) join(result, inst.body(arm).terminator().operands[result->index]);
+    return;
+  }
+  if (inst.op == Op::Yield) return;
+  // Memory may pass from what it consumes or lends to any result, and through calls to and from the arena.
+  Values involved = inst.results;
+  for (size_t i = 0; i < inst.operands.size(); ++i)
+    if (consumesOperand(inst, i) || isBorrowedResult(inst, 0)) involved.push_back(inst.operands[i]);
+  std::erase_if(involved, [](const Value* value) { return value->type.isTrivial(); });
+  bool reachesArena = inst.op == Op::TapeStore || inst.op == Op::TapeLoad || inst.op == Op::GlobalSet ||
+                      inst.op == Op::GlobalGet || isCall(inst.op);
+  for (const Value* value : involved) join(value, reachesArena ? nullptr : involved.front());
+}
+
+void ArrayFamilies::joinLoop(const Inst& inst) {
+  Loop loop(inst);
+  for (size_t i = 0; i < loop.carried.size(); ++i) {
+    join(loop.carried[i], loop.initial[i]);
+    join(loop.carried[i], loop.next[i]);
+    join(loop.carried[i], inst.results[i]);
+  }
+}
+
+void ArrayFamilies::join(const Value* first, const Value* second) {
+  if (first->type.isTrivial()) return;
+  first = familyOf(first);
+  second = familyOf(second);
+  if (first != second) parents[first] = second;
+}
+
+const Value* ArrayFamilies::familyOf(const Value* value) {
+  const Value* root = value;
+  for (auto parent = parents.find(root); parent != parents.end(); parent = parents.find(root)) root = parent->second;
+  while (value != root) value = std::exchange(parents[value], root);
+  return root;
+}
+
+} // namespace talus::codegen

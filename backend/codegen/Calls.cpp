@@ -1,0 +1,193 @@
+// Calls in each convention, closures, and calls on threads.
+#include "backend/codegen/CodeBuilder.h"
+#include "runtime/Abi.h"
+#include "support/Diagnostics.h"
+
+#include <llvm/IR/Module.h>
+
+namespace talus::codegen {
+namespace {
+
+using runtime::ContextHeader;
+using runtime::ThreadHeader;
+
+std::vector<Type> typesOf(llvm::ArrayRef<TypedParts> values) {
+  std::vector<Type> types;
+  for (const TypedParts& value : values) types.push_back(value.type);
+  return types;
+}
+
+/// The arguments of a function that only passes them on.
+std::vector<TypedParts> forwarded(CodeBuilder& code, Type function, PartsRef parts) {
+  std::vector<Type> types;
+  for (const Parameter& parameter : function.parameters()) types.push_back(parameter.type);
+  std::vector<TypedParts> arguments = code.split(parts, types);
+  for (size_t i = 0; i < types.size(); ++i) arguments[i].isOwned = function.parameters()[i].owned;
+  return arguments;
+}
+
+/// What other code needs to make a call later: the values, and then the callee unless it is known.
+std::vector<TypedParts> withCallee(llvm::ArrayRef<TypedParts> values, const CodeBuilder::Callee& callee) {
+  std::vector<TypedParts> all = values;
+  if (!callee.known) all.push_back(callee.value);
+  return all;
+}
+
+CodeBuilder::Callee takeCallee(std::vector<TypedParts>& values, CodeBuilder::Callee callee) {
+  if (callee.known) return callee;
+  callee.value = values.back();
+  values.pop_back();
+  return callee;
+}
+
+std::string nameOf(const CodeBuilder::Callee& callee) {
+  return callee.known ? callee.known->name : callee.value.type.str();
+}
+
+bool isForeign(const Function& function) {
+  return function.convention != Convention::Talus && function.isDeclaration();
+}
+
+} // namespace
+
+void CodeBuilder::checkStack() {
+  llvm::Value* frame = CreateIntrinsic(llvm::Intrinsic::addressofreturnaddress, {unit.pointerType}, {});
+  llvm::Value* limit = loadFromThread(offsetof(ThreadHeader, stackLimit), unit.pointerType);
+  stopUnless(CreateICmpUGE(frame, limit), [&] { callRoutine(Routine::StopStack, {site(), thread}); });
+}
+
+Parts CodeBuilder::call(const Callee& callee, llvm::ArrayRef<TypedParts> given) {
+  const std::vector<Parameter>& parameters = callee.value.type.parameters();
+  std::vector<TypedParts> arguments = given;
+  for (auto [argument, parameter] : llvm::zip_equal(arguments, parameters))
+    if (parameter.owned && !argument.isOwned) argument.parts = copy(argument.type, argument.parts);
+  Parts results;
+  if (!callee.known || !isForeign(*callee.known))
+    results = callTalus(callee, joined(arguments));
+  else if (callee.known->convention == Convention::C)
+    results = callC(*callee.known, joined(arguments));
+  else
+    results = callRuntime(*callee.known, arguments);
+  for (auto [argument, parameter] : llvm::zip_equal(arguments, parameters))
+    if (argument.isOwned && !parameter.owned) destroy(argument.type, argument.parts);
+  return results;
+}
+
+Parts CodeBuilder::callTalus(const Callee& callee, Parts arguments) {
+  if (!callee.known || unit.recursiveFunctions.contains(callee.known)) checkStack();
+  Type type = callee.value.type;
+  if (type.functionKind() != FunctionKind::Thin) arguments.push_back(callee.value.parts[ClosurePart::Context]);
+  arguments.append({thread, site()});
+  llvm::Value* code = callee.known ? unit.codeOf(*callee.known) : callee.value.parts[Code];
+  llvm::CallInst* call = CreateCall(unit.signatureOf(type), code, arguments);
+  call->setDoesNotThrow();
+  if (!callee.known) call->setTailCallKind(llvm::CallInst::TCK_NoTail);
+  if (call->getType()->isVoidTy()) return {};
+  if (!call->getType()->isStructTy()) return {call};
+  Parts results;
+  for (unsigned i = 0; i < call->getType()->getStructNumElements(); ++i) results.push_back(CreateExtractValue(call, i));
+  return results;
+}
+
+Parts CodeBuilder::callC(const Function& callee, PartsRef arguments) {
+  llvm::FunctionType* own = unit.signatureOf(callee.type());
+  if (own->getReturnType()->isStructTy()) internalError("the C function " + callee.name + " has several results");
+  auto* signature = llvm::FunctionType::get(own->getReturnType(), own->params().take_front(arguments.size()), false);
+  llvm::CallInst* call = CreateCall(unit.output.getOrInsertFunction(callee.name, signature), arguments);
+  call->setDoesNotThrow();
+  for (unsigned i = 0; i < arguments.size(); ++i)
+    if (arguments[i]->getType()->isIntegerTy(1)) call->addParamAttr(i, llvm::Attribute::ZExt);
+  return call->getType()->isVoidTy() ? Parts() : Parts{call};
+}
+
+Parts CodeBuilder::callRuntime(const Function& callee, llvm::ArrayRef<TypedParts> arguments) {
+  std::vector<Type> types = typesOf(arguments);
+  types.insert(types.end(), callee.results.begin(), callee.results.end());
+  const Layout& layout = unit.layouts.of(Type::tuple(types));
+  llvm::Value* frame = stackRoom(layout.size);
+  CreateLifetimeStart(frame);
+  Parts addresses;
+  for (const Layout::Field& field : layout.fields) addresses.push_back(offsetBy(frame, field.offset));
+  for (size_t i = 0; i < arguments.size(); ++i) store(types[i], arguments[i].parts, addresses[i]);
+  storeInThread(offsetof(ThreadHeader, site), site());
+  auto* signature =
+      llvm::FunctionType::get(unit.voidType, std::vector<llvm::Type*>(types.size(), unit.pointerType), false);
+  CreateCall(unit.output.getOrInsertFunction(callee.name, signature), addresses)->setDoesNotThrow();
+  Parts results;
+  for (size_t i = arguments.size(); i < types.size(); ++i) results.append(load(types[i], addresses[i]));
+  CreateLifetimeEnd(frame);
+  return results;
+}
+
+llvm::Function* CodeBuilder::addressOf(const Function& callee) {
+  if (!isForeign(callee)) return unit.codeOf(callee);
+  llvm::FunctionType* signature = unit.signatureOf(callee.type());
+  return unit.helper("$adapt." + callee.name, signature->getReturnType(), signature->params().drop_back(2), true,
+                     [&](CodeBuilder& code, PartsRef parts) {
+                       code.returnParts(code.call({{callee.type()}, &callee}, forwarded(code, callee.type(), parts)));
+                     });
+}
+
+llvm::Function* CodeBuilder::closureCode(Type closure, const Callee& callee, Type captured) {
+  auto define = [&](CodeBuilder& code, PartsRef parts) {
+    std::vector<TypedParts> arguments = forwarded(code, closure, parts);
+    if (!captured.fields().empty()) {
+      Parts stored = code.load(captured, code.offsetBy(parts.back(), sizeof(ContextHeader)));
+      llvm::append_range(arguments, code.split(stored, captured.fields()));
+    }
+    Callee target = takeCallee(arguments, callee);
+    code.returnParts(code.call(target, arguments));
+  };
+  llvm::FunctionType* signature = unit.signatureOf(closure);
+  return unit.helper("$closure." + nameOf(callee) + "." + closure.str(), signature->getReturnType(),
+                     signature->params().drop_back(2), true, define);
+}
+
+Parts CodeBuilder::makeClosure(Type closure, const Callee& callee, llvm::ArrayRef<TypedParts> captures) {
+  std::vector<TypedParts> stored = withCallee(captures, callee);
+  Type captured = Type::tuple(typesOf(stored));
+  llvm::Function* entry = closureCode(closure, callee, captured);
+  if (stored.empty()) return {entry, llvm::ConstantPointerNull::get(unit.pointerType)};
+
+  uint64_t size = sizeof(ContextHeader) + unit.layouts.of(captured).size;
+  llvm::Value* context = callRoutine(Routine::Allocate, {word(1), getInt64(size), thread, site()});
+  CreateStore(word(1), context);
+  CreateStore(contextDestroyerOf(captured), offsetBy(context, offsetof(ContextHeader, destroy)));
+  store(captured, joined(stored), offsetBy(context, sizeof(ContextHeader)));
+  return {entry, context};
+}
+
+std::vector<Parts> CodeBuilder::parallelMap(const Callee& callee, llvm::Value* count,
+                                            llvm::ArrayRef<TypedParts> arguments) {
+  count = notNegative(count);
+  const std::vector<Type>& resultTypes = callee.value.type.results();
+  std::vector<Parts> arrays;
+  std::vector<TypedParts> shared = withCallee(arguments, callee);
+  size_t inputCount = shared.size();
+  for (Type result : resultTypes) {
+    arrays.push_back({allocate(result, count), count, count});
+    shared.push_back({Type::array(result), arrays.back()});
+  }
+  Type frameType = Type::tuple(typesOf(shared));
+  auto define = [&](CodeBuilder& code, PartsRef parameters) {
+    std::vector<TypedParts> inputs = code.split(code.load(frameType, parameters[0]), frameType.fields());
+    std::vector<TypedParts> outputs = llvm::ArrayRef(inputs).drop_front(inputCount);
+    inputs.resize(inputCount);
+    Callee target = takeCallee(inputs, callee);
+    code.forEach(parameters[1], parameters[2], [&](llvm::Value* index) {
+      inputs.insert(inputs.begin(), {Type::integer(), {index}});
+      std::vector<TypedParts> results = code.split(code.call(target, inputs), resultTypes);
+      for (auto [result, output] : llvm::zip_equal(results, outputs))
+        code.store(result.type, result.parts, code.elementAddress(result.type, output.parts[Data], index));
+    });
+  };
+  llvm::Function* body = unit.helper("$parallel." + nameOf(callee), unit.voidType,
+                                     {unit.pointerType, unit.wordType, unit.wordType}, true, define);
+  llvm::Value* frame = stackRoom(unit.layouts.of(frameType).size);
+  store(frameType, joined(shared), frame);
+  checkStack();
+  callRoutine(Routine::ParallelFor, {body, frame, count, thread, site()});
+  return arrays;
+}
+
+} // namespace talus::codegen

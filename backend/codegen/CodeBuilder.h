@@ -1,0 +1,111 @@
+// Emits the operations on values that TIL functions and generated helpers both need.
+#pragma once
+
+#include "backend/codegen/Unit.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace talus::codegen {
+
+/// What is known of the memory that a load or store touches.
+struct Aliasing {
+  /// In place of the tags of the slots.
+  llvm::MDNode* tag = nullptr;
+  llvm::MDNode* scopes = nullptr;
+  llvm::MDNode* otherScopes = nullptr;
+};
+
+struct TypedParts {
+  Type type;
+  Parts parts;
+  /// As an argument: whether the call must consume or destroy it.
+  bool isOwned = false;
+};
+
+class CodeBuilder : public llvm::IRBuilder<> {
+public:
+  /// Starts the body of a function whose last parameters are the thread and, if `takesSite`, the site.
+  CodeBuilder(Unit& unit, llvm::Function& function, bool takesSite = true);
+
+  Unit& unit;
+  llvm::Function& function;
+  llvm::Value* thread = nullptr;
+
+  /// Sets the line that is blamed for whatever stops next. With no location, it is the caller's.
+  void setSite(Location location) { blamed = location; }
+  llvm::Value* site();
+
+  llvm::ConstantInt* word(int64_t number) { return llvm::ConstantInt::getSigned(unit.wordType, number); }
+  llvm::Value* notNegative(llvm::Value* number);
+  llvm::Value* callRoutine(Routine routine, PartsRef arguments) { return CreateCall(unit.routine(routine), arguments); }
+  /// The function's arguments before the thread.
+  Parts arguments() const;
+  /// Cuts a run of parts into values of these types.
+  std::vector<TypedParts> split(PartsRef parts, const std::vector<Type>& types);
+
+  // Control flow (CodeBuilder.cpp)
+  llvm::BasicBlock* createBlock(const char* name);
+  /// Continues in a block from `createBlock`, which is placed after all others.
+  void enter(llvm::BasicBlock* block);
+  void when(llvm::Value* condition, FunctionRef<void()> body);
+  /// Gives `usual`, unless `isRare` holds, and then what `rare` gives.
+  Parts unlessRarely(llvm::Value* isRare, PartsRef usual, FunctionRef<Parts()> rare);
+  void forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void(llvm::Value* index)> body);
+  void forbidUnrolling(llvm::BasicBlock& latch);
+  /// `stop` emits a call that does not return.
+  void stopUnless(llvm::Value* condition, FunctionRef<void()> stop);
+  void check(llvm::Value* condition, std::string_view message, llvm::ArrayRef<TypedParts> details = {});
+  void returnParts(PartsRef parts);
+
+  // Memory (CodeBuilder.cpp)
+  llvm::Value* stackRoom(uint64_t size);
+  llvm::Value* offsetBy(llvm::Value* address, uint64_t bytes);
+  llvm::Value* elementAddress(Type element, llvm::Value* data, llvm::Value* index);
+  Parts load(Type type, llvm::Value* address, const Aliasing& aliasing = {});
+  void store(Type type, PartsRef parts, llvm::Value* address, const Aliasing& aliasing = {});
+  /// A field of `runtime::ThreadHeader`.
+  llvm::Value* loadFromThread(size_t offset, llvm::Type* type);
+  void storeInThread(size_t offset, llvm::Value* value);
+  Parts defaultOf(Type type);
+
+  // Ownership (Lifetime.cpp)
+  llvm::Value* allocate(Type element, llvm::Value* count);
+  Parts copy(Type type, PartsRef parts);
+  void destroy(Type type, PartsRef parts);
+  void destroyAt(Type type, llvm::Value* address, const Aliasing& aliasing = {});
+  /// A `runtime::Destroyer`.
+  llvm::Function* destroyerOf(Type type);
+
+  // Calls (Calls.cpp). Each copies or destroys arguments as the callee's parameters require.
+  struct Callee {
+    TypedParts value;
+    /// Null if the code is known only at run time.
+    const Function* known = nullptr;
+  };
+  Parts call(const Callee& callee, llvm::ArrayRef<TypedParts> arguments);
+  /// The function as a thin value.
+  llvm::Function* addressOf(const Function& callee);
+  /// Consumes the callee and the captures.
+  Parts makeClosure(Type closure, const Callee& callee, llvm::ArrayRef<TypedParts> captures);
+  std::vector<Parts> parallelMap(const Callee& callee, llvm::Value* count, llvm::ArrayRef<TypedParts> arguments);
+
+private:
+  void annotate(llvm::Instruction* access, const Slot& slot, const Aliasing& aliasing);
+  llvm::Value* copyElements(Type element, llvm::Value* data, llvm::Value* count);
+  void destroyElements(Type element, llvm::Value* data, llvm::Value* count);
+  void releaseContext(llvm::Value* context);
+  llvm::Function* contextDestroyerOf(Type captured);
+  void checkStack();
+  Parts callTalus(const Callee& callee, Parts arguments);
+  Parts callC(const Function& callee, PartsRef arguments);
+  Parts callRuntime(const Function& callee, llvm::ArrayRef<TypedParts> arguments);
+  llvm::Function* closureCode(Type closure, const Callee& callee, Type captured);
+
+  unsigned hiddenCount;
+  llvm::Value* callerSite = nullptr;
+  Location blamed;
+};
+
+Parts joined(llvm::ArrayRef<TypedParts> values);
+
+} // namespace talus::codegen

@@ -1,0 +1,78 @@
+// Emits the body of one TIL function.
+#pragma once
+
+#include "backend/codegen/Analyses.h"
+#include "backend/codegen/CodeBuilder.h"
+
+namespace talus::codegen {
+
+class DebugInfo;
+
+class FunctionEmitter {
+public:
+  /// `debugInfo` may be null.
+  FunctionEmitter(Unit& unit, const Function& source, DebugInfo* debugInfo);
+  void emit();
+
+private:
+  // Values and control flow (FunctionEmitter.cpp)
+  const Parts& partsOf(const Value* value);
+  llvm::Value* scalar(const Value* value) { return partsOf(value).front(); }
+  Parts partsOf(ValueSpan list);
+  std::vector<TypedParts> typed(ValueSpan list);
+  void define(const Value* value, Parts parts);
+  void define(ValueSpan list, PartsRef parts);
+  void locate(Location location);
+  /// Gives the parts of the terminator's operands.
+  Parts emitBlock(const Block& block);
+  void emitInst(const Inst& inst);
+  void emitCheckingNan(const Inst& inst);
+  Parts constant(const Inst& inst);
+  void emitSelect(const Inst& inst);
+  void emitCheck(const Inst& inst);
+  void emitCheckIndex(const Inst& inst);
+  void emitIf(const Inst& inst);
+  void emitLoop(const Inst& inst);
+  CodeBuilder::Callee calleeOf(const Value* value);
+  void emitApply(const Inst& inst);
+  void emitParallelMap(const Inst& inst);
+  void emitWitnessFunction(const Inst& inst);
+
+  // Arrays, globals and the tape (Storage.cpp)
+  /// The place of an `extract`, `take` or `update`: in memory, or else among the parts of the base.
+  struct Place {
+    Type type;
+    llvm::Value* address = nullptr;
+    size_t firstPart = 0;
+  };
+  Place placeOf(const Inst& inst);
+  void emitAccess(const Inst& inst);
+  void emitArrayLiteral(const Inst& inst);
+  void emitArrayRepeat(const Inst& inst);
+  void emitArrayAllocate(const Inst& inst);
+  void emitArrayAppend(const Inst& inst);
+  void emitArrayDropLast(const Inst& inst);
+  void emitMatrixProduct(const Inst& inst);
+  void emitGlobalGet(const Inst& inst);
+  void emitGlobalSet(const Inst& inst);
+  void emitTapeAllocate(const Inst& inst);
+  void emitTapeAccess(const Inst& inst);
+  void clear(Type element, llvm::Value* data, llvm::Value* count);
+
+  /// Tells LLVM, for one run of a loop, that each array which it changes overlaps no other.
+  struct LoopScopes {
+    ArrayFamilies families;
+    std::vector<llvm::Metadata*> scopes;
+  };
+  void beginScopes(const Inst& loop);
+  Aliasing aliasingOf(const Value* array);
+
+  Unit& unit;
+  const Function& source;
+  DebugInfo* debugInfo;
+  CodeBuilder code;
+  std::vector<Parts> values;
+  std::vector<LoopScopes> loops;
+};
+
+} // namespace talus::codegen

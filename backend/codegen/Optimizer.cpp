@@ -1,0 +1,111 @@
+#include "backend/codegen/Optimizer.h"
+
+#include "backend/codegen/StackArrays.h"
+#include "support/Format.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/StandardInstrumentations.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <map>
+
+namespace talus::codegen {
+namespace {
+
+void registerVectorMath(llvm::TargetLibraryInfoImpl& library, const Target& target) {
+  std::vector<llvm::VecDesc> descriptions;
+  for (const VectorRoutine& routine : target.vectorMath) {
+    std::string shape = format("_ZGV_LLVM_N{}{}", routine.width, std::string(arity(routine.function), 'v'));
+    std::string intrinsic = format("llvm.{}.{}", spelling(routine.function), routine.isSingle ? "f32" : "f64");
+    for (const std::string& name : {routine.scalarName, intrinsic})
+      descriptions.emplace_back(intern(name), routine.vectorName, llvm::ElementCount::getFixed(routine.width), false,
+                                intern(shape));
+  }
+  library.addVectorizableFunctions(descriptions);
+}
+
+/// The fast instruction selector gives up on a whole block that returns several values.
+void isolateReturn(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) {
+    llvm::Instruction* first = llvm::dyn_cast<llvm::ReturnInst>(block.getTerminator());
+    if (!first) continue;
+    while (llvm::isa_and_nonnull<llvm::InsertValueInst>(first->getPrevNode())) first = first->getPrevNode();
+    block.splitBasicBlock(first);
+    return;
+  }
+}
+
+/// TIL's own passes have simplified the code already, so one without loops needs only these, and each of them again
+/// only if it has changed.
+class StraightCodeFilter {
+public:
+  bool shouldRun(llvm::StringRef pass, const llvm::Any& unit) {
+    const auto* const* function = llvm::any_cast<const llvm::Function*>(&unit);
+    if (!function || !pass.ends_with("Pass")) return true;
+    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
+    llvm::FindFunctionBackedges(**function, backEdges);
+    if (!backEdges.empty() || isRecursive(**function)) return true;
+    if (!llvm::is_contained({"SROAPass", "EarlyCSEPass", "InstCombinePass", "SimplifyCFGPass"}, pass)) return false;
+    unsigned size = (*function)->getInstructionCount();
+    return std::exchange(sizes[{*function, pass.str()}], size) != size;
+  }
+
+private:
+  static bool isRecursive(const llvm::Function& function) { return function.hasFnAttribute("disable-tail-calls"); }
+
+  std::map<std::pair<const llvm::Function*, std::string>, unsigned> sizes;
+};
+
+} // namespace
+
+void tuneLlvm() {
+  std::vector<const char*> arguments = {
+      "talus",
+      // Sums that must keep their order still vectorize: the terms side by side, and then the additions in turn.
+      "-force-ordered-reductions",
+      // More copies of a body are no faster, and their long chains of sums can take strength reduction many seconds.
+      "-unroll-full-max-count=16",
+      "-unroll-max-count=4",
+      // Processors reorder instructions themselves, so scheduling them a second time only slows the build.
+      "-disable-post-ra",
+  };
+  llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "", &llvm::errs(),
+                                    "TALUS_LLVM_OPTIONS");
+}
+
+void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Target& target) {
+  for (llvm::Function& function : module)
+    if (function.hasOptNone()) isolateReturn(function);
+  llvm::TargetLibraryInfoImpl library(machine.getTargetTriple());
+  registerVectorMath(library, target);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
+
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  // Without this, the passes would run on `optnone` functions too.
+  llvm::PassInstrumentationCallbacks callbacks;
+  llvm::OptNoneInstrumentation skipper(/*DebugLogging=*/false);
+  skipper.registerCallbacks(callbacks);
+  StraightCodeFilter filter;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [&](llvm::StringRef pass, const llvm::Any& unit) { return filter.shouldRun(pass, unit); });
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.registerPeepholeEPCallback([](llvm::FunctionPassManager& passes, auto) { passes.addPass(StackArrays()); });
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+}
+
+} // namespace talus::codegen

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "backend/codegen/Unit.h"
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace talus::codegen {
+
+/// Sets those of LLVM's global options that have no other interface. Call it once.
+void tuneLlvm();
+
+/// Runs LLVM's -O3 pipeline.
+void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Target& target);
+
+} // namespace talus::codegen

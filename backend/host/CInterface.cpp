@@ -1,0 +1,188 @@
+#include "backend/host/CInterface.h"
+
+#include "backend/host/CTypes.h"
+#include "serialization/ModuleFile.h"
+
+#include <algorithm>
+#include <set>
+
+namespace talus::host {
+namespace {
+
+/// Hands out names that differ from all before them.
+class Names {
+public:
+  std::string claim(const std::string& wanted) {
+    std::string name = wanted;
+    for (int number = 2; !taken.insert(name).second; ++number) name = format("{}_{}", wanted, number);
+    return name;
+  }
+
+private:
+  std::set<std::string> taken;
+};
+
+/// What the witnesses for one set of parameters allow.
+struct Derivatives {
+  Indices wrt;
+  bool hasForward = false;
+  bool hasReverse = false;
+  bool hasSecondOrder = false;
+};
+
+/// The widest set first.
+std::vector<Derivatives> derivativesOf(const std::vector<Witness>& witnesses) {
+  std::vector<Derivatives> sets;
+  for (const Witness& witness : witnesses) {
+    auto set = std::ranges::find(sets, witness.parameters, &Derivatives::wrt);
+    if (set == sets.end()) set = sets.insert(set, {witness.parameters});
+    set->hasForward |= witness.order == 1 && witness.missing != DerivativeKind::Jvp;
+    set->hasReverse |= witness.order == 1 && witness.missing != DerivativeKind::Vjp;
+    set->hasSecondOrder |= witness.order == 2 && witness.missing == DerivativeKind::Original;
+  }
+  std::ranges::sort(sets, {}, [](const Derivatives& set) { return std::pair(-std::ssize(set.wrt), set.wrt); });
+  return sets;
+}
+
+std::vector<EntryKind> kindsFor(const Derivatives& set, Type result) {
+  std::vector<EntryKind> kinds;
+  if (set.hasReverse && result.isFloat()) kinds.push_back(EntryKind::Gradient);
+  if (set.hasForward) kinds.push_back(EntryKind::Jvp);
+  if (set.hasReverse) kinds.push_back(EntryKind::Vjp);
+  if (set.hasForward && set.hasReverse) kinds.push_back(EntryKind::Jacobian);
+  if (set.hasSecondOrder && result.isFloat()) kinds.insert(kinds.end(), {EntryKind::Hessian, EntryKind::Hvp});
+  return kinds;
+}
+
+void addTangents(std::vector<Port>& ports, std::string_view prefix, const Entry& value, const Indices& wrt) {
+  for (int index : wrt)
+    ports.push_back({std::string(prefix) + value.inputs[index].name, value.inputs[index].type.tangent()});
+}
+
+Entry derivativeEntry(EntryKind kind, const Entry& value, const Indices& wrt, Type result) {
+  Entry entry{kind, "", wrt, value.inputs, {}};
+  Type matrix = Type::nominal("Core.Matrix", {Type::f64()});
+  if (kind == EntryKind::Jvp || kind == EntryKind::Hvp) addTangents(entry.inputs, "along_", value, wrt);
+  if (kind == EntryKind::Vjp) entry.inputs.push_back({"seed", result.tangent()});
+  if (kind == EntryKind::Gradient || kind == EntryKind::Jvp || kind == EntryKind::Vjp)
+    entry.outputs.push_back({"value", result});
+  switch (kind) {
+  case EntryKind::Jvp: entry.outputs.push_back({"d_value", result.tangent()}); break;
+  case EntryKind::Jacobian:
+  case EntryKind::Hessian: entry.outputs.push_back({std::string(spelling(kind)), matrix}); break;
+  case EntryKind::Gradient:
+  case EntryKind::Vjp:
+  case EntryKind::Hvp: addTangents(entry.outputs, "d_", value, wrt); break;
+  case EntryKind::Value: break;
+  }
+  return entry;
+}
+
+/// Why C cannot call the function; empty if it can.
+std::string reasonToOmit(const FunctionHeader& function) {
+  if (function.genericCount != 0) return "it is generic";
+  auto first = static_cast<unsigned char>(function.sourceName.front());
+  if (first < 0x80 && !std::isalpha(first) && first != '_') return "it is an operator";
+  std::vector<Type> types = function.results;
+  for (const Parameter& parameter : function.parameters) types.push_back(parameter.type);
+  for (Type type : types)
+    if (std::optional<Type> obstacle = obstacleIn(type)) return format("C has no form of the type {}", *obstacle);
+  return "";
+}
+
+class InterfaceBuilder {
+public:
+  explicit InterfaceBuilder(ModuleFile& file) : file(file) {
+    interface.module = file.name();
+    interface.prefix = cIdentifier(file.name());
+    for (const char* reserved : {"last_error", "talus_call", "talus_description"}) symbolFor(reserved);
+  }
+
+  void addFunction(const Function& function) {
+    if (std::string reason = reasonToOmit(function); !reason.empty()) {
+      interface.omissions.push_back({function.sourceName, reason});
+      return;
+    }
+    std::string name = functionNames.claim(function.sourceName);
+    Entry value{EntryKind::Value, symbolFor(name), {}, {}, {}};
+    if (function.results.front() != Type::tuple({})) value.outputs.push_back({"value", function.results.front()});
+    for (size_t i = 0; i < function.parameters.size(); ++i) {
+      std::string_view written = function.entry().arguments[i]->name;
+      Port port{written.empty() || written == "_" ? format("_{}", i) : std::string(written),
+                function.parameters[i].type};
+      value.inputs.push_back(port);
+      if (function.parameters[i].owned) value.outputs.push_back({"new_" + port.name, port.type});
+    }
+    interface.exports.push_back({name, function, {value}});
+  }
+
+  /// After every function, so that those keep their plain names.
+  CInterface finish() {
+    for (Export& exported : interface.exports) addDerivatives(exported);
+    return std::move(interface);
+  }
+
+private:
+  std::string symbolFor(const std::string& name) { return symbols.claim(interface.prefix + "_" + name); }
+
+  void addDerivatives(Export& exported) {
+    Entry value = exported.entries.front();
+    std::vector<Type> results;
+    for (const Port& output : value.outputs) results.push_back(output.type);
+    if (results.empty()) return;
+    Type result = results.size() == 1 ? results.front() : Type::tuple(results);
+    std::vector<Derivatives> sets = derivativesOf(file.witnesses(exported.function.name));
+    for (const Derivatives& set : sets) {
+      std::string suffix = &set == sets.data() ? "" : "_wrt";
+      if (!suffix.empty())
+        for (int index : set.wrt) suffix += "_" + value.inputs[index].name;
+      for (EntryKind kind : kindsFor(set, result)) {
+        exported.entries.push_back(derivativeEntry(kind, value, set.wrt, result));
+        exported.entries.back().symbol = symbolFor(format("{}_{}{}", exported.name, spelling(kind), suffix));
+      }
+    }
+  }
+
+  ModuleFile& file;
+  CInterface interface;
+  Names functionNames;
+  Names symbols;
+};
+
+} // namespace
+
+std::string_view spelling(EntryKind kind) {
+  switch (kind) {
+  case EntryKind::Value: return "value";
+  case EntryKind::Gradient: return "gradient";
+  case EntryKind::Jvp: return "jvp";
+  case EntryKind::Vjp: return "vjp";
+  case EntryKind::Jacobian: return "jacobian";
+  case EntryKind::Hessian: return "hessian";
+  case EntryKind::Hvp: return "hvp";
+  }
+  return "";
+}
+
+std::vector<Type> CInterface::types() const {
+  std::vector<Type> found;
+  for (const Export& exported : exports)
+    for (const Entry& entry : exported.entries)
+      for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs})
+        for (const Port& port : *ports) collectTypes(port.type, found);
+  return found;
+}
+
+CInterface describeInterface(const Module& raw, ModuleFile& file) {
+  std::multimap<std::pair<unsigned, unsigned>, const Function*> byPlace;
+  for (const Function* function : raw.functions()) {
+    bool isTopLevel = function->name.starts_with(format("{}.{}(", raw.name, function->sourceName));
+    if (isTopLevel && function->linkage == Linkage::Public && !function->isDeclaration())
+      byPlace.emplace(std::pair(function->location.line(), function->location.column()), function);
+  }
+  InterfaceBuilder builder(file);
+  for (const auto& [place, function] : byPlace) builder.addFunction(*function);
+  return builder.finish();
+}
+
+} // namespace talus::host

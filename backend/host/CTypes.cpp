@@ -1,0 +1,146 @@
+#include "backend/host/CTypes.h"
+
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace talus::host {
+namespace {
+
+constexpr std::string_view reservedWords =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
+    "co_await co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue "
+    "decltype "
+    "default delete do double dynamic_cast else enum errno explicit export extern false float for friend goto I if "
+    "inline int int64_t linux long mutable namespace new noexcept not not_eq NULL nullptr operator or or_eq private "
+    "protected public register reinterpret_cast requires restrict return short signed sizeof static static_assert "
+    "static_cast struct switch template this thread_local throw true try typedef typeid typename typeof union unix "
+    "unsigned using virtual void volatile wchar_t while xor xor_eq ";
+
+bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == "Core.Matrix"; }
+bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum; }
+
+bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }
+
+std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
+  if (isScalar(type) || type.is(TypeKind::String)) return std::nullopt;
+  if (type.isArray()) return findObstacle(type.element(), enclosing);
+  constexpr size_t deepest = 32;
+  if (!type.isAggregate() || enclosing.size() == deepest || std::ranges::count(enclosing, type) != 0) return type;
+  if (isEnum(type)) {
+    bool hasPayload =
+        std::ranges::any_of(type.decl().members, [](const Member& each) { return !each.type.fields().empty(); });
+    return hasPayload ? std::optional(type) : std::nullopt;
+  }
+  enclosing.push_back(type);
+  for (Type field : type.fields())
+    if (std::optional<Type> obstacle = findObstacle(field, enclosing)) return obstacle;
+  return std::nullopt;
+}
+
+int64_t roundUp(int64_t size, int64_t alignment) { return (size + alignment - 1) / alignment * alignment; }
+
+Layout recordLayout(Type record) {
+  Layout layout{0, 1, {}};
+  for (Type field : record.fields()) {
+    Layout part = layoutOf(field);
+    layout.offsets.push_back(roundUp(layout.size, part.alignment));
+    layout.size = layout.offsets.back() + part.size;
+    layout.alignment = std::max(layout.alignment, part.alignment);
+  }
+  // C has no empty struct, so the header gives it a byte.
+  layout.size = std::max<int64_t>(roundUp(layout.size, layout.alignment), 1);
+  return layout;
+}
+
+/// The type's share of the name of a type that holds it.
+std::string namePart(Type type) {
+  if (type.is(TypeKind::Int)) return "int";
+  if (type.is(TypeKind::String)) return "string";
+  std::string name = cTypeName(type);
+  return name.starts_with("talus_") ? name.substr(6) : name;
+}
+
+std::string recordName(Type type) {
+  bool isTuple = type.is(TypeKind::Tuple);
+  std::string name = isTuple ? format("talus_tuple{}", type.fields().size()) : cIdentifier(type.name());
+  for (size_t i = 0; i < type.arguments().size(); ++i) {
+    if (isTuple && !type.labels().empty() && !type.labels()[i].empty()) name += "_" + type.labels()[i];
+    name += "_" + namePart(type.arguments()[i]);
+  }
+  return name;
+}
+
+} // namespace
+
+std::optional<Type> obstacleIn(Type type) { return findObstacle(type, {}); }
+
+Shape shapeOf(Type type) {
+  if (isScalar(type)) return Shape::Scalar;
+  if (type.is(TypeKind::String)) return Shape::String;
+  if (type.isArray()) return Shape::Array;
+  if (isMatrix(type)) return Shape::Matrix;
+  return isEnum(type) ? Shape::Enum : Shape::Record;
+}
+
+Type elementOf(Type type) { return type.isArray() ? type.element() : type.arguments().front(); }
+
+std::vector<std::string> extentNames(Type type) {
+  if (type.isArray()) return {"count"};
+  if (isMatrix(type)) return {"rows", "columns"};
+  return {};
+}
+
+std::vector<std::string> fieldNames(Type record) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < record.fields().size(); ++i) {
+    std::string name = record.is(TypeKind::Nominal) ? record.decl().members[i].name
+                       : record.labels().empty()    ? ""
+                                                    : record.labels()[i];
+    names.push_back(name.empty() ? format("_{}", i) : name);
+  }
+  return names;
+}
+
+Layout layoutOf(Type type) {
+  if (type.is(TypeKind::Bool)) return {1, 1, {}};
+  if (type.is(TypeKind::Float)) return {4, 4, {}};
+  if (shapeOf(type) == Shape::Record) return recordLayout(type);
+  return {slotCount(type) * wordSize, wordSize, {}};
+}
+
+int64_t slotCount(Type type) { return 1 + static_cast<int64_t>(extentNames(type).size()); }
+
+void collectTypes(Type type, std::vector<Type>& types) {
+  if (std::ranges::count(types, type) != 0) return;
+  if (!extentNames(type).empty()) collectTypes(elementOf(type), types);
+  if (shapeOf(type) == Shape::Record)
+    for (Type field : type.fields()) collectTypes(field, types);
+  types.push_back(type);
+}
+
+std::string cTypeName(Type type) {
+  switch (shapeOf(type)) {
+  case Shape::Scalar:
+    if (type.isFloat()) return type.is(TypeKind::Double) ? "double" : "float";
+    return type.is(TypeKind::Bool) ? "bool" : "int64_t";
+  case Shape::String: return "talus_string";
+  case Shape::Array: return "talus_array_" + namePart(elementOf(type));
+  case Shape::Matrix: return "talus_matrix_" + namePart(elementOf(type));
+  case Shape::Enum:
+  case Shape::Record: break;
+  }
+  return recordName(type);
+}
+
+std::string cIdentifier(std::string_view name) {
+  std::string text;
+  for (char letter : name) {
+    auto byte = static_cast<unsigned char>(letter);
+    text += byte >= 0x80 || std::isalnum(byte) ? letter : '_';
+  }
+  if (text.empty() || std::isdigit(static_cast<unsigned char>(text[0]))) text.insert(0, "_");
+  return reservedWords.find(" " + text + " ") == std::string_view::npos ? text : text + "_";
+}
+
+} // namespace talus::host

@@ -1,0 +1,159 @@
+#include "backend/host/Marshal.h"
+
+#include "backend/host/CTypes.h"
+#include "support/Format.h"
+
+namespace talus::host {
+namespace {
+
+/// The positions of `Matrix`'s stored properties.
+enum MatrixField : uint8_t { Rows, Columns, Elements };
+
+Value* isZero(Builder& builder, Value* number) { return builder.compare(Op::Equal, number, builder.integer(0)); }
+
+Value* elementAddress(Builder& builder, Value* data, Value* index, Type element) {
+  return builder.add(data, builder.multiply(index, builder.integer(layoutOf(element).size)));
+}
+
+} // namespace
+
+Value* offsetBy(Builder& builder, Value* address, int64_t bytes) {
+  return builder.add(address, builder.integer(bytes));
+}
+
+Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments,
+                            Type result) {
+  std::string symbol = format("talus_host_{}{}", verb, subject ? "_" + subject.str() : "");
+  Function* callee = module.findFunction(symbol);
+  if (!callee) {
+    FunctionHeader header{
+        .name = symbol, .home = "Core", .linkage = Linkage::Public, .convention = Convention::Runtime};
+    for (const Value* argument : arguments) header.parameters.push_back({argument->type, verb == "forget"});
+    header.results = {result ? result : Type::tuple({})};
+    callee = module.createFunction(std::move(header));
+  }
+  return builder.call(*callee, arguments).front();
+}
+
+void Marshal::require(Builder& builder, Value* condition, std::string_view fault, ValueSpan details) {
+  builder.check(condition, format("the argument '{}' {}", argumentName, fault), details);
+}
+
+Value* Marshal::readArgument(Builder& builder, Type type, Value* slot, const std::string& name) {
+  argumentName = name;
+  return read(builder, type, shapeOf(type) == Shape::Record ? readPointer(builder, slot) : slot, true);
+}
+
+Value* Marshal::readPointer(Builder& builder, Value* address) {
+  Value* pointer = read(builder, Type::integer(), address, false);
+  require(builder, builder.unary(Op::Not, isZero(builder, pointer)), "has a null pointer");
+  return pointer;
+}
+
+Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) {
+  Values fields;
+  switch (shapeOf(type)) {
+  case Shape::Scalar: return callRuntime(builder, "load", type, {address}, type);
+  case Shape::String: return callRuntime(builder, "copy", type, {readPointer(builder, address)}, type);
+  case Shape::Enum: return readEnum(builder, type, address);
+  case Shape::Array:
+    return readElements(builder, type.element(), address, readExtent(builder, offsetBy(builder, address, wordSize)),
+                        mayLend);
+  case Shape::Matrix:
+    for (int64_t word : {1, 2}) fields.push_back(readExtent(builder, offsetBy(builder, address, word * wordSize)));
+    fields.push_back(
+        readElements(builder, elementOf(type), address, builder.multiply(fields[Rows], fields[Columns]), mayLend));
+    break;
+  case Shape::Record:
+    for (int64_t offset : layoutOf(type).offsets)
+      fields.push_back(read(builder, type.fields()[fields.size()], offsetBy(builder, address, offset), mayLend));
+    break;
+  }
+  return builder.value(Op::Aggregate, fields, type);
+}
+
+Value* Marshal::readEnum(Builder& builder, Type type, Value* address) {
+  Value* tag = read(builder, Type::integer(), address, false);
+  Value* caseCount = builder.integer(static_cast<int64_t>(type.decl().members.size()));
+  Value* isCase = builder.binary(Op::And, builder.compare(Op::LessEqual, builder.integer(0), tag),
+                                 builder.compare(Op::Less, tag, caseCount));
+  require(builder, isCase, "has {}, which is no case of its enum", {&tag, 1});
+  return builder.update(builder.defaultOf(type), {0}, {}, tag);
+}
+
+Value* Marshal::readExtent(Builder& builder, Value* address) {
+  Value* extent = read(builder, Type::integer(), address, false);
+  require(builder, builder.compare(Op::LessEqual, builder.integer(0), extent), "has the negative size {}",
+          {&extent, 1});
+  return extent;
+}
+
+Value* Marshal::readElements(Builder& builder, Type element, Value* address, Value* count, bool mayLend) {
+  Value* data = read(builder, Type::integer(), address, false);
+  require(builder, builder.binary(Op::Or, isZero(builder, count), builder.unary(Op::Not, isZero(builder, data))),
+          "has a null pointer");
+  Type type = Type::array(element);
+  if (shapeOf(element) == Shape::Scalar) {
+    Value* array = callRuntime(builder, mayLend ? "lend" : "copy", element, {data, count}, type);
+    if (mayLend) lent.push_back(array);
+    return array;
+  }
+  Value* room = builder.value(Op::ArrayAllocate, {count}, type);
+  return builder
+      .forLoop(builder.integer(0), count, {&room, 1},
+               [&](Builder& body, Value* index, const Values& carried) {
+                 // An array owns its elements, so these cannot be lent.
+                 Value* item = read(body, element, elementAddress(body, data, index, element), false);
+                 return Values{body.withElement(carried.front(), index, item, Initializes)};
+               })
+      .front();
+}
+
+void Marshal::writeResult(Builder& builder, Value* value, Value* slot) {
+  Value* address = read(builder, Type::integer(), slot, false);
+  builder.ifThenElse(
+      isZero(builder, address), [](Builder&) { return Values(); },
+      [&](Builder& arm) {
+        write(arm, value, address);
+        return Values();
+      });
+}
+
+void Marshal::write(Builder& builder, Value* value, Value* address) {
+  Type type = value->type;
+  Values words;
+  switch (shapeOf(type)) {
+  case Shape::Scalar: callRuntime(builder, "store", type, {address, value}); break;
+  case Shape::String: words = {callRuntime(builder, "give", type, {value}, Type::integer())}; break;
+  case Shape::Enum: words = {builder.extract(value, {0})}; break;
+  case Shape::Array: words = {writeElements(builder, value), builder.count(value)}; break;
+  case Shape::Matrix:
+    words = {writeElements(builder, builder.extract(value, {Elements})), builder.extract(value, {Rows}),
+             builder.extract(value, {Columns})};
+    break;
+  case Shape::Record:
+    for (int field = 0; int64_t offset : layoutOf(type).offsets)
+      write(builder, builder.extract(value, {field++}), offsetBy(builder, address, offset));
+    break;
+  }
+  for (int64_t index = 0; Value * word : words) write(builder, word, offsetBy(builder, address, wordSize * index++));
+}
+
+Value* Marshal::writeElements(Builder& builder, Value* array) {
+  Type element = array->type.element();
+  if (shapeOf(element) == Shape::Scalar) return callRuntime(builder, "give", element, {array}, Type::integer());
+  Value* count = builder.count(array);
+  Value* bytes = builder.multiply(count, builder.integer(layoutOf(element).size));
+  Value* data = callRuntime(builder, "allocate", {}, {bytes}, Type::integer());
+  builder.forLoop(builder.integer(0), count, {}, [&](Builder& body, Value* index, const Values&) {
+    write(body, body.elementAt(array, index), elementAddress(body, data, index, element));
+    return Values();
+  });
+  return data;
+}
+
+void Marshal::forgetLentArrays(Builder& builder) {
+  for (Value* array : lent) callRuntime(builder, "forget", array->type.element(), {array});
+}
+
+} // namespace talus::host

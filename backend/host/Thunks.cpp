@@ -1,0 +1,156 @@
+#include "backend/host/CInterface.h"
+#include "backend/host/CTypes.h"
+#include "backend/host/Marshal.h"
+#include "serialization/ModuleFile.h"
+
+#include <algorithm>
+
+namespace talus::host {
+namespace {
+
+Value* tupleOf(Builder& builder, ValueSpan values) {
+  std::vector<Type> types;
+  for (const Value* value : values) types.push_back(value->type);
+  return builder.value(Op::Aggregate, {values.begin(), values.end()}, Type::tuple(types));
+}
+
+Values elementsOf(Builder& builder, Value* tuple) {
+  Values elements;
+  for (size_t i = 0; i < tuple->type.fields().size(); ++i)
+    elements.push_back(builder.extract(tuple, {static_cast<int>(i)}));
+  return elements;
+}
+
+class ThunkBuilder {
+public:
+  ThunkBuilder(const CInterface& interface, ModuleFile& support)
+      : interface(interface), support(support.readWhole()), module(std::make_unique<Module>(interface.thunkModule())) {}
+
+  std::unique_ptr<Module> run() {
+    module->imports = {"Core", support->name, interface.module};
+    Builder initializer =
+        define({.name = module->initializerName(), .linkage = Linkage::Public, .results = {Type::tuple({})}});
+    initializer.returnValues({tupleOf(initializer, {})});
+    for (const Export& exported : interface.exports)
+      for (const Entry& entry : exported.entries) addThunk(exported.function, entry);
+    return std::move(module);
+  }
+
+private:
+  Builder define(FunctionHeader header) {
+    header.home = module->name;
+    Function& function = *module->createFunction(std::move(header));
+    return {function, function.createEntry(), function.location};
+  }
+
+  Function& declare(FunctionHeader header) {
+    if (Function* declared = module->findFunction(header.name)) return *declared;
+    // The passes take these from the module that defines the function.
+    header.rules.clear();
+    return *module->createFunction(std::move(header));
+  }
+
+  /// `hostGradient` for a gradient, and so on.
+  Function& operatorFor(EntryKind kind) {
+    std::string name = format("host{}", spelling(kind));
+    name[4] = static_cast<char>(std::toupper(name[4]));
+    auto found = std::ranges::find(support->functions(), name, &Function::sourceName);
+    if (found == support->functions().end()) internalError(format("{} lacks {}", support->name, name));
+    return declare(**found);
+  }
+
+  /// Its results, less a `Void` one.
+  Values callOriginal(Builder& builder, const FunctionHeader& original, ValueSpan arguments) {
+    Values results = builder.call(declare(original), arguments);
+    if (results.front()->type == Type::tuple({})) results.erase(results.begin());
+    return results;
+  }
+
+  /// The original as a closure that takes the tuple `point` of the differentiated arguments, and gives one result.
+  Value* closureOver(Builder& outer, const FunctionHeader& original, const Entry& entry, ValueSpan arguments,
+                     Value* point) {
+    FunctionHeader header{.name = interface.thunkSymbol(entry) + ".closure",
+                          .location = original.location,
+                          .parameters = {{point->type}}};
+    Values captures;
+    auto isDifferentiated = [&](size_t index) { return std::ranges::count(entry.wrt, static_cast<int>(index)) != 0; };
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (isDifferentiated(i)) continue;
+      captures.push_back(arguments[i]);
+      header.parameters.push_back({arguments[i]->type});
+    }
+    Builder inner = define(std::move(header));
+    const Values& parameters = inner.block->arguments;
+    Values passed;
+    for (int element = 0, capture = 1; passed.size() < arguments.size();)
+      passed.push_back(isDifferentiated(passed.size()) ? inner.extract(parameters[0], {element++})
+                                                       : parameters[capture++]);
+    Values results = callOriginal(inner, original, passed);
+    Value* result = results.size() == 1 ? results.front() : tupleOf(inner, results);
+    inner.function->results = {result->type};
+    inner.returnValues({result});
+    return outer.closure(outer.functionRef(*inner.function), captures);
+  }
+
+  Values differentiate(Builder& builder, const FunctionHeader& original, const Entry& entry, ValueSpan inputs) {
+    ValueSpan arguments = inputs.first(original.parameters.size());
+    ValueSpan tangents = inputs.subspan(arguments.size());
+    Values chosen;
+    for (int index : entry.wrt) chosen.push_back(arguments[index]);
+    Value* point = tupleOf(builder, chosen);
+    Values operands{point, closureOver(builder, original, entry, arguments, point)};
+    if (!tangents.empty())
+      operands.push_back(entry.kind == EntryKind::Vjp ? tangents.front() : tupleOf(builder, tangents));
+    Value* callee = builder.functionRef(operatorFor(entry.kind), {point->type, operands[1]->type.results().front()});
+    Value* result = builder.apply(callee, operands).front();
+    switch (entry.kind) {
+    case EntryKind::Jvp:
+    case EntryKind::Hvp: return elementsOf(builder, result);
+    case EntryKind::Gradient:
+    case EntryKind::Vjp: {
+      Values outputs = elementsOf(builder, builder.extract(result, {1}));
+      outputs.insert(outputs.begin(), builder.extract(result, {0}));
+      return outputs;
+    }
+    case EntryKind::Value:
+    case EntryKind::Jacobian:
+    case EntryKind::Hessian: break;
+    }
+    return {result};
+  }
+
+  void addThunk(const FunctionHeader& original, const Entry& entry) {
+    Builder builder = define({.name = interface.thunkSymbol(entry),
+                              .location = original.location,
+                              .linkage = Linkage::Public,
+                              .parameters = {{Type::integer()}},
+                              .results = {Type::tuple({})}});
+    Marshal marshal(*module);
+    Value* slot = builder.block->arguments.front();
+    Values inputs;
+    for (const auto& [name, type] : entry.inputs) {
+      inputs.push_back(marshal.readArgument(builder, type, slot, name));
+      slot = offsetBy(builder, slot, slotCount(type) * wordSize);
+    }
+    Values outputs = entry.kind == EntryKind::Value ? callOriginal(builder, original, inputs)
+                                                    : differentiate(builder, original, entry, inputs);
+    for (Value* output : outputs) {
+      marshal.writeResult(builder, output, slot);
+      slot = offsetBy(builder, slot, wordSize);
+    }
+    marshal.forgetLentArrays(builder);
+    builder.returnValues({tupleOf(builder, {})});
+  }
+
+  const CInterface& interface;
+  std::unique_ptr<Module> support;
+  std::unique_ptr<Module> module;
+};
+
+} // namespace
+
+std::unique_ptr<Module> buildThunks(const CInterface& interface, ModuleFile& support) {
+  return ThunkBuilder(interface, support).run();
+}
+
+} // namespace talus::host

@@ -1,0 +1,131 @@
+#include "backend/interpreter/Foreign.h"
+
+#include "runtime/Runtime.h"
+#include "support/Format.h"
+
+#include <ffi.h>
+
+namespace talus::interpret {
+namespace {
+
+using RawArray = runtime::Array<char>;
+
+bool isSequence(Type type) { return type.isArray() || type.is(TypeKind::String); }
+
+ffi_type* scalarLayout(Type type) {
+  if (type.is(TypeKind::Int)) return &ffi_type_sint64;
+  if (type.is(TypeKind::Bool)) return &ffi_type_uint8;
+  if (type.is(TypeKind::Double)) return &ffi_type_double;
+  if (type.is(TypeKind::Float)) return &ffi_type_float;
+  throw Fault{format("a '{}' cannot be passed to or from foreign code", type)};
+}
+
+int64_t sizeOf(Type type) {
+  return static_cast<int64_t>(isSequence(type) ? sizeof(RawArray) : scalarLayout(type)->size);
+}
+
+void store(Type type, const Datum& value, void* address) {
+  if (type.is(TypeKind::String)) {
+    *static_cast<RawArray*>(address) = runtime::makeString(value.text());
+  } else if (type.isArray()) {
+    int64_t count = std::ssize(value.items());
+    int64_t size = sizeOf(type.element());
+    auto* data = static_cast<char*>(runtime::allocate(count, size));
+    for (int64_t i = 0; i < count; ++i) store(type.element(), value.item(i), data + i * size);
+    *static_cast<RawArray*>(address) = {data, count, count};
+  } else if (type.is(TypeKind::Float)) {
+    *static_cast<float*>(address) = static_cast<float>(value.real());
+  } else {
+    int64_t bits = value.integer();
+    std::memcpy(address, &bits, sizeOf(type));
+  }
+}
+
+/// Reads a value, and frees the memory that it owned.
+Datum consume(Type type, const void* address) {
+  if (type.is(TypeKind::Float)) return Datum::ofReal(*static_cast<const float*>(address));
+  if (!isSequence(type)) {
+    int64_t bits = 0;
+    std::memcpy(&bits, address, sizeOf(type));
+    return Datum::ofInteger(bits);
+  }
+  const auto& array = *static_cast<const RawArray*>(address);
+  Data elements;
+  for (int64_t i = 0; type.isArray() && i < array.count; ++i)
+    elements.push_back(consume(type.element(), array.data + i * sizeOf(type.element())));
+  Datum value = type.isArray() ? Datum::ofItems(std::move(elements)) : Datum::ofText(runtime::view(array));
+  if (array.capacity != 0) runtime::release(array.data);
+  return value;
+}
+
+/// Room for each leaf of the arguments and results of one call.
+class Slots {
+public:
+  struct Slot {
+    Type type;
+    bool isLent = false;
+    RawArray room;
+  };
+  std::deque<Slot> all;
+
+  void addArgument(Type type, const Datum& value, bool isLent) {
+    if (!type.isAggregate()) return store(type, value, &all.emplace_back(Slot{type, isLent}).room);
+    for (size_t i = 0; i < type.fields().size(); ++i) addArgument(type.fields()[i], value.item(i), isLent);
+  }
+
+  void addResult(Type type) {
+    for (Type leaf : leafTypes(type)) all.push_back({leaf});
+  }
+
+  Datum takeResult(Type type, size_t& next) {
+    if (!type.isAggregate()) return consume(type, &all[next++].room);
+    Data fields;
+    for (Type field : type.fields()) fields.push_back(takeResult(field, next));
+    return Datum::ofItems(std::move(fields));
+  }
+};
+
+void invoke(void* address, ffi_type* resultType, void* result, std::vector<ffi_type*> types,
+            std::vector<void*> values) {
+  ffi_cif signature{};
+  ffi_prep_cif(&signature, FFI_DEFAULT_ABI, types.size(), resultType, types.data());
+  ffi_call(&signature, FFI_FN(address), result, values.data());
+}
+
+void callRuntime(void* address, Slots& slots) {
+  std::deque<void*> pointers;
+  std::vector<void*> values;
+  for (Slots::Slot& slot : slots.all) values.push_back(&pointers.emplace_back(&slot.room));
+  invoke(address, &ffi_type_void, nullptr, std::vector(values.size(), &ffi_type_pointer), values);
+}
+
+void callC(void* address, Slots& slots, size_t argumentCount) {
+  if (slots.all.size() > argumentCount + 1) throw Fault{"a C function has at most one result"};
+  std::vector<ffi_type*> types;
+  std::vector<void*> values;
+  for (size_t i = 0; i < argumentCount; ++i) {
+    types.push_back(scalarLayout(slots.all[i].type));
+    values.push_back(&slots.all[i].room);
+  }
+  if (slots.all.size() == argumentCount) return invoke(address, &ffi_type_void, nullptr, types, values);
+  invoke(address, scalarLayout(slots.all.back().type), &slots.all.back().room, types, values);
+}
+
+} // namespace
+
+Data callForeign(const Function& function, void* address, const Data& arguments) {
+  Slots slots;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    slots.addArgument(function.parameters[i].type, arguments[i], !function.parameters[i].owned);
+  size_t next = slots.all.size();
+  for (Type type : function.results) slots.addResult(type);
+  function.convention == Convention::C ? callC(address, slots, next) : callRuntime(address, slots);
+
+  Data results;
+  for (Type type : function.results) results.push_back(slots.takeResult(type, next));
+  for (const Slots::Slot& slot : slots.all)
+    if (slot.isLent && isSequence(slot.type)) consume(slot.type, &slot.room);
+  return results;
+}
+
+} // namespace talus::interpret

@@ -1,0 +1,158 @@
+// The value and the slopes of each function of the `math` instruction.
+#include "backend/interpreter/Series.h"
+#include "runtime/Abi.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace talus::interpret {
+namespace {
+
+using enum MathFunction;
+
+double plainValue(MathFunction function, double x, double y) {
+  switch (function) {
+  case Sqrt: return std::sqrt(x);
+  case Cbrt: return std::cbrt(x);
+  case Exp: return std::exp(x);
+  case Exp2: return std::exp2(x);
+  case Expm1: return std::expm1(x);
+  case Log: return std::log(x);
+  case Log2: return std::log2(x);
+  case Log10: return std::log10(x);
+  case Log1p: return std::log1p(x);
+  case Pow: return std::pow(x, y);
+  case Sin: return std::sin(x);
+  case Cos: return std::cos(x);
+  case Tan: return std::tan(x);
+  case Asin: return std::asin(x);
+  case Acos: return std::acos(x);
+  case Atan: return std::atan(x);
+  case Atan2: return std::atan2(x, y);
+  case Sinh: return std::sinh(x);
+  case Cosh: return std::cosh(x);
+  case Tanh: return std::tanh(x);
+  case Asinh: return std::asinh(x);
+  case Acosh: return std::acosh(x);
+  case Atanh: return std::atanh(x);
+  case Erf: return std::erf(x);
+  case Erfc: return std::erfc(x);
+  case Lgamma: return runtime::talus_lgamma(x);
+  case Polygamma: return runtime::talus_polygamma(x, y);
+  case Hypot: return std::hypot(x, y);
+  case Abs: return std::abs(x);
+  case Min: return y < x ? y : x;
+  case Max: return y > x ? y : x;
+  case Floor: return std::floor(x);
+  case Ceil: return std::ceil(x);
+  case Round: return std::round(x);
+  case Sign: return x > 0 ? 1 : x < 0 ? -1 : x;
+  case Sigmoid: return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
+  case Softplus: return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+  }
+  return 0;
+}
+
+/// Lets a slope be written as a formula.
+struct Number {
+  Number(Datum datum) : datum(std::move(datum)) {}
+  Number(double value) : datum(Datum::ofReal(value)) {}
+  double value() const { return datum.real(); }
+  Datum datum;
+};
+
+Number operator+(const Number& a, const Number& b) { return add(a.datum, b.datum); }
+Number operator-(const Number& a, const Number& b) { return subtract(a.datum, b.datum); }
+Number operator-(const Number& a) { return negate(a.datum); }
+Number operator*(const Number& a, const Number& b) { return multiply(a.datum, b.datum); }
+Number operator/(const Number& a, const Number& b) { return divide(a.datum, b.datum); }
+Number at(MathFunction function, const Number& x, const Number& y = 0) { return evaluate(function, x.datum, y.datum); }
+Number square(const Number& x) { return x * x; }
+
+/// The share of `x` in min(x, y).
+double shareOfLesser(const Number& x, const Number& y) {
+  return x.value() == y.value() ? 0.5 : x.value() < y.value() ? 1 : 0;
+}
+
+Number hypotSlope(const Number& x, const Number& y) {
+  return x.value() == 0 && y.value() == 0 ? 0 : x / at(Hypot, x, y);
+}
+
+Number slopeInX(MathFunction function, const Number& x, const Number& y) {
+  using std::numbers::inv_sqrtpi, std::numbers::ln10, std::numbers::ln2;
+  switch (function) {
+  case Sqrt: return 0.5 / at(Sqrt, x);
+  case Cbrt: return 1 / (3 * square(at(Cbrt, x)));
+  case Exp:
+  case Expm1: return at(Exp, x);
+  case Exp2: return ln2 * at(Exp2, x);
+  case Log: return 1 / x;
+  case Log2: return 1 / (ln2 * x);
+  case Log10: return 1 / (ln10 * x);
+  case Log1p: return 1 / (1 + x);
+  case Pow: return isZero(y.datum) ? 0 : y * at(Pow, x, y - 1);
+  case Sin: return at(Cos, x);
+  case Cos: return -at(Sin, x);
+  case Tan: return 1 / square(at(Cos, x));
+  case Asin: return 1 / at(Sqrt, (1 - x) * (1 + x));
+  case Acos: return -1 / at(Sqrt, (1 - x) * (1 + x));
+  case Atan: return 1 / (1 + x * x);
+  case Atan2: return y / (x * x + y * y);
+  case Sinh: return at(Cosh, x);
+  case Cosh: return at(Sinh, x);
+  case Tanh: return 1 - square(at(Tanh, x));
+  case Asinh: return 1 / at(Hypot, x, 1);
+  case Acosh: return 1 / at(Sqrt, (x - 1) * (x + 1));
+  case Atanh: return 1 / ((1 - x) * (1 + x));
+  case Erf: return 2 * inv_sqrtpi * at(Exp, -(x * x));
+  case Erfc: return -2 * inv_sqrtpi * at(Exp, -(x * x));
+  case Lgamma: return at(Polygamma, 0, x);
+  case Hypot: return hypotSlope(x, y);
+  case Abs: return plainValue(Sign, x.value(), 0);
+  case Min: return shareOfLesser(x, y);
+  case Max: return shareOfLesser(y, x);
+  case Polygamma:
+  case Floor:
+  case Ceil:
+  case Round:
+  case Sign: return 0;
+  case Sigmoid: {
+    // The slope is even, and loses no digits on the negative side.
+    Number small = at(Sigmoid, x.value() > 0 ? -x : x);
+    return small * (1 - small);
+  }
+  case Softplus: return at(Sigmoid, x);
+  }
+  return 0;
+}
+
+/// For the functions of two operands.
+Number slopeInY(MathFunction function, const Number& x, const Number& y) {
+  if (function == Pow) return x.value() == 0 && y.value() > 0 ? 0 : at(Pow, x, y) * at(Log, x);
+  if (function == Atan2) return -x / (x * x + y * y);
+  if (function == Polygamma) return at(Polygamma, x + 1, y);
+  return slopeInX(function, y, x);
+}
+
+} // namespace
+
+// The result solves f′ = (∂f/∂x)·x′ + (∂f/∂y)·y′, which needs the slopes to one order less.
+Datum evaluate(MathFunction function, const Datum& x, const Datum& y) {
+  uint64_t tag = std::max(x.tag(), y.tag());
+  if (tag == 0) return Datum::ofReal(plainValue(function, x.real(), y.real()));
+  Number shortX = truncated(tag, x);
+  Number shortY = truncated(tag, y);
+  Datum rate;
+  auto addTerm = [&](const Datum& operand, Number (*slopeIn)(MathFunction, const Number&, const Number&)) {
+    if (operand.tag() != tag) return;
+    Datum slope = slopeIn(function, shortX, shortY).datum;
+    if (!isZero(slope)) rate = add(rate, scale(differentiated(tag, operand), slope));
+  };
+  addTerm(x, slopeInX);
+  addTerm(y, slopeInY);
+  Datum start = evaluate(function, coefficient(tag, x, 0), coefficient(tag, y, 0));
+  return integrated(tag, std::max(orderIn(tag, x), orderIn(tag, y)), std::move(start), rate);
+}
+
+} // namespace talus::interpret

@@ -1,0 +1,223 @@
+#include "backend/interpreter/Oracle.h"
+
+#include "backend/interpreter/Machine.h"
+#include "backend/interpreter/Operations.h"
+#include "backend/interpreter/Series.h"
+#include "runtime/Runtime.h"
+#include "support/FunctionRef.h"
+
+#include <algorithm>
+
+namespace talus::interpret {
+namespace {
+
+using Types = std::vector<Type>;
+using Combine = FunctionRef<Datum(const Datum&, const Datum&)>;
+
+/// `value` with each floating-point scalar combined with the one at the same place in `other`.
+Datum zipScalars(Type type, const Datum& value, const Datum& other, Combine combine) {
+  if (type.isFloat()) return type.is(TypeKind::Float) ? roundedToFloat(combine(value, other)) : combine(value, other);
+  if (!type.holdsFloats()) return value;
+  size_t count = type.isArray() ? value.items().size() : type.isAggregate() ? type.fields().size() : type.number();
+  Data items;
+  for (size_t i = 0; i < count; ++i)
+    items.push_back(
+        zipScalars(type.isAggregate() ? type.fields()[i] : type.element(), value.item(i), other.item(i), combine));
+  return Datum::ofItems(std::move(items));
+}
+
+Data zipScalars(const Types& types, const Data& values, const Data& others, Combine combine) {
+  if (values.size() != types.size() || others.size() != types.size()) throw Fault{"a rule has the wrong shape"};
+  Data combined;
+  for (size_t i = 0; i < types.size(); ++i) combined.push_back(zipScalars(types[i], values[i], others[i], combine));
+  return combined;
+}
+
+Data mapScalars(const Types& types, const Data& values, FunctionRef<Datum(const Datum&)> change) {
+  return zipScalars(types, values, values, [&](const Datum& x, const Datum&) { return change(x); });
+}
+
+/// Needs no type, so it reaches the captures of closures too.
+Datum mapSeries(const Datum& value, FunctionRef<Datum(const Datum&)> change) {
+  if (value.tag() != 0) return change(value);
+  if (value.items().empty()) return value;
+  Data items;
+  for (const Datum& item : value.items()) items.push_back(mapSeries(item, change));
+  return Datum::ofItems(std::move(items), value.integer());
+}
+
+Data mapSeries(const Data& values, FunctionRef<Datum(const Datum&)> change) {
+  return mapSeries(Datum::ofItems(values), change).items();
+}
+
+/// The series with the highest tag in `value`. Its tag is 0 if there is none.
+const Datum& highestSeries(const Datum& value) {
+  const Datum* highest = &value;
+  if (value.tag() == 0)
+    for (const Datum& item : value.items())
+      if (const Datum& inner = highestSeries(item); inner.tag() > highest->tag()) highest = &inner;
+  return *highest;
+}
+
+Data constantTerms(uint64_t tag, const Data& values) {
+  return mapSeries(values, [&](const Datum& x) { return coefficient(tag, x, 0); });
+}
+
+Data coefficients(uint64_t tag, const Types& types, const Data& values, size_t power) {
+  return mapScalars(types, values, [&](const Datum& x) { return coefficient(tag, x, power); });
+}
+
+void append(Data& data, const Data& more) { data.insert(data.end(), more.begin(), more.end()); }
+
+/// Values with their types.
+struct Point {
+  Types types;
+  Data values;
+};
+
+/// The tangent of `point` whose scalar i is map(eᵢ) · `weights`, for a linear `map`. Output is dropped meanwhile.
+Data transposed(const Point& point, FunctionRef<Data(const Data&)> map, const Point& weights) {
+  runtime::addToMuteCount(1);
+  size_t chosen = 0;
+  Data result = mapScalars(point.types, point.values, [&](const Datum&) {
+    size_t position = 0;
+    Data unit =
+        mapScalars(point.types, point.values, [&](const Datum&) { return Datum::ofReal(position++ == chosen); });
+    ++chosen;
+    Datum sum;
+    zipScalars(weights.types, map(unit), weights.values, [&](const Datum& entry, const Datum& weight) {
+      if (!isZero(entry)) sum = add(sum, scale(weight, entry));
+      return Datum();
+    });
+    return sum;
+  });
+  runtime::addToMuteCount(-1);
+  return result;
+}
+
+Type calleeType(const Operands& operands) { return operands.step.inst->operands[0]->type; }
+
+Data slice(const Operands& operands, size_t first, size_t count) {
+  Data data;
+  for (size_t i = first; i < first + count; ++i) data.push_back(operands[i]);
+  return data;
+}
+
+/// The tangents of a `jvp`, or the seeds of a `vjp`.
+Data afterArguments(const Operands& operands, size_t count) {
+  return slice(operands, 1 + calleeType(operands).parameters().size(), count);
+}
+
+Point differentiatedArguments(const Operands& operands) {
+  Point point;
+  for (int index : operands.step.inst->attributes.indices) {
+    point.types.push_back(calleeType(operands).parameters()[index].type);
+    point.values.push_back(operands[1 + index]);
+  }
+  return point;
+}
+
+bool covers(const Rule& rule, const Function& function, size_t parameter) {
+  int origin = function.parameterOrigins.empty() ? static_cast<int>(parameter) : function.parameterOrigins[parameter];
+  return std::ranges::count(rule.parameters, origin) != 0;
+}
+
+/// A differential, if there is one, since that takes a single call.
+const Rule* findRule(const Function& function, const Data& arguments, uint64_t tag) {
+  const Rule* found = nullptr;
+  for (const Rule& rule : function.rules) {
+    bool fits = true;
+    for (size_t i = 0; i < arguments.size(); ++i)
+      fits &= covers(rule, function, i) || highestSeries(arguments[i]).tag() != tag;
+    if (fits && (!found || rule.kind == DerivativeKind::Jvp)) found = &rule;
+  }
+  return found;
+}
+
+} // namespace
+
+Oracle::Perturbed Oracle::perturb(const Operands& operands, const Data& tangents, size_t order, Location site) {
+  uint64_t tag = ++lastTag;
+  Point point = differentiatedArguments(operands);
+  Data moved = zipScalars(point.types, point.values, tangents, [&](const Datum& x, const Datum& tangent) {
+    return isZero(tangent) ? x : integrated(tag, order, x, tangent);
+  });
+  Data arguments = slice(operands, 1, calleeType(operands).parameters().size());
+  for (size_t i = 0; i < moved.size(); ++i) arguments[operands.step.inst->attributes.indices[i]] = std::move(moved[i]);
+  ++depth;
+  Data results = machine.apply(calleeType(operands), operands[0], std::move(arguments), site);
+  --depth;
+  return {tag, std::move(results)};
+}
+
+Data Oracle::jvp(const Operands& operands, Location site) {
+  const Attributes& attributes = operands.step.inst->attributes;
+  bool isSeries = attributes.text == "series";
+  size_t order =
+      elementCount(isSeries ? operands[operands.size() - 1].integer() : std::max<int64_t>(attributes.integer, 1));
+  auto [tag, series] = perturb(operands, afterArguments(operands, attributes.indices.size()), order, site);
+
+  Data results = constantTerms(tag, series);
+  if (isSeries) results.resize(2 * series.size());
+  for (size_t power = 1; power <= order; ++power) {
+    Data terms = coefficients(tag, calleeType(operands).results(), series, power);
+    if (!isSeries) append(results, terms);
+    for (size_t i = 0; isSeries && i < terms.size(); ++i) results[series.size() + i].ownItems().push_back(terms[i]);
+  }
+  return results;
+}
+
+Data Oracle::vjp(const Operands& operands, Location site) {
+  Type callee = calleeType(operands);
+  Data results = machine.apply(callee, operands[0], slice(operands, 1, callee.parameters().size()), site);
+  auto differential = [&](const Data& direction) {
+    auto [tag, series] = perturb(operands, direction, 1, site);
+    return coefficients(tag, callee.results(), series, 1);
+  };
+  Point seeds{callee.results(), afterArguments(operands, results.size())};
+  append(results, transposed(differentiatedArguments(operands), differential, seeds));
+  return results;
+}
+
+Datum Oracle::withoutDerivative(const Datum& value) const {
+  return isDifferentiating() ? mapSeries(value, [](const Datum& x) { return Datum::ofReal(x.real()); }) : value;
+}
+
+std::optional<Data> Oracle::applyRule(Callable& callee, const Data& arguments, Location site) {
+  for (Callable* owner : {&callee, callee.definition}) {
+    if (!owner || owner->function->rules.empty()) continue;
+    uint64_t tag = highestSeries(Datum::ofItems(arguments)).tag();
+    const Rule* rule = tag == 0 ? nullptr : findRule(*owner->function, arguments, tag);
+    if (rule) return applyRule(*owner, *rule, arguments, tag, site);
+  }
+  return std::nullopt;
+}
+
+// The results solve y′ = Df(x)·x′, for which the rule runs on series of one order less.
+Data Oracle::applyRule(Callable& owner, const Rule& rule, const Data& arguments, uint64_t tag, Location site) {
+  const Function& function = *owner.function;
+  size_t order = orderIn(tag, highestSeries(Datum::ofItems(arguments)));
+  Point velocity;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!covers(rule, function, i)) continue;
+    velocity.types.push_back(function.parameters[i].type);
+    velocity.values.push_back(arguments[i]);
+  }
+  velocity.values = mapScalars(velocity.types, velocity.values, [&](const Datum& x) { return differentiated(tag, x); });
+
+  Data shorter = mapSeries(arguments, [&](const Datum& x) { return truncated(tag, x); });
+  Point value{function.results, machine.call(program.callable(*owner.module, *rule.thunk), std::move(shorter), site)};
+  if (value.values.empty() || !rule.thunk->results.back().is(TypeKind::Function))
+    throw Fault{"a rule gives no linear closure"};
+  Datum closure = std::move(value.values.back());
+  value.values.pop_back();
+  auto linear = [&](const Data& tangents) {
+    return machine.apply(rule.thunk->results.back(), closure, tangents, site);
+  };
+  Data rates = rule.kind == DerivativeKind::Jvp ? linear(velocity.values) : transposed(value, linear, velocity);
+  return zipScalars(value.types, value.values, rates, [&](const Datum& y, const Datum& rate) {
+    return integrated(tag, order, coefficient(tag, y, 0), rate);
+  });
+}
+
+} // namespace talus::interpret

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "backend/interpreter/Operands.h"
+#include "backend/interpreter/Program.h"
+
+namespace talus::interpret {
+
+class Machine;
+
+/// Gives meaning to the derivative instructions by running their callee on series.
+class Oracle {
+public:
+  Oracle(Machine& machine, Program& program) : machine(machine), program(program) {}
+
+  Data jvp(const Operands& operands, Location site);
+  Data vjp(const Operands& operands, Location site);
+  Datum withoutDerivative(const Datum& value) const;
+
+  bool isDifferentiating() const { return depth != 0; }
+  /// The results by a hand-written rule, if the callee has one for the arguments that vary.
+  std::optional<Data> applyRule(Callable& callee, const Data& arguments, Location site);
+
+private:
+  struct Perturbed {
+    uint64_t tag;
+    Data results;
+  };
+
+  /// Calls the instruction's callee at x + ε·t, with a tangent for each parameter that it differentiates.
+  Perturbed perturb(const Operands& operands, const Data& tangents, size_t order, Location site);
+  Data applyRule(Callable& owner, const Rule& rule, const Data& arguments, uint64_t tag, Location site);
+
+  Machine& machine;
+  Program& program;
+  uint64_t lastTag = 0;
+  unsigned depth = 0;
+};
+
+} // namespace talus::interpret

@@ -1,0 +1,117 @@
+#include "backend/interpreter/Series.h"
+
+#include <algorithm>
+
+namespace talus::interpret {
+namespace {
+
+/// Two numbers as series in the highest infinitesimal that either holds.
+struct Pair {
+  Pair(const Datum& a, const Datum& b)
+      : tag(std::max(a.tag(), b.tag())), order(std::max(orderIn(tag, a), orderIn(tag, b))), a(a), b(b) {}
+
+  Datum first(size_t power) const { return coefficient(tag, a, power); }
+  Datum second(size_t power) const { return coefficient(tag, b, power); }
+
+  /// `term` gets the power and the coefficients so far.
+  template <class Term> Datum series(Term term) const {
+    Data terms;
+    terms.reserve(order + 1);
+    for (size_t power = 0; power <= order; ++power) terms.push_back(term(power, terms));
+    return Datum::ofSeries(tag, std::move(terms));
+  }
+
+  uint64_t tag;
+  size_t order;
+  const Datum& a;
+  const Datum& b;
+};
+
+bool arePlain(const Datum& a, const Datum& b) { return !a.hasObject() && !b.hasObject(); }
+
+Datum mapCoefficients(const Datum& x, Datum (*change)(const Datum&)) {
+  Data terms;
+  for (const Datum& term : x.items()) terms.push_back(change(term));
+  return Datum::ofSeries(x.tag(), std::move(terms));
+}
+
+/// A product in which each coefficient but the first is a tangent, and so is the first of `a` if `isScaling`.
+Datum product(const Pair& pair, bool isScaling) {
+  return pair.series([&](size_t power, const Data&) {
+    if (power == 0) return (isScaling ? scale : multiply)(pair.first(0), pair.second(0));
+    Datum sum;
+    for (size_t i = 0; i <= power; ++i) {
+      Datum left = pair.first(i);
+      Datum right = pair.second(power - i);
+      if (i < power && isZero(right)) continue;
+      sum = add(sum, i == 0 && !isScaling ? scale(right, left) : scale(left, right));
+    }
+    return sum;
+  });
+}
+
+} // namespace
+
+Datum add(const Datum& a, const Datum& b) {
+  if (arePlain(a, b)) return Datum::ofReal(a.real() + b.real());
+  Pair pair(a, b);
+  return pair.series([&](size_t power, const Data&) { return add(pair.first(power), pair.second(power)); });
+}
+
+Datum subtract(const Datum& a, const Datum& b) {
+  if (arePlain(a, b)) return Datum::ofReal(a.real() - b.real());
+  Pair pair(a, b);
+  return pair.series([&](size_t power, const Data&) { return subtract(pair.first(power), pair.second(power)); });
+}
+
+Datum negate(const Datum& a) { return a.hasObject() ? mapCoefficients(a, negate) : Datum::ofReal(-a.real()); }
+
+Datum multiply(const Datum& a, const Datum& b) {
+  return arePlain(a, b) ? Datum::ofReal(a.real() * b.real()) : product({a, b}, false);
+}
+
+Datum scale(const Datum& tangent, const Datum& slope) {
+  if (isZero(tangent)) return {};
+  return arePlain(tangent, slope) ? Datum::ofReal(tangent.real() * slope.real()) : product({tangent, slope}, true);
+}
+
+Datum divide(const Datum& a, const Datum& b) {
+  if (arePlain(a, b)) return Datum::ofReal(a.real() / b.real());
+  Pair pair(a, b);
+  return pair.series([&](size_t power, const Data& quotient) {
+    Datum rest = pair.first(power);
+    for (size_t i = 1; i <= power; ++i) rest = subtract(rest, scale(pair.second(i), quotient[power - i]));
+    return power > 0 && isZero(rest) ? rest : divide(rest, pair.second(0));
+  });
+}
+
+Datum roundedToFloat(const Datum& x) {
+  return x.hasObject() ? mapCoefficients(x, roundedToFloat) : Datum::ofReal(static_cast<float>(x.real()));
+}
+
+size_t orderIn(uint64_t tag, const Datum& x) { return tag != 0 && x.tag() == tag ? x.items().size() - 1 : 0; }
+
+Datum coefficient(uint64_t tag, const Datum& x, size_t power) {
+  if (orderIn(tag, x) != 0) return x.item(power);
+  return power == 0 ? x : Datum();
+}
+
+Datum truncated(uint64_t tag, const Datum& x) {
+  return orderIn(tag, x) == 0 ? x : Datum::ofSeries(tag, Data(x.items().begin(), x.items().end() - 1));
+}
+
+Datum differentiated(uint64_t tag, const Datum& x) {
+  Data terms;
+  for (size_t power = 1; power <= orderIn(tag, x); ++power)
+    terms.push_back(scale(x.item(power), Datum::ofReal(static_cast<double>(power))));
+  return terms.empty() ? Datum() : Datum::ofSeries(tag, std::move(terms));
+}
+
+Datum integrated(uint64_t tag, size_t order, Datum start, const Datum& rate) {
+  Data terms{std::move(start)};
+  for (size_t power = 1; power <= order; ++power)
+    terms.push_back(divide(coefficient(tag, rate, power - 1), Datum::ofReal(static_cast<double>(power))));
+  return Datum::ofSeries(tag, std::move(terms));
+}
+
+} // namespace talus::interpret

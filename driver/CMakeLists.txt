@@ -1,0 +1,12 @@
+talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter TalusSerialization TalusCodegen)
+file(GLOB host_sources CONFIGURE_DEPENDS ../backend/host/*.cpp)
+target_sources(TalusDriver PRIVATE ${host_sources})
+target_compile_definitions(TalusDriver PUBLIC TALUS_VERSION="${PROJECT_VERSION}")
+
+# What the C++ compiler would tell the linker, so that talus can call the linker itself.
+find_program(TALUS_LINKER NAMES ld.lld-19 ld.lld)
+execute_process(COMMAND ${CMAKE_C_COMPILER} "-###" -x c /dev/null ERROR_VARIABLE link_line)
+string(REGEX MATCH "-dynamic-linker\"? \"?([^\" ]+)" _ "${link_line}")
+list(JOIN CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES "\",\"" system_folders)
+set_property(SOURCE LinkCommand.cpp PROPERTY COMPILE_DEFINITIONS TALUS_LINKER="${TALUS_LINKER}"
+  TALUS_DYNAMIC_LINKER="${CMAKE_MATCH_1}" TALUS_SYSTEM_LIBRARY_FOLDERS="${system_folders}" ${sanitizer_definitions})

@@ -1,0 +1,230 @@
+#include "driver/Commands.h"
+
+#include "backend/host/CInterface.h"
+#include "backend/interpreter/Interpreter.h"
+#include "driver/Build.h"
+#include "driver/Failure.h"
+#include "driver/Link.h"
+#include "driver/Outputs.h"
+#include "driver/Process.h"
+#include "ir/text/Dot.h"
+#include "ir/text/Printer.h"
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(UnknownCpu, "unknown processor '{}'; '--cpu' takes LLVM's names, such as 'x86-64-v3', or 'native'");
+TALUS_DIAGNOSTIC(ImportLacksObject, "'{}' has no object '{}' beside it; compile its source again");
+TALUS_DIAGNOSTIC(NoFunctionToDraw,
+                 "no function's symbol holds '{}'; one that was inlined shows at '-O0' or with '--emit=raw-dot'");
+TALUS_DIAGNOSTIC(CannotStartProgram,
+                 "cannot start the program from the cache '{}': {}; name another with '--cache-dir'");
+
+std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<BuiltModule>& modules) {
+  std::vector<LinkInput> objects;
+  for (size_t i = 0; i < modules.size(); ++i) {
+    const std::string& object = modules[i].product;
+    if (object.empty()) continue;
+    if (!isFile(object)) fail(graph[i].importedAt, ImportLacksObject, graph[i].path, object);
+    objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path});
+  }
+  return objects;
+}
+
+int interpret(const ImportGraph& graph, TextList arguments, const Options& options, Cache& cache) {
+  Diagnostics diagnostics;
+  std::vector<std::unique_ptr<Module>> owned;
+  std::vector<const Module*> modules;
+  for (const BuiltModule& built : buildModules(graph, Product::Til, options, &cache)) {
+    if (built.product.empty()) continue;
+    if (std::unique_ptr<ModuleFile> file = ModuleFile::open(built.product, diagnostics))
+      modules.push_back(owned.emplace_back(file->readWhole()).get());
+    flushOrFail(diagnostics);
+  }
+  cache.trim();
+  InterpreterOptions settings{.arguments = std::move(arguments),
+                              .libraries = options.libraries,
+                              .libraryFolders = options.libraryFolders,
+                              .checkOwnership = !options.oracle};
+  int status = interpretProgram(modules, settings, diagnostics);
+  diagnostics.flush();
+  return status;
+}
+
+int run(const Options& options) {
+  ImportGraph graph = findImports(options);
+  Cache cache(options.cacheFolder);
+  TextList arguments = options.programArguments;
+  arguments.insert(arguments.begin(), graph.back().name);
+  if (options.interpret || options.oracle) return interpret(graph, std::move(arguments), options, cache);
+  std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
+  std::string program = linkThroughCache(objectsOf(graph, modules), options, cache);
+  cache.trim();
+  execv(program.c_str(), argumentPointers(arguments).data());
+  fail({}, CannotStartProgram, folderOf(program), lastSystemError());
+}
+
+void addHeader(Outputs& outputs, const std::string& folder, const std::string& module,
+               std::string_view interfaceObject) {
+  outputs.addIfChanged(joinPath(folder, module + ".h"), Stamp::allOf(interfaceObject).at(0).cHeader);
+}
+
+/// Adds the file that build tools watch, and commits. It comes last, since its time stands for the whole step.
+void finishWith(Outputs& outputs, const std::string& target, std::string_view bytes, const ImportGraph& graph,
+                const Options& options) {
+  if (!options.depfile.empty()) outputs.add(options.depfile, makeRule(target, graph, options.command));
+  outputs.add(target, bytes, options.command == Command::Build);
+  outputs.commit();
+}
+
+void build(const Options& options) {
+  ImportGraph graph = findImports(options);
+  size_t root = graph.size() - 1;
+  std::string output =
+      options.output.empty() ? format(options.shared ? "lib{}.so" : "{}", graph[root].name) : options.output;
+  if (options.shared) addCInterface(graph);
+  Cache cache(options.cacheFolder);
+  std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
+  std::string linked = readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache));
+  graph.resize(root + 1);
+  Outputs outputs(inputFilesOf(graph));
+  if (options.shared && !isStream(output))
+    addHeader(outputs, folderOf(output), graph[root].name, readOrFail(modules.back().product));
+  finishWith(outputs, output, linked, graph, options);
+  cache.trim();
+}
+
+std::string draw(Module& module, const std::string& wanted) {
+  std::vector<Function*> others;
+  for (Function* function : module.functions())
+    if (function->isDeclaration() || function->name.find(wanted) == std::string::npos) others.push_back(function);
+  if (!wanted.empty() && others.size() == module.functions().size()) fail({}, NoFunctionToDraw, wanted);
+  module.removeFunctions(others);
+  return printDot(module);
+}
+
+std::string emit(Compilation& compilation, const Options& options) {
+  Module& module = compilation.module();
+  if (options.emit != Emit::RawTil && options.emit != Emit::RawDot) {
+    compilation.differentiate();
+    if (options.emit != Emit::Interface) compilation.optimize();
+  }
+  std::string text;
+  switch (options.emit) {
+  case Emit::RawTil:
+  case Emit::Til: return printModule(module);
+  case Emit::RawDot:
+  case Emit::Dot: return draw(module, options.function);
+  case Emit::Llvm: return compilation.generateCode(CodeForm::LlvmText);
+  case Emit::Assembly: return compilation.generateCode(CodeForm::Assembly);
+  case Emit::Interface:
+    for (const InterfaceEntry& entry : module.interface) text += entry.text + (entry.text.ends_with('\n') ? "" : "\n");
+    break;
+  case Emit::Files: break;
+  }
+  return text;
+}
+
+/// The object of the root's C interface. `moduleFile` is the root's own.
+std::string compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, const std::string& moduleFile,
+                              const Options& options) {
+  imports.push_back({graph.back().name, moduleFile, false});
+  addCInterface(graph);
+  const Unit& support = graph[graph.size() - 2];
+  imports.push_back({support.name, support.path, true});
+  Compilation compilation(options, std::move(imports));
+  compilation.generateTil(graph.back());
+  compilation.differentiate();
+  compilation.optimize();
+  return compilation.generateCode(CodeForm::Object);
+}
+
+void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, const std::vector<ImportLocation>& imports,
+                        const Options& options) {
+  const Unit& root = graph.back();
+  Outputs outputs(inputFilesOf(graph));
+  std::string path = moduleFilePath(options.output, root.name);
+  std::string bytes = compilation.differentiate();
+  if (root.isLibrary) return finishWith(outputs, path, bytes, graph, options);
+  compilation.optimize();
+  std::string object = compilation.generateCode(CodeForm::Object);
+  std::string moduleFile = options.restat ? outputs.addIfChanged(path, bytes) : outputs.add(path, bytes);
+  if (options.shared) {
+    std::string interface = compileCInterface(graph, imports, moduleFile, options);
+    outputs.add(joinPath(options.output, host::thunkModuleOf(root.name) + ".o"), interface);
+    addHeader(outputs, options.output, root.name, interface);
+  }
+  finishWith(outputs, objectBeside(path), object, graph, options);
+}
+
+/// `compile` and `check`. The root is compiled in this process, and never cached.
+void compileRoot(const Options& options) {
+  ImportGraph graph = findImports(options);
+  std::span<const Unit> others(graph.data(), graph.size() - 1);
+  std::optional<Cache> cache;
+  if (!std::ranges::all_of(others, &Unit::isPrebuilt)) cache.emplace(options.cacheFolder);
+  std::vector<ImportLocation> imports =
+      moduleFilesOf(buildModules(others, Product::Nothing, options, cache ? &*cache : nullptr));
+
+  Compilation compilation(options, imports);
+  compilation.generateTil(graph.back());
+  if (options.command == Command::Check) {
+    compilation.differentiate();
+  } else if (options.emit == Emit::Files) {
+    writeCompiledFiles(compilation, graph, imports, options);
+  } else if (options.output.empty() || options.output == "-") {
+    printOrFail(emit(compilation, options));
+  } else {
+    Outputs outputs(inputFilesOf(graph));
+    finishWith(outputs, options.output, emit(compilation, options), graph, options);
+  }
+  compilation.printStatistics();
+  if (options.verbose) writeAll(STDERR_FILENO, format("compiled {}\n", graph.back().name));
+  if (cache) cache->trim();
+}
+
+void linkFiles(const Options& options) {
+  std::vector<LinkInput> inputs;
+  for (const std::string& path : options.inputs) inputs.push_back({path, path});
+  Cache cache(options.cacheFolder);
+  Outputs outputs(options.inputs);
+  outputs.add(options.output, link(inputs, options, cache), true);
+  outputs.commit();
+}
+
+int runCommand(const Options& options) {
+  if (!options.reply.empty()) {
+    printOrFail(options.reply);
+    return Success;
+  }
+  if (!options.cpu.empty() && !isKnownCpu(options.cpu)) {
+    Diagnostics diagnostics;
+    diagnostics.error({}, UnknownCpu, options.cpu);
+    diagnostics.flush();
+    return UsageError;
+  }
+  switch (options.command) {
+  case Command::Run: return run(options);
+  case Command::Build: build(options); break;
+  case Command::Compile:
+  case Command::Check: compileRoot(options); break;
+  case Command::Link: linkFiles(options); break;
+  case Command::Clean: Cache(options.cacheFolder).clear(); break;
+  }
+  return Success;
+}
+
+} // namespace
+
+int runCommandLine(std::span<const std::string> words) {
+  try {
+    return runCommand(parseCommandLine(words));
+  } catch (const Failure& failure) {
+    return failure.status;
+  }
+}
+
+} // namespace talus::driver

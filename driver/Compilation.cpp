@@ -1,0 +1,145 @@
+#include "driver/Compilation.h"
+
+#include "backend/host/CInterface.h"
+#include "driver/Failure.h"
+#include "ir/verify/Verifier.h"
+#include "support/Files.h"
+#include "support/Hash.h"
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace talus::driver {
+
+Compilation::Compilation(const Options& options, std::vector<ImportLocation> imports)
+    : options(options), importLocations(std::move(imports)), importedFiles({}, diagnostics),
+      passes{diagnostics,
+             {.optimize = options.optimize,
+              .resilient = options.resilient,
+              .trapsNans = options.trapNan,
+              .verifyEach = options.verify,
+              .timePasses = options.timePasses,
+              .explanation = options.explain ? &explanation : nullptr}} {
+  for (const ImportLocation& import : importLocations) importedFiles.setPath(import.name, import.path);
+}
+
+void Compilation::flush() { flushOrFail(diagnostics); }
+
+std::unique_ptr<Module> Compilation::runFrontend(const Unit& unit, Diagnostics& messages) {
+  for (const frontend::SourceFile& source : unit.sources) {
+    diagnostics.addSource(source.path, source.text);
+    for (const frontend::Import& import : frontend::scanImports(source)) importedFiles.find(import.name);
+  }
+  flush();
+  frontend::Options settings{.moduleName = isLibrary ? unit.name : stemOf(unit.path),
+                             .isMain = role == Role::Root || role == Role::Program,
+                             .isLibrary = isLibrary};
+  return frontend::compile(unit.sources, settings, importedFiles, messages);
+}
+
+std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
+  // The module's own compilation has printed its warnings.
+  Diagnostics repeated;
+  std::unique_ptr<Module> raw = runFrontend(unit, repeated);
+  ModuleFile* subject = importedFiles.find(stemOf(unit.path));
+  ModuleFile* support = importedFiles.find(host::supportModuleName);
+  if (!raw || !subject || !support) return nullptr;
+  host::CInterface interface = host::describeInterface(*raw, *subject);
+  cPrefix = interface.prefix;
+  cHeader = host::printHeader(interface);
+  cEntries = host::printEntries(interface);
+  return host::buildThunks(interface, *support);
+}
+
+void Compilation::generateTil(const Unit& unit) {
+  role = unit.role;
+  isLibrary = unit.isLibrary;
+  sourceHash = hashText(unit.sources.front().text);
+  if (unit.name != coreModuleName) importedFiles.find(coreModuleName);
+  current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit, diagnostics);
+  flush();
+  if (!current) internalError("the frontend failed with no message");
+  current->importedModules = &importedFiles;
+  if (options.verify && options.emit != Emit::RawTil && !verifyModule(*current, diagnostics)) {
+    diagnostics.flush();
+    internalError("the raw TIL is not valid");
+  }
+}
+
+std::string Compilation::differentiate() {
+  CompiledModuleWriter writer(*current);
+  TextList symbols;
+  for (const Function* function : current->functions())
+    if (!function->isDeclaration()) symbols.push_back(function->name);
+  // All of the standard library's bodies travel, so its importers run the passes on them.
+  if (options.oracle) {
+    runPass(*std::ranges::find(allPasses(), "specialize", &Pass::name), *current, passes);
+  } else if (!isLibrary) {
+    runMandatoryPasses(*current, passes);
+  }
+  if (isLibrary && !current->globals.empty()) internalError("the standard library has no object to hold globals");
+  flush();
+  writeAll(STDERR_FILENO, explanation);
+
+  std::string bytes = writer.finish(current->witnesses, importedFiles.records());
+  std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(bytes, current->name, diagnostics);
+  flush();
+  provided = interfaceFacts(*file);
+  for (const std::string& symbol : symbols)
+    if (file->bodyHash(symbol) != 0) provided.push_back(Fact::in(*file, symbol));
+  return bytes;
+}
+
+void Compilation::optimize() {
+  if (!options.oracle) runFinalPasses(*current, passes);
+  flush();
+}
+
+std::string Compilation::generateCode(CodeForm form) {
+  // The standard library has no code to start.
+  for (const ImportLocation& import : importLocations)
+    if (import.isLibrary) std::erase(current->imports, import.name);
+  CodegenOptions settings{.optimize = options.optimize,
+                          .cpu = options.cpu,
+                          .debugInfo = options.debugInfo,
+                          .trapNan = options.trapNan,
+                          .alwaysDefineMain = role == Role::Program,
+                          .extraIr = cEntries};
+  std::string code = talus::generateCode(*current, settings, form);
+  if (form == CodeForm::Object) makeStamp().appendTo(code);
+  return code;
+}
+
+std::vector<Fact> Compilation::takenBodies() const {
+  std::vector<Fact> facts;
+  for (const ModuleFile* file : importedFiles.files())
+    for (const std::string& symbol : file->loadedBodies()) facts.push_back(Fact::in(*file, symbol));
+  return facts;
+}
+
+Stamp Compilation::makeStamp() const {
+  Stamp stamp{.module = current->name,
+              .sourceHash = sourceHash,
+              .definesMain = current->isProgram || role == Role::Program,
+              .cPrefix = cPrefix,
+              .cHeader = cHeader,
+              .provided = provided};
+  for (ModuleFile* file : importedFiles.files()) {
+    if (std::ranges::find(importLocations, file->name(), &ImportLocation::name)->isLibrary) continue;
+    for (Fact& fact : interfaceFacts(*file)) stamp.used.push_back(std::move(fact));
+    for (const std::string& symbol : file->loadedBodies()) stamp.used.push_back(Fact::in(*file, symbol));
+  }
+  for (const Function* function : current->functions())
+    if (function->convention == Convention::C && function->location)
+      stamp.cFunctions.push_back({function->name, function->location});
+  return stamp;
+}
+
+void Compilation::printStatistics() const {
+  if (!options.stats) return;
+  for (const ModuleFile* file : importedFiles.files())
+    writeAll(STDERR_FILENO, format("{}: loaded {} bodies and {} witnesses from {}\n", current->name,
+                                   file->loadedBodies().size(), file->loadedWitnessCount(), file->name()));
+}
+
+} // namespace talus::driver

@@ -1,0 +1,209 @@
+#include "driver/ImportGraph.h"
+
+#include "backend/host/CInterface.h"
+#include "driver/Failure.h"
+#include "driver/Stamp.h"
+#include "support/Files.h"
+#include "support/Hash.h"
+
+#include <algorithm>
+
+namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(ImportNotFound,
+                 "no module '{}': there is no {}.talus or {}.talusmodule in {}; name its folder with '-I'");
+TALUS_DIAGNOSTIC(ImportIsSwifts, "no module '{}': math and differentiation need no import in Talus; remove this line");
+TALUS_DIAGNOSTIC(ImportCycle, "the imports form a cycle: {}; move what they share into a module of its own");
+TALUS_DIAGNOSTIC(ImportIsAmbiguous, "module '{}' is '{}' here, but '{}' elsewhere in this build; rename one of them");
+TALUS_DIAGNOSTIC(ImportHoldsOtherModule, "'{}' holds the module '{}', not '{}'; compile it again under this name");
+TALUS_DIAGNOSTIC(ImportIsProgram, "cannot import '{}', because it has top-level statements");
+TALUS_DIAGNOSTIC(ImportIsOutOfDate, "'{}' is stale: '{}' has changed since; compile it again");
+TALUS_DIAGNOSTIC(ReservedModuleName,
+                 "a file cannot be named '{}', because the standard library has a module of that name");
+TALUS_DIAGNOSTIC(InputIsNotSource, "'{}' is not Talus source; {}");
+
+constexpr std::string_view sourceExtension = ".talus";
+
+class ImportFinder {
+public:
+  explicit ImportFinder(const Options& options) : options(options) {}
+
+  ImportGraph run() {
+    Unit root{
+        .name = options.libraryModule, .path = options.inputs.front(), .isLibrary = !options.libraryModule.empty()};
+    for (const std::string& path : options.inputs) root.sources.push_back({path, readOrFail(path)});
+    if (!root.isLibrary) {
+      root.name = stemOf(root.path);
+      bool isLinked = options.command == Command::Run || options.command == Command::Build;
+      root.role = options.shared ? Role::Import : isLinked ? Role::Program : Role::Root;
+      checkRoot(root);
+    }
+    add(std::move(root));
+    flushOrFail(diagnostics);
+    return std::move(graph);
+  }
+
+private:
+  static void checkRoot(const Unit& root) {
+    const std::string& text = root.sources.front().text;
+    if (root.name == coreModuleName || root.name == host::supportModuleName)
+      fail({}, ReservedModuleName, fileNameOf(root.path));
+    if (ModuleFile::hasMagic(text)) fail({}, InputIsNotSource, root.path, "'talus-opt' reads module files");
+    if (text.starts_with("\177ELF")) fail({}, InputIsNotSource, root.path, "'talus link' takes objects");
+  }
+
+  size_t add(Unit unit) {
+    std::vector<frontend::Import> imports = importsOf(unit);
+    if (unit.name != coreModuleName) imports.push_back({std::string(coreModuleName), {}});
+    chain.push_back(unit.name);
+    for (const frontend::Import& import : imports)
+      if (std::optional<size_t> position = resolve(import, unit)) unit.imports.push_back(*position);
+    chain.pop_back();
+    positions[unit.name] = graph.size();
+    graph.push_back(std::move(unit));
+    return graph.size() - 1;
+  }
+
+  static std::vector<frontend::Import> importsOf(const Unit& unit) {
+    std::vector<frontend::Import> imports;
+    for (const frontend::SourceFile& source : unit.sources)
+      for (frontend::Import& import : frontend::scanImports(source)) imports.push_back(std::move(import));
+    if (!unit.isPrebuilt() || unit.name == coreModuleName) return imports;
+    std::unique_ptr<ModuleFile> file = openModuleFile(unit.path, unit.importedAt);
+    if (file->name() != unit.name) fail(unit.importedAt, ImportHoldsOtherModule, unit.path, file->name(), unit.name);
+    if (file->isProgram()) fail(unit.importedAt, ImportIsProgram, unit.path);
+    for (const std::string& name : file->imports()) imports.push_back({name, unit.importedAt});
+    return imports;
+  }
+
+  std::optional<size_t> resolve(const frontend::Import& import, const Unit& importer) {
+    if (auto start = std::ranges::find(chain, import.name); start != chain.end()) {
+      diagnostics.error(import.location, ImportCycle, cycleFrom(start));
+      return std::nullopt;
+    }
+    auto known = positions.find(import.name);
+    TextList folders = searchFolders(import.name, importer);
+    std::string path = locate(import.name, folders);
+    if (known != positions.end()) {
+      // A module file's own imports were found when it was compiled, and its hashes tell whether these are the same.
+      const std::string& other = graph[known->second].path;
+      if (!importer.isPrebuilt() && !path.empty() && path != other && readFile(path) != readFile(other) &&
+          path.ends_with(sourceExtension) == other.ends_with(sourceExtension))
+        diagnostics.error(import.location, ImportIsAmbiguous, import.name, path, other);
+      return known->second;
+    }
+    if (path.empty()) {
+      reportMissing(import, folders);
+      return std::nullopt;
+    }
+    Unit unit{.name = import.name,
+              .path = path,
+              .isLibrary = folderOf(path) == libraryFolder(),
+              .importedAt = import.location};
+    if (path.ends_with(sourceExtension)) {
+      unit.sources.push_back({path, readOrFail(path)});
+    } else if (!unit.isLibrary) {
+      warnIfStale(unit, folders);
+    }
+    return add(std::move(unit));
+  }
+
+  void reportMissing(const frontend::Import& import, const TextList& folders) {
+    constexpr std::string_view swiftModules[] = {"Darwin", "Foundation", "Glibc", "Swift", "_Differentiation"};
+    if (std::ranges::count(swiftModules, import.name) != 0)
+      diagnostics.error(import.location, ImportIsSwifts, import.name);
+    else
+      diagnostics.error(import.location, ImportNotFound, import.name, import.name, import.name, describe(folders));
+  }
+
+  std::string cycleFrom(TextList::iterator start) {
+    std::string text;
+    for (auto name = start; name != chain.end(); ++name) text += format("{}.talus imports ", *name);
+    return text + *start + ".talus";
+  }
+
+  TextList searchFolders(const std::string& name, const Unit& importer) const {
+    if (name == coreModuleName) return {libraryFolder()};
+    TextList folders{folderOf(importer.path)};
+    folders.insert(folders.end(), options.importFolders.begin(), options.importFolders.end());
+    if (options.command == Command::Compile && options.emit == Emit::Files) folders.push_back(options.output);
+    folders.push_back(libraryFolder());
+    return folders;
+  }
+
+  static std::string describe(const TextList& folders) {
+    TextList names;
+    for (const std::string& folder : folders) {
+      std::string name = format("'{}'", folder.empty() ? "." : folder);
+      if ((folder != libraryFolder() || folders.size() == 1) && std::ranges::find(names, name) == names.end())
+        names.push_back(name);
+    }
+    return join(names, " or ");
+  }
+
+  static std::string firstFile(const std::string& name, const TextList& folders,
+                               std::initializer_list<std::string_view> extensions) {
+    for (const std::string& folder : folders)
+      for (std::string_view extension : extensions)
+        if (std::string path = joinPath(folder, name).append(extension); isFile(path)) return path;
+    return "";
+  }
+
+  std::string locate(const std::string& name, const TextList& folders) const {
+    if (options.command == Command::Compile) {
+      // The user's source still hides a module of the standard library.
+      std::string path = firstFile(name, {folders.begin(), folders.end() - 1}, {moduleFileExtension});
+      if (!path.empty()) return path;
+    }
+    return firstFile(name, folders, {sourceExtension, moduleFileExtension});
+  }
+
+  void warnIfStale(const Unit& unit, const TextList& folders) {
+    std::string source = firstFile(unit.name, folders, {sourceExtension});
+    if (source.empty()) return;
+    for (const Stamp& stamp : Stamp::allOf(readFile(objectBeside(unit.path)).value_or("")))
+      if (stamp.module == unit.name && stamp.sourceHash != hashText(readOrFail(source)))
+        diagnostics.warning(unit.importedAt, ImportIsOutOfDate, unit.path, source);
+  }
+
+  const Options& options;
+  Diagnostics diagnostics;
+  ImportGraph graph;
+  std::map<std::string, size_t> positions;
+  /// The modules whose imports are being sought, from the root down.
+  TextList chain;
+};
+
+} // namespace
+
+ImportGraph findImports(const Options& options) { return ImportFinder(options).run(); }
+
+void addCInterface(ImportGraph& graph) {
+  Unit interface = graph.back();
+  interface.name = host::thunkModuleOf(interface.name);
+  interface.role = Role::CInterface;
+  interface.imports = {graph.size() - 1, graph.size()};
+  std::string support(host::supportModuleName);
+  graph.push_back({.name = support, .path = moduleFilePath(libraryFolder(), support), .isLibrary = true});
+  graph.push_back(std::move(interface));
+}
+
+std::string moduleFilePath(const std::string& folder, const std::string& name) {
+  return joinPath(folder, name).append(moduleFileExtension);
+}
+
+std::string objectBeside(const std::string& moduleFile) {
+  return joinPath(folderOf(moduleFile), stemOf(moduleFile) + ".o");
+}
+
+std::unique_ptr<ModuleFile> openModuleFile(const std::string& path, Location blame) {
+  // The files may report to it for as long as they live.
+  static Diagnostics diagnostics;
+  std::unique_ptr<ModuleFile> file = ModuleFile::open(path, diagnostics, blame);
+  diagnostics.flush();
+  if (!file) throw Failure();
+  return file;
+}
+
+} // namespace talus::driver

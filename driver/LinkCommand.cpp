@@ -1,0 +1,68 @@
+#include "driver/LinkCommand.h"
+
+#include "backend/codegen/Codegen.h"
+#include "support/Files.h"
+
+#include <algorithm>
+
+namespace talus::driver {
+namespace {
+
+constexpr const char* systemFolders[] = {TALUS_SYSTEM_LIBRARY_FOLDERS};
+
+#ifdef TALUS_SANITIZER_LINK
+/// Only the C++ compiler knows where the sanitizer's library is.
+constexpr bool isSanitized = true;
+constexpr const char* compiler[] = {TALUS_SANITIZER_LINK};
+#else
+constexpr bool isSanitized = false;
+constexpr const char* compiler[] = {"c++"};
+#endif
+
+std::string systemFile(std::string_view name) {
+  for (const char* folder : systemFolders)
+    if (std::string path = joinPath(folder, name); isFile(path)) return path;
+  return "";
+}
+
+void extend(TextList& words, const TextList& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+/// All that stands between the start-up files, as the linker takes it.
+TextList linkerArguments(const LinkRequest& request) {
+  TextList words = request.files;
+  extend(words, request.flags);
+  extend(words,
+         {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
+  for (std::string_view flag : runtimeLinkFlags)
+    words.emplace_back(flag == "-pthread" ? "-lpthread" : flag.substr(flag.starts_with("-Wl,") ? 4 : 0));
+  // The program that loads a library brings the sanitizer's functions.
+  if (request.shared && !isSanitized) words.emplace_back("--no-undefined");
+  return words;
+}
+
+} // namespace
+
+std::string runtimeArchive() { return joinPath(libraryFolder(), "libTalusRuntime.a"); }
+
+LinkCommand linkCommand(const LinkRequest& request) {
+  TextList first{systemFile("crti.o"), systemFile("crtbeginS.o")};
+  if (!request.shared) first.insert(first.begin(), systemFile("Scrt1.o"));
+  TextList last{systemFile("crtendS.o"), systemFile("crtn.o")};
+  if (isSanitized || !isFile(TALUS_LINKER) || !std::ranges::all_of(first, isFile) ||
+      !std::ranges::all_of(last, isFile)) {
+    TextList command(std::begin(compiler), std::end(compiler));
+    extend(command, {request.shared ? "-shared" : "-pie", "-o", request.output});
+    for (const std::string& word : linkerArguments(request)) extend(command, {"-Xlinker", word});
+    return {command, false};
+  }
+  TextList command{TALUS_LINKER, "--eh-frame-hdr", "--hash-style=gnu", "--threads=1", "-o", "-"};
+  extend(command, request.shared ? TextList{"-shared"} : TextList{"-pie", "--dynamic-linker=" TALUS_DYNAMIC_LINKER});
+  extend(command, first);
+  extend(command, linkerArguments(request));
+  for (const char* folder : systemFolders) command.push_back(std::string("-L") + folder);
+  extend(command, {"-lstdc++", "-lm", "-lgcc_s", "-lgcc", "-lc"});
+  extend(command, last);
+  return {command, true};
+}
+
+} // namespace talus::driver
