@@ -63,9 +63,9 @@ private:
   Reference type;
   Kind kind;
   size_t bytes;
-  /// The element, or the fields.
+  /// An array's or a matrix's element, or the fields of a struct or a tuple.
   std::vector<Layout> parts;
-  /// As a field.
+  /// Set if this type is a field of a struct or a tuple.
   size_t offset = 0;
   Reference name;
   /// The class of a struct or an enum, or the NumPy type of a scalar.

@@ -48,7 +48,8 @@ public:
   Reference call(PyObject* const* arguments, size_t count) const {
     if (count != inputs.size()) fail(arguments, count, nullptr);
     Pins pins;
-    // The slots fill it from the start, and the records and outputs that they point to from the end.
+    // The frame starts with a slot for each argument and output. A record or an output does not fit a slot, so it is
+    // put at the end of the frame, and its slot holds its address.
     char* frame = pins.allocate(frameSize);
     char* slot = frame;
     char* room = frame + frameSize;
@@ -82,7 +83,7 @@ public:
 private:
   using Run = const char* (*)(int64_t index, void* frame);
 
-  /// Leaves it to Python to say what is wrong, and with which parameter.
+  /// Raises the exception from `Entry.explain`, which finds the parameter at fault.
   [[noreturn]] void fail(PyObject* const* arguments, size_t count, const char* stop) const {
     PyErr_Clear();
     Reference message = stop ? Reference(PyBytes_FromString(stop)) : Reference::to(Py_None);

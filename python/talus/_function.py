@@ -1,18 +1,15 @@
 """A Talus function with its derivatives."""
 import inspect
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
 from ._entry import Entry, Port, find_shape_fault
 from ._errors import StopError
+from ._native import bind
 from ._types import Field, Kind, Type, python_name
-
-if TYPE_CHECKING:
-    from ._module import Module
 
 _SECOND_ORDER = "a scalar result and '@differentiable(reverse, order: 2)'"
 _NEEDS = {"gradient": "a scalar result and '@differentiable'", "hessian": _SECOND_ORDER, "hvp": _SECOND_ORDER}
@@ -23,7 +20,7 @@ def _one_or_all(values: tuple[Any, ...]) -> Any:
 
 
 class _Calls(dict[str, Callable[..., tuple[Any, ...]]]):
-    """The native functions, by kind."""
+    """The native functions by kind, such as `gradient`. Asking for an absent kind says what would export it."""
 
     function = ""
 
@@ -39,13 +36,14 @@ class Function:
     stands alone; where there are several, the tangents are a tuple.
     """
 
-    def __init__(self, module: "Module", name: str, entries: list[Entry], wrt: tuple[int, ...] | None = None) -> None:
+    def __init__(self, module: object, name: str, entries: list[Entry], wrt: tuple[int, ...] | None = None) -> None:
         self.__name__ = name
+        # Only for pickling: a function is stored as its module and its name.
         self._module = module
         self._all_entries = entries
         self._wrt = next((entry.wrt for entry in entries if entry.wrt), ()) if wrt is None else wrt
         self._entries = {entry.kind: entry for entry in entries if entry.wrt in ((), self._wrt)}
-        self._calls = _Calls({kind: _native.bind(entry) for kind, entry in self._entries.items()})
+        self._calls = _Calls({kind: bind(entry) for kind, entry in self._entries.items()})
         self._calls.function = name
         self.parameters: list[Port] = entries[0].inputs
         self.differentiated = tuple(self.parameters[index].name for index in self._wrt)
@@ -93,7 +91,7 @@ class Function:
         try:
             outputs = self._calls["vjp"](*arguments, seed)
         except StopError as error:
-            # Only then is it worth running the function again, for the shape of its result.
+            # To say where the seed is wrong takes the shape of the result, and so another run of the function.
             if "shape mismatch" in str(error):
                 self._check_shape(self.result_type, self(*arguments), self._entries["vjp"].inputs[-1], seed)
             raise
@@ -124,12 +122,12 @@ class Function:
         JAX must know the shapes of the result's arrays in advance. `result` gives a value of those shapes, or is a
         function from the arguments to one. Without it, the function is tried once on ones.
         """
-        from ._jax import as_jax
+        from ._jax import as_jax  # Here, since JAX need not be installed.
         return as_jax(self, result)
 
     def as_torch(self) -> Callable[..., Any]:
         """A function of tensors that works under PyTorch's autograd."""
-        from ._torch import as_torch
+        from ._torch import as_torch  # Here, since PyTorch need not be installed.
         return as_torch(self)
 
     def _call_for_matrix(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NDArray[np.float64]:
@@ -170,6 +168,7 @@ class Function:
         return f"<Talus function {self.__name__}({parameters}) -> {self.result_type}>"
 
 
-def _find_function(module: "Module", name: str, differentiated: tuple[str, ...]) -> Function:
+def _find_function(module: object, name: str, differentiated: tuple[str, ...]) -> Function:
+    """Pickles name this function, so it must keep its name, module and parameters."""
     function: Function = getattr(module, name)
     return function if function.differentiated == differentiated else function.wrt(*differentiated)

@@ -9,8 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ._errors import StopError
-from ._function import Function
-from ._leaves import FlatCall, Tree
+from ._leaves import Differentiable, FlatCall, Tree
 from ._types import Kind, Type
 
 
@@ -21,7 +20,7 @@ def _register(described: Type) -> None:
     if described.kind == Kind.STRUCT:
         static = [field.name for field in described.fields if field.type.kind in (Kind.STRING, Kind.ENUM)]
         data = [field.name for field in described.fields if field.name not in static]
-        # It may be registered already.
+        # JAX raises if another function has registered this class already.
         with contextlib.suppress(ValueError):
             jax.tree_util.register_dataclass(described.python_type, data, static)
 
@@ -85,7 +84,7 @@ def _flat_function(call: FlatCall, result: Tree, shapes: list[Any]) -> Any:
     return flat
 
 
-def as_jax(function: Function, result: Any) -> Callable[..., Any]:
+def as_jax(function: Differentiable, result: Any) -> Callable[..., Any]:
     if _holds(function.result_type, {Kind.STRING, Kind.ENUM}):
         raise TypeError(f"'{function.__name__}' gives {function.result_type}, but JAX takes only numbers")
     for described in [port.type for port in function.parameters] + [function.result_type]:

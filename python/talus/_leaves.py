@@ -1,17 +1,40 @@
 """A Talus function as JAX and PyTorch want it: from a flat list of arrays to another."""
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from ._function import Function
+from ._entry import Port
 from ._types import Kind, Type
+
+
+class Differentiable(Protocol):
+    """What JAX and PyTorch need of a `talus.Function`."""
+
+    __name__: str
+    __signature__: inspect.Signature
+    parameters: list[Port]
+    differentiated: tuple[str, ...]
+
+    @property
+    def result_type(self) -> Type: ...
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+
+    def vjp(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]: ...
+
+    def vjp_types(self) -> list[Type]: ...
 
 
 @dataclasses.dataclass
 class Tree:
-    """A value, less its floating-point scalars and arrays and whatever else a framework holds: its leaves."""
+    """The structure of a value whose leaves have been taken out.
+
+    A leaf is a floating-point scalar or array, or any other that is already a tensor of the framework. The rest, such
+    as strings and plain integers, stay in the tree as constants.
+    """
 
     type: Type
     path: str
@@ -70,7 +93,7 @@ class Tree:
 class FlatCall:
     """One call, whose arguments have been split into `leaves`."""
 
-    def __init__(self, function: Function, arguments: Sequence[Any], is_foreign: Callable[[Any], bool]) -> None:
+    def __init__(self, function: Differentiable, arguments: Sequence[Any], is_foreign: Callable[[Any], bool]) -> None:
         self.function = function
         self.leaves: list[Any] = []
         self.trees = [Tree.split(port.type, argument, port.name, self.leaves, is_foreign)
@@ -81,7 +104,7 @@ class FlatCall:
         return [tree.join(remaining) for tree in self.trees]
 
     def split_result(self, result: Any) -> tuple[Tree, list[Any]]:
-        """Every number is a leaf, since it depends on the arguments."""
+        """Integers and Booleans are leaves here too, since the framework may not take them for constants."""
         leaves: list[Any] = []
         return Tree.split(self.function.result_type, result, "result", leaves, lambda _: True), leaves
 
@@ -90,7 +113,7 @@ class FlatCall:
         return tree, [np.asarray(result, leaf.type.dtype) for leaf, result in zip(tree.leaves(), results)]
 
     def check_differentiable(self, wanted: Sequence[bool]) -> None:
-        """A parameter with no exported derivative must not get a silent zero."""
+        """Raises if a leaf whose derivative is `wanted` is outside `wrt:`, where it would else get a silent zero."""
         remaining = iter(wanted)
         for tree in self.trees:
             if any([next(remaining) for _ in tree.leaves()]) and tree.path not in self.function.differentiated:

@@ -60,7 +60,7 @@ def _open(image: bytes) -> tuple[dict[str, Any], int]:
     symbol = re.search(rb"\0([^\0]+)_talus_description\0", image)
     if not symbol:
         raise TalusError("this is not a library that 'talus build --shared' made")
-    # From a copy, since the loader takes a path that it has seen for the same library.
+    # Load a copy under a new name: for a path that it has seen, the loader gives the old library, even if rebuilt.
     with tempfile.NamedTemporaryFile(prefix="talus-", suffix=".so") as file:
         file.write(image)
         file.flush()
@@ -74,6 +74,7 @@ def _open(image: bytes) -> tuple[dict[str, Any], int]:
 
 
 def _load_image(image: bytes) -> Module:
+    """Pickles name this function, so it must keep its name, module and parameters."""
     with _loading:
         if image not in _loaded:
             _loaded[image] = Module(image)

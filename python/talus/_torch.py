@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ._function import Function
-from ._leaves import FlatCall
+from ._leaves import Differentiable, FlatCall
 
 
 def _to_arrays(tensors: Sequence[Any]) -> list[Any]:
@@ -16,7 +15,7 @@ def _to_arrays(tensors: Sequence[Any]) -> list[Any]:
 def _to_tensor(leaf: Any) -> Any:
     if isinstance(leaf, list | tuple) and any(map(torch.is_tensor, leaf)):
         return torch.stack([_to_tensor(item) for item in leaf])
-    # Through NumPy, which does not round Python's floats to single precision.
+    # `torch.tensor` would round Python's floats to single precision, but keeps those of a NumPy array.
     return leaf if torch.is_tensor(leaf) else torch.tensor(np.asarray(leaf))
 
 
@@ -35,7 +34,10 @@ class _Call(torch.autograd.Function):  # type: ignore[misc]
 
 
 class _PullBack(torch.autograd.Function):  # type: ignore[misc]
-    """A node of its own, so that a second derivative is an error. `once_differentiable` can let it be zero."""
+    """The backward pass, as a node whose own backward pass raises, so that a second derivative is an error.
+
+    PyTorch's `once_differentiable` does not serve: under it a second derivative can silently be zero.
+    """
 
     @staticmethod
     def forward(_: Any, context: Any, *operands: Any) -> tuple[Any, ...]:
@@ -50,7 +52,7 @@ class _PullBack(torch.autograd.Function):  # type: ignore[misc]
         raise RuntimeError("PyTorch cannot differentiate twice through Talus; use the function's hvp or hessian")
 
 
-def as_torch(function: Function) -> Callable[..., Any]:
+def as_torch(function: Differentiable) -> Callable[..., Any]:
     def apply(*args: Any, **kwargs: Any) -> Any:
         call = FlatCall(function, function.__signature__.bind(*args, **kwargs).args, torch.is_tensor)
         tensors = [_to_tensor(leaf) for leaf in call.leaves]

@@ -26,7 +26,7 @@ class Kind(enum.IntEnum):
 
 
 _DTYPES = {Kind.DOUBLE: "float64", Kind.FLOAT: "float32", Kind.INT: "int64", Kind.BOOL: "bool"}
-# The kinds of NumPy's types that convert with no change of meaning.
+# For each `dtype.kind`, the kinds that may be converted to it: an integer to a float, but not the reverse.
 _SOURCES = {"f": "fiu", "i": "iu", "b": "b"}
 
 
@@ -42,7 +42,7 @@ class Type:
     kind: Kind
     size: int
     is_differentiable: bool = False
-    #: With its module; empty but for a struct or an enum.
+    #: `Module.Name` for a struct or an enum, and otherwise empty.
     name: str = ""
     element: "Type | None" = None
     fields: tuple[Field, ...] = ()
@@ -140,7 +140,8 @@ def python_name(name: str) -> str:
     return name + "_" if keyword.iskeyword(name) else name
 
 
-# The classes are made at run time, so their instances are pickled with what it takes to make them again.
+# The classes of structs and enums are made at run time, so pickle cannot find them by name. An instance is pickled as
+# a call of `_make_struct` or `_make_case`, which must therefore keep their names, module and parameters.
 
 @functools.cache
 def _struct_class(name: str, fields: tuple[str, ...]) -> type:
@@ -169,7 +170,7 @@ def _make_case(name: str, cases: tuple[str, ...], index: int) -> Any:
 
 
 def read_types(descriptions: list[dict[str, Any]]) -> list[Type]:
-    """Each description refers to earlier ones by their places."""
+    """A description names the types of its parts by their indices in the list, and those come before it."""
     types: list[Type] = []
     for described in descriptions:
         kind, name = Kind[described["kind"].upper()], described.get("name", "")
