@@ -23,3 +23,5 @@ set_target_properties(talus-unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMA
 target_link_libraries(talus-unit-tests PRIVATE GTest::gtest_main TalusFrontend TalusPasses TalusRuntime
   TalusSerialization TalusDriver)
 set_property(SOURCE unit/TilTextTest.cpp PROPERTY COMPILE_DEFINITIONS TALUS_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+set_property(SOURCE unit/LibraryNamesTest.cpp PROPERTY COMPILE_DEFINITIONS
+  TALUS_STDLIB_FOLDER="${PROJECT_SOURCE_DIR}/stdlib")

@@ -64,7 +64,7 @@ Context::Context() {
   stringType = declareBuiltin("String", TypeKind::String);
   neverType = declareBuiltin("Never", TypeKind::Never);
   arrayDecl = declareBuiltin("Array", TypeKind::Array)->decl;
-  arrayDecl->ownGenerics.push_back({.name = "Element"});
+  arrayDecl->ownGenerics.push_back({.name = library::sequenceElementType.name});
   voidType = tuple({});
   errorType = unique({.kind = TypeKind::Error});
 }

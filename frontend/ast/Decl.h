@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/ast/Expr.h"
+#include "ir/LibraryNames.h"
 
 namespace talus::ast {
 
@@ -225,7 +226,7 @@ struct Module {
   std::vector<Conformance> conformances;
 
   /// The standard library.
-  bool isCore() const { return name == "Core"; }
+  bool isCore() const { return name == library::coreModule; }
 };
 
 } // namespace talus::ast

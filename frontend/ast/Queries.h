@@ -21,8 +21,8 @@ GenericDecl* asGeneric(Decl* decl);
 inline bool isProtocol(const NominalDecl* decl) { return decl && decl->form == NominalDecl::Form::Protocol; }
 inline bool isEnum(const NominalDecl* decl) { return decl && decl->form == NominalDecl::Form::Enum; }
 inline bool isStruct(const NominalDecl* decl) { return decl && decl->form == NominalDecl::Form::Struct; }
-inline bool isCoreType(const NominalDecl* decl, Name name) {
-  return decl && decl->name == name && decl->module && decl->module->isCore();
+inline bool isCoreType(const NominalDecl* decl, const library::Declaration& known) {
+  return decl && decl->name == known.name && decl->module && decl->module->isCore();
 }
 /// Those of `protocols` that no other of them inherits from.
 std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols);

@@ -52,7 +52,7 @@ std::string spell(const Type& type, const TypeNamer& namer) {
   return "_";
 }
 
-bool Type::isOptional() const { return kind == TypeKind::Nominal && isCoreType(decl, "Optional"); }
+bool Type::isOptional() const { return kind == TypeKind::Nominal && isCoreType(decl, library::optional); }
 
 std::string Type::str() const {
   return spell(*this, [](const NominalDecl& decl) { return std::string(decl.name); });

@@ -19,7 +19,7 @@ bool isNumber(const Type* type) {
 
 /// Swift's `reversed()` gives an array where one is needed. An argument is checked before that is known.
 bool isReversedForArray(const Type* from, const Type* to) {
-  return isCoreType(from->decl, "Reversed") && to->is(TypeKind::Array);
+  return isCoreType(from->decl, library::reversed) && to->is(TypeKind::Array);
 }
 
 /// For each element of `to`, the element of `from` that becomes it: by position, or by label if all have one.
@@ -136,7 +136,7 @@ Expr* BodyChecker::convertArray(Expr* expr, const Type* to) {
   }
   const Type* type = context.function({typeOf(expr)->arguments.back()}, to->arguments[0]);
   Expr* converter = makeClosure(type, expr->location, [](Operands& parameters) { return parameters[0].value; });
-  return check(makeMethodCall(expr, "map", {{}, converter}));
+  return check(makeMethodCall(expr, library::sequenceMap.name, {{}, converter}));
 }
 
 Expr* BodyChecker::convertFunction(Expr* expr, const Type* to) {

@@ -32,13 +32,15 @@ void requireArguments(ExtensionDecl& extension, const TypeRepr& extended, Contex
 
 Declarations::Declarations(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics)
     : module(module), context(context), diagnostics(diagnostics), names(module, context, loader) {
-  auto find = [&](Name name) {
-    const DeclList& decls = names.topLevel(*names.core, name);
-    if (decls.empty() || !decls[0]->is<NominalDecl>()) internalError(format("the standard library lacks '{}'", name));
+  auto find = [&](const library::Declaration& wanted) {
+    const DeclList& decls = names.topLevel(*names.core, wanted.name);
+    if (decls.empty() || !decls[0]->is<NominalDecl>())
+      internalError(
+          format("the standard library lacks '{}', which the compiler needs: {}", wanted.path, wanted.reason));
     return &decls[0]->cast<NominalDecl>();
   };
-  known = {find("Optional"), find("Numeric"),   find("Real"),     find("Differentiable"),
-           find("_Tangent"), find("Equatable"), find("Sequence"), find("CustomStringConvertible")};
+  known = {find(library::optional), find(library::numeric),   find(library::real),     find(library::differentiable),
+           find(library::tangent),  find(library::equatable), find(library::sequence), find(library::describable)};
 
   bindExtensions();
 }

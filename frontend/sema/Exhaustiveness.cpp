@@ -39,7 +39,7 @@ std::vector<std::string> alternativesLike(const Pattern& pattern) {
   std::vector<std::string> names;
   const ast::NominalDecl* owner = ownerOf(*pattern.cast<EnumPattern>().enumCase);
   for (const CaseDecl* each : owner->cases)
-    names.push_back(isCoreType(owner, "Optional") && each->payload.empty() ? "nil" : format(".{}", each->name));
+    names.push_back(isCoreType(owner, library::optional) && each->payload.empty() ? "nil" : format(".{}", each->name));
   return names;
 }
 

@@ -233,7 +233,8 @@ Expr* BodyChecker::described(Expr* value) {
   const Type* type = typeOf(value);
   bool hasDescription = (type->is(TypeKind::Nominal) || type->is(TypeKind::Parameter)) &&
                         solver.probe([&] { return solver.require({type, declarations.known.describable}); });
-  return hasDescription ? checkAs(makeMember(value, "description", value->location), context.stringType) : value;
+  if (!hasDescription) return value;
+  return checkAs(makeMember(value, library::description.name, value->location), context.stringType);
 }
 
 Expr* BodyChecker::read(VarDecl& variable, Location location) {
@@ -266,7 +267,8 @@ Expr* BodyChecker::makeChoice(Expr* condition, Expr* whenTrue, Expr* whenFalse) 
 
 Expr* BodyChecker::makeOptional(Expr* payload, const Type* optional, Location location) {
   auto* value = make<EnumCaseExpr>(location, optional);
-  value->enumCase = &names.members(*declarations.known.optional, payload ? "some" : "none")[0]->cast<CaseDecl>();
+  Name name = payload ? library::optionalSome.name : library::optionalNone.name;
+  value->enumCase = &names.members(*declarations.known.optional, name)[0]->cast<CaseDecl>();
   if (payload) value->payload = {payload};
   return value;
 }

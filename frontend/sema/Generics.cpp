@@ -16,6 +16,9 @@ std::string pathOf(const TypeRepr& written) {
   return (written.base ? pathOf(*written.base) + "." : "") + std::string(written.name);
 }
 
+/// The name of the hidden parameter that follows from `sequence: Sequence`.
+std::string elementName(Name sequence) { return format("{}.{}", sequence, library::sequenceElementType.name); }
+
 /// The T of `T.TangentVector == T`, written either way round; empty for any other requirement.
 std::string ownTangentSubject(const Requirement& requirement) {
   if (!requirement.isSameType) return "";
@@ -120,7 +123,7 @@ private:
     size_t count = drafts.size();
     for (size_t i = 0; i < count; ++i) {
       if (std::ranges::count(drafts[i].protocols, declarations.known.sequence) == 0) continue;
-      std::string name = format("{}.Element", drafts[i].name);
+      std::string name = elementName(drafts[i].name);
       if (!find(name)) drafts.push_back({intern(name), drafts[i].location});
     }
     return drafts.size() != count;
@@ -152,8 +155,7 @@ private:
       const Draft& draft = drafts[i];
       Type declared{
           .kind = TypeKind::Parameter, .index = unsigned(i), .name = draft.name, .protocols = draft.protocols};
-      if (Draft* element = find(format("{}.Element", draft.name)))
-        declared.element = decl.generics[element - &drafts[0]].type;
+      if (Draft* element = find(elementName(draft.name))) declared.element = decl.generics[element - &drafts[0]].type;
       const Type* type = declarations.context.unique(std::move(declared));
       decl.generics[i] = {draft.name, draft.location, type, draft.fixed ? draft.fixed : type};
     }

@@ -101,7 +101,7 @@ Reference BodyChecker::referenceMember(MemberExpr& member, Use use, const Type* 
 
 Reference BodyChecker::referenceLeadingDot(MemberExpr& member, Use use, const Type* expected) {
   const Type* type = expected ? solver.head(expected) : solver.fresh();
-  if (member.name != "none" && member.name != "some")
+  if (member.name != library::optionalNone.name && member.name != library::optionalSome.name)
     type = withoutOptional(type);
   else if (solver.isUnknown(type))
     type = declarations.optionalOf(solver.fresh());

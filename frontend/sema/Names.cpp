@@ -16,8 +16,8 @@ template <class Map, class Key> const typename Map::mapped_type& entryOrEmpty(co
 Names::Names(Module& module, Context& context, const InterfaceLoader& loader)
     : module(module), context(context), loader(loader) {
   loaded[module.name] = &module;
-  core = load("Core");
-  if (!core) internalError("the standard library's module 'Core' was not found");
+  core = load(library::coreModule);
+  if (!core) internalError(format("the standard library's module '{}' was not found", library::coreModule));
   for (NominalDecl* builtin : context.builtins) {
     builtin->module = core;
     tables[core][builtin->name].push_back(builtin);

@@ -36,7 +36,7 @@ Expr* BodyChecker::checkUnary(UnaryExpr& unary, const Type* expected) {
     return applyOperator(unary.name, unary.location, {unary.operand}, expected);
   }
   auto* callee = context.make<NameExpr>(unary.location);
-  callee->name = "_rangeFrom";
+  callee->name = library::rangeFrom.name;
   auto* apply = context.make<ApplyExpr>(unary.location);
   apply->callee = callee;
   apply->arguments = {{.value = unary.operand}};

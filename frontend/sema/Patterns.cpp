@@ -154,8 +154,10 @@ Expr* BodyChecker::makeTest(VarDecl& subject, Expr* value) {
   if (auto* literal = value->as<BoolExpr>(); literal && solver.tryUnify(subject.type, context.boolType))
     return literal->value ? matched() : makeChoice(matched(), makeBool(false, location), makeBool(true, location));
   value = check(value, subject.type);
-  if (NominalDecl* nominal = typeOf(value)->decl; isCoreType(nominal, "Range") || isCoreType(nominal, "ClosedRange"))
-    return makeMethodCall(value, "contains", {.value = matched()});
+  if (isCoreType(typeOf(value)->decl, library::range))
+    return makeMethodCall(value, library::rangeContains.name, {.value = matched()});
+  if (isCoreType(typeOf(value)->decl, library::closedRange))
+    return makeMethodCall(value, library::closedRangeContains.name, {.value = matched()});
   Overloads matchers = findOperators("~=", location);
   std::erase_if(matchers.candidates, [](const Candidate& each) { return each.function->module->isCore(); });
   Operands operands = operandsOf({{.value = value}, {.value = matched()}});
@@ -168,7 +170,7 @@ Expr* BodyChecker::makeTest(VarDecl& subject, Expr* value) {
 /// `.some(payload)`, or `.none` for null.
 Pattern* BodyChecker::makeOptionalPattern(Pattern* payload, Location location) {
   auto* pattern = context.make<EnumPattern>(location);
-  pattern->name = payload ? "some" : "none";
+  pattern->name = payload ? library::optionalSome.name : library::optionalNone.name;
   if (payload) pattern->payload = {payload};
   return pattern;
 }

@@ -182,9 +182,11 @@ void BodyChecker::checkForHeader(ForStmt& loop) {
   }
   loop.walked = makeTemporary(loop.sequence->type, location);
   loop.offset = makeTemporary(context.intType, location);
-  loop.count = checkAs(makeMember(read(*loop.walked, location), "count", location), context.intType);
-  loop.element =
-      checkAs(makeMethodCall(read(*loop.walked, location), "_element", {"at", read(*loop.offset, location)}), element);
+  loop.count =
+      checkAs(makeMember(read(*loop.walked, location), library::sequenceCount.name, location), context.intType);
+  Expr* walked = read(*loop.walked, location);
+  Argument offset{library::sequenceElement.firstLabel, read(*loop.offset, location)};
+  loop.element = checkAs(makeMethodCall(walked, library::sequenceElement.name, offset), element);
   checkPattern(loop.pattern, element);
   declareVariables(*loop.pattern);
   finishStatement();

@@ -41,7 +41,8 @@ bool isWorthStoring(const FuncDecl& function) {
 /// Such a call may stop the program if it is made early, or ahead of the test that guards it.
 bool mayReadOutside(const FuncDecl& function) {
   if (!function.module || !function.module->isInterface) return false;
-  return !function.module->isCore() || function.name == "readMatrix" || isCoreType(ownerOf(function), "CommandLine");
+  return !function.module->isCore() || function.name == library::readMatrix.name ||
+         isCoreType(ownerOf(function), library::commandLine);
 }
 
 bool mentionsUserType(const Type* type) {

@@ -124,7 +124,7 @@ bool Declarations::conforms(const Type* type, NominalDecl* protocol) {
 
 const Type* Declarations::elementOf(const Type* type) {
   if (type->is(TypeKind::Error)) return type;
-  TypeRepr named{.name = "Element"};
+  TypeRepr named{.name = library::sequenceElementType.name};
   return findMemberType(type, named, *known.optional, {});
 }
 

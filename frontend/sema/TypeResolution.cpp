@@ -104,8 +104,13 @@ const Type* Declarations::findGenericParameter(Name name, Decl& scope) {
   GenericDecl* inner = innermostGeneric(scope);
   if (!inner) return nullptr;
   resolveGenerics(*inner);
+  // In a protocol that inherits from `Sequence`, `Element` is short for `Self.Element`.
+  bool isElement = name == library::sequenceElementType.name;
+  auto isMeant = [&](Name full) {
+    return full == name || (isElement && full.starts_with("Self.") && full.substr(5) == name);
+  };
   for (auto parameter = inner->generics.rbegin(); parameter != inner->generics.rend(); ++parameter)
-    if (parameter->name == name || (name == "Element" && parameter->name == "Self.Element")) return parameter->type;
+    if (isMeant(parameter->name)) return parameter->type;
   return nullptr;
 }
 
@@ -145,7 +150,7 @@ const Type* Declarations::findMemberType(const Type* base, const TypeRepr& named
     diagnostics.error(named.location, NoTangentVector, *base);
     return context.errorType;
   }
-  if (base->is(TypeKind::Parameter)) return named.name == "Element" ? base->element : nullptr;
+  if (base->is(TypeKind::Parameter)) return named.name == library::sequenceElementType.name ? base->element : nullptr;
   if (!base->decl) return nullptr;
   if (Decl* member = lastTypeDecl(names.members(*base->decl, named.name)))
     return instantiate(*member, base->arguments, named, scope, opener);

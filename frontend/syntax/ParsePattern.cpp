@@ -47,7 +47,7 @@ Pattern* Parser::parseMatchPattern(Binder binder) {
   Pattern* pattern = parsePrimaryPattern(binder);
   for (unsigned suffixes = 0; suffixes < nestingLimit && peek().boundLeft && acceptPrefix("?"); ++suffixes) {
     auto* some = context.make<EnumPattern>(pattern->location);
-    some->name = "some";
+    some->name = library::optionalSome.name;
     some->payload = {pattern};
     pattern = some;
   }
