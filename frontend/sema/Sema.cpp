@@ -1,13 +1,13 @@
 // The order in which a module is checked. Declarations are resolved on demand, so this only makes sure that all are.
 #include "frontend/sema/Sema.h"
 
-#include "frontend/sema/BodyChecker.h"
-#include "frontend/sema/DeclRules.h"
-#include "frontend/sema/Derivatives.h"
-#include "frontend/sema/Flow.h"
-#include "frontend/sema/StaticConstants.h"
-#include "frontend/sema/Symbols.h"
-#include "frontend/sema/Uses.h"
+#include "frontend/sema/body/Body.h"
+#include "frontend/sema/module/DeclRules.h"
+#include "frontend/sema/module/Derivatives.h"
+#include "frontend/sema/module/Flow.h"
+#include "frontend/sema/module/StaticConstants.h"
+#include "frontend/sema/module/Symbols.h"
+#include "frontend/sema/module/Uses.h"
 
 #include <algorithm>
 
@@ -20,7 +20,8 @@ TALUS_DIAGNOSTIC(BadGenericArgument, "'{}' is not a valid type: {}");
 class ModuleChecker {
 public:
   ModuleChecker(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics)
-      : module(module), diagnostics(diagnostics), declarations(module, context, loader, diagnostics) {}
+      : module(module), diagnostics(diagnostics),
+        declarations(module, context, loader, checkFunctionBody, diagnostics) {}
 
   void run() {
     // Top-level code comes first, since functions need the types of the constants that it sets.
@@ -55,7 +56,7 @@ private:
     }
     if (!main->body->statements.empty()) main->location = main->body->location = main->body->statements[0]->location;
     declarations.resolvedFunctions.push_back(main);
-    BodyChecker(declarations, diagnostics).checkFunction(*main);
+    checkFunctionBody(*main, declarations, diagnostics);
   }
 
   /// An import's rules hold whether or not anything names them.
@@ -83,7 +84,7 @@ private:
     if (function.module != &module) return true;
     checkFunctionForm(function, diagnostics);
     if (function.body && !function.isLocal && !declarations.checkedBodies.contains(&function))
-      BodyChecker(declarations, diagnostics).checkFunction(function);
+      checkFunctionBody(function, declarations, diagnostics);
     return true;
   }
 

@@ -1,4 +1,11 @@
-// The type checker, as the rest of the compiler sees it.
+// The type checker, as the rest of the compiler sees it. Each of its folders uses only those listed above it:
+//
+//   decls/       the tables of names; signatures and written types, resolved on demand; conformance and tangents
+//   inference/   type variables and their constraints, for one statement at a time; which types convert
+//   lookup/      what a name or a member means at a place
+//   overloads/   which of several functions fits some arguments best
+//   body/        checks expressions and statements, and rewrites them
+//   module/      the rules for declarations, witnesses, flow and captures; symbols; the printed interface
 #pragma once
 
 #include "frontend/ast/Context.h"

@@ -1,0 +1,119 @@
+#include "frontend/sema/decls/Attributes.h"
+
+#include <algorithm>
+
+namespace talus::sema {
+namespace {
+
+TALUS_DIAGNOSTIC(UnknownAttribute, "there is no attribute '@{}'{}");
+TALUS_DIAGNOSTIC(LibraryAttribute, "'@{}' is only for the standard library");
+TALUS_DIAGNOSTIC(MisplacedAttribute, "'@{}' can stand only on {}");
+TALUS_DIAGNOSTIC(AttributeForm, "write this attribute as '@{}{}'");
+
+enum class Target : uint8_t { Code, Function, StoredProperty, Loop, Anything };
+
+struct AttributeKind {
+  Name name;
+  Target target;
+  bool FuncDecl::* functionFlag = nullptr;
+  bool PropertyDecl::* propertyFlag = nullptr;
+  Name FuncDecl::* text = nullptr;
+};
+
+constexpr AttributeKind attributeKinds[] = {
+    {"differentiable", Target::Code},
+    {"derivative", Target::Function},
+    {"inlinable", Target::Code, &FuncDecl::travels},
+    {"recompute", Target::Code, &FuncDecl::isRecomputed},
+    {"reassociate", Target::Code, &FuncDecl::isReassociated},
+    {"extern", Target::Function, &FuncDecl::isExternC},
+    {"noDerivative", Target::StoredProperty, nullptr, &PropertyDecl::isNoDerivative},
+    {"checkpoint", Target::Loop},
+    {"_shape", Target::StoredProperty, nullptr, &PropertyDecl::isShape},
+    {"_transparent", Target::Code, &FuncDecl::isTransparent},
+    {"_pure", Target::Code, &FuncDecl::isPure},
+    {"_disfavored", Target::Code, &FuncDecl::isDisfavored},
+    {"_describing", Target::Function, &FuncDecl::describesArguments},
+    {"_builtin", Target::Code, nullptr, nullptr, &FuncDecl::builtin},
+    {"_runtime", Target::Code, nullptr, nullptr, &FuncDecl::runtimeName},
+    // These mean something in Swift, and nothing here.
+    {"discardableResult", Target::Function},
+    {"inline", Target::Code},
+    {"usableFromInline", Target::Anything},
+    {"frozen", Target::Anything},
+};
+
+const AttributeKind* findKind(Name name) {
+  const AttributeKind* found = std::ranges::find(attributeKinds, name, &AttributeKind::name);
+  return found == std::end(attributeKinds) ? nullptr : found;
+}
+
+/// Empty if `decl` is such a target; else what would be.
+std::string_view unmetTarget(Target target, const Decl& decl) {
+  const auto* property = decl.as<PropertyDecl>();
+  switch (target) {
+  case Target::Code:
+    return decl.is<FuncDecl>() || (property && property->getter) ? "" : "a function, computed property or subscript";
+  case Target::Function: return decl.is<FuncDecl>() ? "" : "a function";
+  case Target::StoredProperty: return property && !property->getter ? "" : "a stored property";
+  case Target::Loop: return "a loop";
+  case Target::Anything: break;
+  }
+  return "";
+}
+
+const StringExpr* textOf(const Attribute& attribute) {
+  return attribute.arguments.size() == 1 ? attribute.arguments[0].value->as<StringExpr>() : nullptr;
+}
+
+void checkForm(const Attribute& attribute, const AttributeKind& kind, Diagnostics& diagnostics) {
+  if (kind.text) {
+    if (!textOf(attribute)) diagnostics.error(attribute.location, AttributeForm, kind.name, "(\"…\")");
+  } else if (kind.name == "extern") {
+    const NameExpr* language = attribute.arguments.size() == 1 ? attribute.arguments[0].value->as<NameExpr>() : nullptr;
+    if (!language || language->name != "c") diagnostics.error(attribute.location, AttributeForm, kind.name, "(c)");
+  } else if ((kind.functionFlag || kind.propertyFlag) && !attribute.arguments.empty()) {
+    diagnostics.error(attribute.location, AttributeForm, kind.name, "");
+  }
+}
+
+void check(const Attribute& attribute, const Decl& decl, Diagnostics& diagnostics) {
+  const AttributeKind* kind = findKind(attribute.name);
+  if (!kind) {
+    Suggester suggester(attribute.name);
+    for (const AttributeKind& each : attributeKinds) suggester.consider(each.name);
+    return diagnostics.error(attribute.location, UnknownAttribute, attribute.name, suggester.hint());
+  }
+  if (kind->name[0] == '_' && !decl.module->isCore())
+    return diagnostics.error(attribute.location, LibraryAttribute, kind->name);
+  if (std::string_view needed = unmetTarget(kind->target, decl); !needed.empty())
+    return diagnostics.error(attribute.location, MisplacedAttribute, kind->name, needed);
+  checkForm(attribute, *kind, diagnostics);
+}
+
+} // namespace
+
+std::vector<const Attribute*> attributesOf(const FuncDecl& function) {
+  std::vector<const Attribute*> all;
+  if (function.role == FuncRole::Getter || function.role == FuncRole::Setter)
+    for (const Attribute& attribute : function.parent->attributes) all.push_back(&attribute);
+  for (const Attribute& attribute : function.attributes) all.push_back(&attribute);
+  return all;
+}
+
+void applyAttributes(Decl& decl, Declarations& declarations) {
+  for (const Attribute& attribute : decl.attributes) check(attribute, decl, declarations.diagnostics);
+  if (auto* property = decl.as<PropertyDecl>()) {
+    for (const Attribute& attribute : decl.attributes)
+      if (const AttributeKind* kind = findKind(attribute.name); kind && kind->propertyFlag)
+        property->*kind->propertyFlag = true;
+  } else if (auto* function = decl.as<FuncDecl>()) {
+    for (const Attribute* attribute : attributesOf(*function)) {
+      const AttributeKind* kind = findKind(attribute->name);
+      if (kind && kind->functionFlag) function->*kind->functionFlag = true;
+      if (kind && kind->text && textOf(*attribute)) function->*kind->text = textOf(*attribute)->value;
+    }
+  }
+}
+
+} // namespace talus::sema

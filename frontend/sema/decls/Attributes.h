@@ -1,0 +1,14 @@
+#pragma once
+
+#include "frontend/sema/decls/Declarations.h"
+
+namespace talus::sema {
+
+/// Checks that each attribute exists and may stand on `decl`, and sets the flags that it stands for.
+/// An accessor also takes those of its property. `@differentiable` and `@derivative` are left to Derivatives.h.
+void applyAttributes(Decl& decl, Declarations& declarations);
+
+/// The attributes of a function; for an accessor, after those of its property.
+std::vector<const Attribute*> attributesOf(const FuncDecl& function);
+
+} // namespace talus::sema
