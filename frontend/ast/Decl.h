@@ -47,6 +47,7 @@ struct Decl : Node<DeclKind> {
   // Checked:
   Module* module = nullptr;
   Decl* parent = nullptr; ///< the type, extension or function that it stands in
+  /// A variable of a pattern is Done if it was declared with a value, and stays NotStarted if it is set later.
   Progress progress = Progress::NotStarted;
 };
 
@@ -123,18 +124,19 @@ struct FuncDecl : NodeOf<GenericDecl, DeclKind::Func> {
   /// field (default values are written out) before it reads it whole.
   VarDecl* instance = nullptr;
   const Type* result = nullptr;
-  /// The same in every module that sees it, and unique in a program.
+  /// Its name in TIL: the same in every module that sees it, and unique in a program.
   std::string symbol;
   /// A closure, or a function declared in a body. It has the generic parameters of its parent, then its own.
   bool isLocal = false;
   /// The variables of enclosing functions that it reads, itself or through local functions that it names.
   std::vector<VarDecl*> captures;
-  /// Constants to bind, where a local function is declared, to the values of their `snapshotOf`. Its body reads and
-  /// captures these in place of variables that may change afterwards.
+  /// A nested function sees an outer `var` as it was at the function's declaration. For each such variable this has a
+  /// constant, set there to the value of its `snapshotOf`, which the body reads and captures in the variable's place.
   std::vector<VarDecl*> snapshots;
   /// A member of a protocol. A call finds its function through the Conformance of the first generic argument.
   bool isRequirement = false;
-  /// Its body goes with its module: it is `@inlinable`, `@_transparent`, generic, or takes a function.
+  /// Its body is stored in the module file, for importers to copy: it is `@inlinable`, `@_transparent`, generic, or
+  /// takes a function.
   bool travels = false;
   bool isTransparent = false, isRecomputed = false, isReassociated = false, isPure = false, isExternC = false;
   bool isDisfavored = false, describesArguments = false;

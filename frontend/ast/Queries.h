@@ -27,7 +27,7 @@ inline bool isCoreType(const NominalDecl* decl, const library::Declaration& know
 /// Those of `protocols` that no other of them inherits from.
 std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols);
 bool isOperatorName(Name name);
-/// Whether it is reached through its type, and not through a value.
+/// Whether it is reached through its type, and not through a value: a static member, an initializer, a case or a type.
 bool isOnType(const Decl* member);
 /// A function type, or an optional one.
 bool isFunctionLike(const Type& type);

@@ -55,9 +55,9 @@ struct Type {
   std::vector<NominalDecl*> protocols; ///< all that a Parameter is known to conform to
   const Type* element = nullptr;       ///< the `Element` of a Parameter that is a `Sequence`
 
-  /// Whether such a type occurs anywhere in this one.
+  /// Whether a Variable, a Parameter or an Error occurs anywhere in this type.
   bool hasVariable = false, hasParameter = false, hasError = false;
-  /// How many types this one is written with, up to a limit.
+  /// The number of nodes in its tree, up to a limit: 3 for `[Int?]`.
   unsigned size = 1;
 
   bool is(TypeKind other) const { return kind == other; }

@@ -59,7 +59,8 @@ private:
     checkFunctionBody(*main, declarations, diagnostics);
   }
 
-  /// An import's rules hold whether or not anything names them.
+  /// An imported `@derivative` applies even if nothing names its function, so it is resolved unasked. The library's are
+  /// needed here only to find conflicts with the module's own.
   void resolveImportedRules() {
     auto isRule = [](const Attribute& attribute) { return attribute.name == "derivative"; };
     auto hasRule = [&](const Decl* decl) { return std::ranges::any_of(decl->attributes, isRule); };
@@ -138,7 +139,7 @@ private:
   size_t nextDeclaration = 0, nextFunction = 0, nextType = 0;
 };
 
-/// Errors are found in the order of need, and shown in the order of the source.
+/// Declarations are resolved on demand, so errors are found in no useful order. This sorts them by their places.
 void reportInOrder(const Diagnostics& found, Diagnostics& diagnostics) {
   std::multimap<std::tuple<std::string_view, unsigned, unsigned>, const Diagnostic*> ordered;
   Location at;

@@ -372,7 +372,8 @@ private:
   bool startsLine = true;
 };
 
-/// Braces are trusted over other brackets, so that one missing `)` spoils no more than its statement.
+/// Sets each opening bracket's `closer`. A `}` drops any `(` and `[` that are still open inside its braces, so a
+/// missing `)` does not unbalance the rest of the file.
 void matchBrackets(std::vector<Token>& tokens) {
   std::vector<Token*> open;
   for (unsigned index = 0; index < tokens.size(); ++index) {

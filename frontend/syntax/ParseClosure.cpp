@@ -14,7 +14,8 @@ constexpr unsigned lastImplicitParameter = 255;
 
 } // namespace
 
-/// Before a block, as in `for x in a.map { … } {`, braces are a closure only if the header visibly goes on after them.
+/// In a statement's header, a `{` may open a closure or the statement's block. It is a closure only if the header goes
+/// on after the matching `}`, on the same line, as in `for x in a.map { … } {`.
 bool Parser::atTrailingClosure() const {
   if (!at("{")) return false;
   if (peek(1).isWord("didSet") || peek(1).isWord("willSet")) return false;

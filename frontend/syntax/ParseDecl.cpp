@@ -133,7 +133,7 @@ Decl* Parser::parseDeclaration() {
   if (at("import")) return parseImport();
   if (peek().isWord("actor")) unsupported("actors", "use a struct");
   if (peek().isWord("macro")) unsupported("macros");
-  // It is this line that is at fault, even if the token starts it.
+  // `expected` blames the end of the line before if the token starts a line. Here the token itself is wrong.
   tokens[position].startsLine &= atEnd();
   expected("a declaration");
 }

@@ -162,7 +162,8 @@ void Parser::parseLines(std::string_view closers, FunctionRef<void()> parseItem)
   }
 }
 
-/// Resumes at the first later line, outside the item's brackets, that is indented no more than the item.
+/// After an error in the statement or member at `start`, skips to the next: the first later line, outside the item's
+/// brackets, that is indented no more than the item.
 void Parser::skipItem(size_t start) {
   size_t failure = position;
   auto resumes = [&] {

@@ -42,7 +42,7 @@ private:
     ~Nesting();
     Nesting(const Nesting&) = delete;
     Nesting& operator=(const Nesting&) = delete;
-    /// Counts a node that is put on top of all that was parsed at this level.
+    /// Counts a node that takes all that was parsed at this level as its operand, like each `+` of a sum.
     void addLink();
 
   private:
@@ -212,9 +212,11 @@ private:
   Diagnostics& diagnostics;
   size_t position = 0;
   unsigned lastErrorLine = 0;
-  /// If they do not, all after the first error may be read in the wrong scope.
+  /// Whether every brace of the file has its partner. If not, the parse ends at the first error, since what follows
+  /// might be read in the wrong scope.
   bool bracesBalance = true;
-  /// Of the parser's recursion, and of the tallest tree made at its innermost level.
+  /// `depth` counts the parser's recursion. `height` is that of the tallest tree made at the innermost level: a loop
+  /// parses `a + b + c + …` with no recursion, but the tree's readers recurse.
   unsigned depth = 0, height = 0;
   /// A `{` opens the statement's block, rather than a trailing closure.
   bool blockFollows = false;

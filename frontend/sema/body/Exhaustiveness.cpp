@@ -1,4 +1,8 @@
-// The patterns form a matrix, which is split on the alternatives of its first column until a value is left over.
+// The patterns are the rows of a matrix, which starts with one column. For each alternative of the next column's type,
+// the search keeps the rows that match it, and replaces the column by one for each of its parts:
+//
+//   .some(true)     for .some:  true     for false:  no row is left, so `.some(false)` is not covered
+//   nil
 #include "frontend/sema/body/Exhaustiveness.h"
 
 #include "frontend/ast/Queries.h"
@@ -11,11 +15,12 @@ namespace {
 
 using namespace ast;
 
-/// The next column is the last. Null matches anything.
+/// Stored backwards, so that the next column is `back()`. Null matches anything.
 using Row = std::vector<const Pattern*>;
 /// The text of a value for each column, in the same order.
 using Example = std::vector<std::string>;
 
+/// The alternative of a pattern that cannot be relied on to match anything.
 constexpr int neverCounts = -1;
 
 bool matchesAnything(const Pattern* pattern) {
@@ -28,6 +33,7 @@ int alternativeOf(const Pattern& pattern) {
     return enumPattern->enumCase ? int(enumPattern->enumCase->index) : neverCounts;
   const auto* test = pattern.as<ExprPattern>();
   if (!test) return 0;
+  // `Patterns::makeTest` writes `true` as `subject`, and `false` as `subject ? false : true`.
   if (test->value->is<VariableExpr>()) return 1;
   const auto* negation = test->value->as<TernaryExpr>();
   return negation && negation->condition->is<VariableExpr>() ? 0 : neverCounts;

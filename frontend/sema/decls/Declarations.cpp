@@ -16,8 +16,7 @@ bool takesFunction(const FuncDecl& function) {
   return std::ranges::any_of(function.parameters, [](const VarDecl* each) { return isFunctionLike(*each->type); });
 }
 
-/// Turns `[T]`, `T?` and `Name<T>` into the bare name and a `where` clause. The arguments take the names of `nominal`'s
-/// parameters.
+/// Turns `extension [Double]` into `extension Array where Element == Double`; likewise for `T?` and `Name<T>`.
 void requireArguments(ExtensionDecl& extension, const TypeRepr& extended, Context& context) {
   const std::vector<GenericParameter>& parameters = extension.nominal->ownGenerics;
   for (size_t i = 0; i < std::min(extended.arguments.size(), parameters.size()); ++i) {
@@ -261,7 +260,8 @@ FuncDecl* Declarations::constructorOf(const Type* type, CaseDecl* enumCase) {
   if (auto found = constructors.find({type, enumCase}); found != constructors.end()) return found->second;
 
   auto isInitializer = [](const Decl* member) { return member->name == "init"; };
-  // Whether the tangent has a place for such a part depends on what the generic parameter will be.
+  // The tangent of `Box<T>` has a field for a `T` only if that is differentiable. While this is open, so are the
+  // parameters of the tangent's initializer.
   auto isUncertain = [&](const Part& part) { return part.type->hasParameter && !isDifferentiable(part.type); };
   if (!enumCase && (isTangent ? std::ranges::any_of(partsOf(type->arguments[0]), isUncertain)
                               : std::ranges::any_of(nominal->members, isInitializer)))

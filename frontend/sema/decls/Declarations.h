@@ -1,3 +1,8 @@
+// Resolves declarations on demand, the module's and its imports', and answers questions about types.
+//
+// The parser leaves `func f(_ p: Point)` with the written name `Point`. The first use of `f` calls `resolve`, which
+// finds that type and fills in the signature. So declarations may stand in any order, and of an import only what is
+// used is resolved. Nothing here depends on the state of inference.
 #pragma once
 
 #include "frontend/sema/decls/Names.h"
@@ -9,7 +14,7 @@
 
 namespace talus::sema {
 
-/// What the checker needs of the standard library.
+/// The library's types and protocols that the checker asks about most. ir/LibraryNames.h says what each is for.
 struct KnownDecls {
   NominalDecl *optional, *numeric, *real, *differentiable, *tangent, *equatable, *sequence, *describable;
 };
@@ -22,7 +27,7 @@ struct Obligation {
   const Type* other = nullptr;
 };
 
-/// A stored property, or a value that a case carries, as one type has it.
+/// A stored property, or a value that a case carries, with the generic arguments of one type filled in.
 struct Part {
   Decl* decl;
   Name label;
@@ -32,8 +37,6 @@ struct Part {
 /// Gives the arguments of a generic type that was written without any, where they can be inferred.
 using Opener = std::function<TypeList(NominalDecl&, Location)>;
 
-/// Resolves declarations on demand, of the module and of its imports, and answers questions about types.
-/// Nothing here depends on the state of inference.
 class Declarations {
 public:
   /// Checks a function's body, and infers its result. A property that is written `var x = 1` gets its type this way.
@@ -64,7 +67,7 @@ public:
   /// A stand-in with the signature of a case that has a payload, or (given none) of the memberwise initializer.
   /// Null if there is no such initializer.
   FuncDecl* constructorOf(const Type* type, CaseDecl* enumCase);
-  /// For such a stand-in, the case or the struct that it makes. Else null.
+  /// For a result of `constructorOf`, the case or the struct that it makes. Else null.
   Decl* constructedBy(const FuncDecl& function) const;
 
   /// The functions and types that were resolved, of any module, in order. These lists grow while they are walked.
@@ -74,7 +77,7 @@ public:
   std::unordered_map<const FuncDecl*, bool> checkedBodies;
   /// The functions whose `@differentiable` and `@derivative` attributes have been checked.
   std::unordered_set<const FuncDecl*> checkedAttributes;
-  /// Which overload won, by the candidates and the types that they were given.
+  /// The Resolver's cache: the index of the overload that won, by the candidates and the types that they were given.
   std::unordered_map<std::string, size_t> overloadChoices;
 
   // TypeResolution.cpp: written types.
@@ -90,7 +93,8 @@ public:
   NominalDecl* resolveProtocol(const TypeRepr& written, Decl& scope);
   void reportUnknownName(Name name, Location location, Decl& scope, std::string_view what,
                          std::span<const Name> locals = {});
-  /// What `Self` means in `inner`, where it stands for `owner` (a type or an extension around it, or itself).
+  /// The type that `owner` declares or extends, as `inner` sees it; `inner` is `owner` or stands in it. In a method of
+  /// `extension Array where Element == Int`, that is `[Int]`.
   const Type* selfType(GenericDecl& owner, GenericDecl& inner);
   const Type* resolveAlias(TypeAliasDecl& alias);
   /// Generic types as they were written, whose arguments are checked against their constraints at the end.
@@ -116,12 +120,13 @@ public:
     Location location;
   };
   const std::vector<DeclaredConformance>& declaredConformances(NominalDecl& nominal);
-  /// False if the goal, whose type is not a Variable, cannot be met. Otherwise it is if all of `conditions` are.
+  /// One step of proving a goal whose type is not a Variable: `[T]: Equatable` adds the condition `T: Equatable`. False
+  /// if the goal cannot hold; else it holds if all the `conditions` do.
   bool reduce(const Obligation& goal, std::vector<Obligation>& conditions);
-  /// For a type with no variables.
+  /// `type` must have no variables; `Solver::require` takes one that has.
   bool conforms(const Type* type, NominalDecl* protocol);
   bool isDifferentiable(const Type* type) { return conforms(type, known.differentiable); }
-  /// Of a `Sequence`; else null.
+  /// The `Element` of a `Sequence`; else null.
   const Type* elementOf(const Type* type);
   const Type* tangentOf(const Type* type);
   /// The fields of a struct, or the payload of `enumCase`, in `type` or in its Tangent.

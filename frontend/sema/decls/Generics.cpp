@@ -1,4 +1,6 @@
-// Generic signatures. A Parameter type carries its own constraints, so that no question needs an environment.
+// Generic signatures. `func sum<S: Sequence>(_: S) where S.Element: Real` gets two parameters: `S`, and a hidden one
+// named `S.Element`. A Parameter type lists the protocols that it conforms to, so a conformance can be decided from the
+// type alone, without the declaration that it came from.
 #include "frontend/sema/decls/Declarations.h"
 
 #include <algorithm>
@@ -36,12 +38,14 @@ public:
     inherit();
     addOwnParameters();
     inferFromParameters();
+    // A conformance to `Sequence` adds a hidden parameter, which further requirements may be about.
     std::vector<Requirement> open = decl.requirements;
     do std::erase_if(open, [&](const Requirement& requirement) { return addConformance(requirement); });
     while (addHiddenParameters());
     for (const Requirement& requirement : open) shareProtocols(requirement);
     publish();
     if (open.empty()) return;
+    // The `[T]` of `Element == [T]` can be resolved only once the parameters have types.
     for (const Requirement& requirement : open) addSameType(requirement);
     publish();
   }
@@ -51,7 +55,7 @@ private:
     Name name;
     Location location;
     std::vector<NominalDecl*> protocols;
-    const Type* fixed = nullptr;
+    const Type* fixed = nullptr; ///< what a `where` says it is equal to
   };
 
   void inherit() {
@@ -148,7 +152,7 @@ private:
     subject->fixed = declarations.resolveType(*other, decl);
   }
 
-  /// From the last, since a sequence's element comes after it.
+  /// Makes the drafts into `decl.generics`. It goes backwards, since the type of `S` refers to that of `S.Element`.
   void publish() {
     decl.generics.assign(drafts.size(), {});
     for (size_t i = drafts.size(); i-- > 0;) {

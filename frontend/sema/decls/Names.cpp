@@ -53,7 +53,8 @@ void Names::addImport(Module& home, const ImportDecl& import) {
   Module* imported = load(import.name);
   if (imported && imported != &home && std::ranges::count(home.imports, imported) == 0)
     home.imports.push_back(imported);
-  // The driver has reported a missing import. An import's own are needed only if its interface names their types.
+  // The driver has made sure of the module's own imports. An import of an import may be missing without harm, as long
+  // as no interface names its types.
   if (!imported && !home.isInterface) internalError(format("the module '{}' was not loaded", import.name));
 }
 

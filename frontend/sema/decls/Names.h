@@ -1,3 +1,5 @@
+// Loads the imports, and keeps a table of names for each module, type and function. It knows nothing of types: for
+// `sin` it gives every declaration of that name, and lookup/ and overloads/ decide which is meant.
 #pragma once
 
 #include "frontend/ast/Queries.h"
@@ -29,7 +31,6 @@ struct Found {
   Nearness nearness;
 };
 
-/// Loads the imports, and knows which declarations each name can mean. It knows nothing of types.
 class Names {
 public:
   Names(Module& module, Context& context, const InterfaceLoader& loader);

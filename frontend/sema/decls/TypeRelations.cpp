@@ -39,14 +39,15 @@ const std::vector<Declarations::DeclaredConformance>& Declarations::declaredConf
   };
   collect(nominal);
   for (ExtensionDecl* extension : names.extensionsOf(nominal)) collect(*extension);
-  // What is written out comes before what is implied, since its conditions are the ones meant.
+  // If one extension says `Equatable` and another implies it through `Comparable`, the first one's `where` counts.
   for (const DeclaredConformance& each : written) add(each.protocol, each);
   for (const DeclaredConformance& each : written)
     for (NominalDecl* protocol : withInherited(*each.protocol)) add(protocol, each);
   return all;
 }
 
-/// False if the goal is not one that follows from a type's structure.
+/// The conformances that need no declaration, like that of a tuple to `Equatable`. Gives whether this goal is of that
+/// kind, and then sets `holds` to what `reduce` is to give.
 bool Declarations::reduceStructural(const Obligation& goal, std::vector<Obligation>& conditions, bool& holds) {
   const Type* type = goal.type;
   bool isContainer = type->is(TypeKind::Array) || type->is(TypeKind::Tuple) || type->isOptional();
@@ -65,7 +66,8 @@ bool Declarations::reduceStructural(const Obligation& goal, std::vector<Obligati
   }
   if (goal.protocol == known.differentiable) {
     if (type->is(TypeKind::Tuple)) {
-      // A tuple's tangent leaves out an Int, but what a generic parameter will be must be known.
+      // One differentiable element is enough, since the tangent leaves the others out. But an element of unknown or
+      // generic type must be differentiable, or the tangent's shape would be unknown too.
       auto isOpen = [](const Type* part) { return part->hasVariable || part->is(TypeKind::Parameter); };
       requireOfParts(isOpen);
       holds = type->isVoid() ||
@@ -160,7 +162,8 @@ std::vector<Part> Declarations::partsOf(const Type* type, CaseDecl* enumCase) {
   return parts;
 }
 
-/// A type may hold itself through an array; then it is `assumed` to be what it is being tested for.
+/// Whether `type.TangentVector` is `type`: every part is kept, and is its own tangent. A type may hold itself through
+/// an array, so one that is met again is `assumed` to pass.
 bool Declarations::isOwnTangent(const Type* type, std::unordered_set<const Type*>& assumed) {
   constexpr size_t mostTypesVisited = 2000;
   if (type->is(TypeKind::Parameter)) return conforms(type, known.tangent);

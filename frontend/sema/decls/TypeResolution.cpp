@@ -219,6 +219,7 @@ const Type* Declarations::instantiate(Decl& found, TypeList arguments, const Typ
   return type;
 }
 
+/// Completes `Reversed<[Int]>` with the argument `Int` for its hidden parameter `Base.Element`.
 void Declarations::addHiddenArguments(GenericDecl& decl, TypeList& arguments) {
   while (arguments.size() < decl.generics.size()) {
     Name hidden = decl.generics[arguments.size()].name;

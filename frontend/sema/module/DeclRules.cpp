@@ -108,7 +108,7 @@ void checkNominal(NominalDecl& nominal, Declarations& declarations) {
   checkConformances(nominal, declarations);
 }
 
-/// Functions and subscripts may be overloaded, and are compared once they have symbols.
+/// Reports a name that is declared twice. Functions and subscripts may be overloaded, so Symbols.cpp compares those.
 void checkUnique(const Decl& decl, Declarations& declarations) {
   auto isSingular = [](const Decl* each) {
     return !each->is<FuncDecl>() && !each->is<ExtensionDecl>() && each->name != "subscript" &&
@@ -168,7 +168,7 @@ void checkDeclaration(Decl& decl, Declarations& declarations) {
   case DeclKind::Case:
     if (!decl.parent || !isEnum(decl.parent->as<NominalDecl>()))
       return diagnostics.error(decl.location, MisplacedMember, "a case", "an enum's own declaration");
-    // A raw type has been reported already, as something that is no protocol.
+    // In `enum E: Int { case a = 1 }`, the `Int` has been reported already, and is missing from `protocols`.
     if (auto& owner = decl.parent->cast<NominalDecl>();
         decl.cast<CaseDecl>().rawValue && owner.inherited.size() == owner.protocols.size())
       diagnostics.error(decl.location, RawValue);

@@ -65,7 +65,7 @@ public:
       }
     }
     if (!findParameters(wrt, attribute, checked.wrt) || !checkResult(function, attribute)) return;
-    // A setter's new value is as much an input as the `self` that it changes.
+    // A setter's new value flows into `self`, so it is differentiated even if `wrt:` leaves it out.
     if (function.role == FuncRole::Setter && !std::ranges::count(checked.wrt, function.parameters.back()))
       checked.wrt.insert(checked.wrt.end() - std::ranges::count(checked.wrt, function.self),
                          function.parameters.back());
@@ -193,7 +193,7 @@ private:
       declarations.resolve(*candidate);
       functions.push_back(candidate);
     }
-    // Overloads may differ in their labels alone.
+    // A rule need not repeat the original's labels. But overloads may differ in nothing else, so equal labels go first.
     for (FuncDecl* candidate : functions)
       if (std::ranges::equal(candidate->parameters, function.parameters, {}, &VarDecl::label, &VarDecl::label) &&
           fits(*candidate))
@@ -219,6 +219,8 @@ private:
     diagnostics.note(written.location, RuleOriginalType, name, *declarations.typeOf(nearest), remark);
   }
 
+  /// The type that the rule's pullback or differential must have. For `(A, inout B) -> R`, with ' for a tangent, these
+  /// are `(R', inout B') -> A'` and `(A', inout B') -> R'`.
   const Type* linearType(const DerivativeRule& rule) {
     std::vector<VarDecl*> inputs = parametersAndSelf(function);
     if (function.self) std::ranges::rotate(inputs, inputs.end() - 1);

@@ -27,7 +27,8 @@ struct Slot {
   std::string str() const { return field ? format("self.{}", field->name) : std::string(variable->name); }
 };
 
-/// A slot drops out once it is set, so the state stays small however long the function is.
+/// The slots that are unset on some path to a point, and on all paths. A read must not be of the first kind, and the
+/// setting of a `let` must be of the second. A slot that is set is in neither list, so the state stays small.
 struct State {
   bool isReachable = true;
   std::vector<Slot> maybeUnset, surelyUnset;
@@ -80,7 +81,7 @@ private:
     state.surelyUnset.push_back(slot);
   }
 
-  /// With no field, `slot` stands for the whole variable.
+  /// A test for the slots that `slot` covers: itself, or, if it names no field, all of its variable.
   static auto partOf(const Slot& slot) {
     return [slot](const Slot& each) {
       return each.variable == slot.variable && (!slot.field || each.field == slot.field);
@@ -217,7 +218,7 @@ private:
     visitParts(block);
     for (const Stmt* stmt : block.statements) {
       for (const VarDecl* variable : declaredWithoutValue(*stmt)) {
-        // A function reads it, whichever path was taken.
+        // Some function reads this global, so every path through the top-level code must set it.
         if (variable->isGlobal && function.module->isMain) read({variable}, variable->location);
         markSet({variable});
       }
@@ -276,7 +277,7 @@ private:
     size_t firstSet = constantsSet.size();
     visit(*loop.body);
     state.merge(exits[&loop].continues);
-    // A constant from outside the loop may be set only on the way out of it.
+    // If the end of the body is reachable after it sets a constant from outside, the next iteration would set it again.
     for (size_t i = firstSet; state.isReachable && i < constantsSet.size(); ++i)
       if (auto [slot, location] = constantsSet[i];
           std::ranges::count(before.surelyUnset, slot) && !std::ranges::count(state.surelyUnset, slot))

@@ -24,7 +24,7 @@ bool holdsFunction(const Type* type, std::unordered_set<const Type*>& seen) {
   return std::ranges::any_of(parts, [&](const Type* part) { return holdsFunction(part, seen); });
 }
 
-/// Plain arithmetic is better left to be folded into its uses.
+/// True if the getter makes an array or a real call. Plain arithmetic is better inlined and folded at each use.
 bool isWorthStoring(const FuncDecl& function) {
   std::unordered_set<const Type*> seen;
   if (!isStaticConstant(function) || !function.body || !function.generics.empty() ||
@@ -38,7 +38,8 @@ bool isWorthStoring(const FuncDecl& function) {
   return std::ranges::any_of(uses.types, isArray) || std::ranges::any_of(uses.functions, doesWork);
 }
 
-/// Such a call may stop the program if it is made early, or ahead of the test that guards it.
+/// Whether an imported function may read files or the program's arguments. Such a read can fail, so it must not be
+/// moved ahead of the test that guards it. The bodies of other modules are not in sight, so any of their functions may.
 bool mayReadOutside(const FuncDecl& function) {
   if (!function.module || !function.module->isInterface) return false;
   return !function.module->isCore() || function.name == library::readMatrix.name ||
@@ -76,6 +77,7 @@ public:
 
 private:
   struct Node {
+    /// Tarjan's: the order of the first visit, and the least such number that it reaches on the stack.
     size_t number = 0, lowest = 0;
     bool isOnStack = true;
     /// It, or something that it calls, reads the outside or a top-level constant that has no value yet.
@@ -123,6 +125,8 @@ private:
     return node;
   }
 
+  /// Moves the getter's body to a function `compute`, adds `let value = compute()` to the top-level code, and makes the
+  /// getter return `value`.
   void store(FuncDecl& getter) {
     Context& context = declarations.context;
     Location location = getter.location;

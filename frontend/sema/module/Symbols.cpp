@@ -1,5 +1,6 @@
-// A symbol is the module, the owner and the name with its labels; the signature follows only for an overload. An
-// importer sees only public overloads, so only they count for the symbol of a public function.
+// A symbol is the module, the owner and the name with its labels, as in `Shapes.Circle.scaled(by:)`. Only if another
+// function has all these too, the signature follows: `Shapes.area(_:)(Circle)->Double`. An importer must arrive at the
+// same symbol and sees only public functions, so only they count as overloads of a public one.
 #include "frontend/sema/module/Symbols.h"
 
 #include <algorithm>

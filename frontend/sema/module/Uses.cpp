@@ -29,12 +29,14 @@ std::vector<VarDecl*> constantsSetBy(Stmt& stmt) {
   const auto* binding = stmt.as<BindingStmt>();
   if (binding && !binding->value) return {};
   std::vector<VarDecl*> constants = variablesOf(stmt);
-  // One that is set later cannot be read before that, so it is set by the first statement that names it.
+  // A `let` that was declared without a value cannot be read before it is set, so the first statement that names it
+  // must be the one that sets it.
   for (auto [variable, location] : Uses(stmt).variables)
     if (variable->isTopLevel && variable->progress != Progress::Done) constants.push_back(variable);
   return constants;
 }
 
+/// A function captures what it reads, and what the local functions that it names capture; the second loop spreads that.
 void findCaptures(const std::vector<FuncDecl*>& functions) {
   std::unordered_map<const FuncDecl*, std::vector<FuncDecl*>> namers;
   std::set<std::pair<const FuncDecl*, const VarDecl*>> known;
@@ -58,8 +60,8 @@ void findCaptures(const std::vector<FuncDecl*>& functions) {
   }
 }
 
-/// A function that was in order for one statement is so for all later ones, so each is visited once. What is reached
-/// only through a protocol or a derivative rule is caught when the program runs.
+/// Each function is visited once: if all that it reads is set at one statement, it still is at the later ones.
+/// What is reached only through a protocol or a derivative rule is not seen here, and is caught at run time.
 void checkGlobalOrder(Module& module, Diagnostics& diagnostics) {
   std::unordered_set<const VarDecl*> unset(module.globals.begin(), module.globals.end());
   std::unordered_set<const FuncDecl*> visited;

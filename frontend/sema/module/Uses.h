@@ -1,4 +1,4 @@
-// What follows from which function names what.
+// Which variables and functions a body names, and two things that follow from it: captures, and the order of globals.
 #pragma once
 
 #include "frontend/ast/Walker.h"

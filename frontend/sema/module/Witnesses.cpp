@@ -1,5 +1,9 @@
-// A witness is a small function with the requirement's signature, whose body uses the member of that name. Checking
-// that body is what decides whether the type conforms, so a member meets a requirement exactly if it can be so used.
+// A witness is a small function with the requirement's signature, whose body uses the member of that name. For the
+// requirement `func scaled(by: Double) -> Self`, it is
+//
+//   func scaled(by $0: Double) -> Circle { self.scaled(by: $0) }
+//
+// The type meets the requirement exactly if that body checks, so there are no separate rules for matching signatures.
 #include "frontend/sema/module/Witnesses.h"
 
 #include "frontend/sema/body/Body.h"
@@ -39,7 +43,8 @@ public:
     return witness;
   }
 
-  /// Whether the witness would only call the library's `==`, which looks for a witness first.
+  /// Whether the witness only calls the library's structural `==`. That calls a type's witness if it has one, so this
+  /// witness must be left out, or the two would call each other forever.
   bool isStructuralEquality() {
     FuncDecl* used = conformance.protocol == declarations.known.equatable ? usedFunction() : nullptr;
     return used && used->module->isCore() && !used->parent;
