@@ -21,6 +21,7 @@ set(TALUS_LIBRARY_FOLDER ${PROJECT_BINARY_DIR}/lib/talus)
 add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Sanitizers.cmake)
+include(cmake/Llvm.cmake)
 
 # A library made of every source file under the current folder, but for the `main` files in tools/.
 function(talus_component name)
@@ -35,8 +36,8 @@ function(talus_component name)
   endif()
 endfunction()
 
-foreach(folder support ir frontend passes serialization runtime backend/interpreter backend/codegen driver driver/tools
-               stdlib python test)
+foreach(folder support ir frontend passes serialization runtime backend/interpreter backend/codegen backend/host driver
+               driver/tools stdlib python test)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Packaging.cmake)

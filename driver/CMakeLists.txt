@@ -1,6 +1,5 @@
-talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter TalusSerialization TalusCodegen)
-file(GLOB host_sources CONFIGURE_DEPENDS ../backend/host/*.cpp)
-target_sources(TalusDriver PRIVATE ${host_sources})
+talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter TalusSerialization TalusCodegen TalusHost)
+target_link_libraries(TalusDriver PRIVATE LlvmHeaders)
 target_compile_definitions(TalusDriver PUBLIC TALUS_VERSION="${PROJECT_VERSION}")
 
 # What the C++ compiler would tell the linker, so that talus can call the linker itself.

@@ -1,6 +1,5 @@
 #include "driver/Compilation.h"
 
-#include "backend/host/CInterface.h"
 #include "driver/Failure.h"
 #include "ir/verify/Verifier.h"
 #include "support/Files.h"
@@ -44,11 +43,8 @@ std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
   ModuleFile* subject = importedFiles.find(stemOf(unit.path));
   ModuleFile* support = importedFiles.find(host::supportModuleName);
   if (!raw || !subject || !support) return nullptr;
-  host::CInterface interface = host::describeInterface(*raw, *subject);
-  cPrefix = interface.prefix;
-  cHeader = host::printHeader(interface);
-  cEntries = host::printEntries(interface);
-  return host::buildThunks(interface, *support);
+  cInterface = host::describeInterface(*raw, *subject);
+  return host::buildThunks(*cInterface, *support);
 }
 
 void Compilation::generateTil(const Unit& unit) {
@@ -103,8 +99,8 @@ std::string Compilation::generateCode(CodeForm form) {
                           .cpu = options.cpu,
                           .debugInfo = options.debugInfo,
                           .trapNan = options.trapNan,
-                          .alwaysDefineMain = role == Role::Program,
-                          .extraIr = cEntries};
+                          .alwaysDefineMain = role == Role::Program};
+  if (cInterface) settings.emitExtraCode = [&](codegen::Unit& unit) { host::emitEntries(*cInterface, unit); };
   std::string code = talus::generateCode(*current, settings, form);
   if (form == CodeForm::Object) makeStamp().appendTo(code);
   return code;
@@ -121,8 +117,8 @@ Stamp Compilation::makeStamp() const {
   Stamp stamp{.module = current->name,
               .sourceHash = sourceHash,
               .definesMain = current->isProgram || role == Role::Program,
-              .cPrefix = cPrefix,
-              .cHeader = cHeader,
+              .cPrefix = cInterface ? cInterface->prefix : "",
+              .cHeader = cInterface ? host::printHeader(*cInterface) : "",
               .provided = provided};
   for (ModuleFile* file : importedFiles.files()) {
     if (std::ranges::find(importLocations, file->name(), &ImportLocation::name)->isLibrary) continue;

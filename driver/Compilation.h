@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/codegen/Codegen.h"
+#include "backend/host/CInterface.h"
 #include "driver/ImportGraph.h"
 #include "driver/Stamp.h"
 #include "passes/Passes.h"
@@ -48,10 +49,8 @@ private:
   bool isLibrary = false;
   Role role = Role::Import;
   std::string sourceHash;
-  /// Of a C interface.
-  std::string cPrefix;
-  std::string cHeader;
-  std::string cEntries;
+  /// Set if the unit's role is `CInterface`.
+  std::optional<host::CInterface> cInterface;
   std::vector<Fact> provided;
 };
 

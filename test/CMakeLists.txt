@@ -19,7 +19,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(talus-unit-tests EXCLUDE_FROM_ALL ${sources})
-set_target_properties(talus-unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(talus-unit-tests PROPERTIES GENERATES_CODE ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(talus-unit-tests PRIVATE GTest::gtest_main TalusFrontend TalusPasses TalusRuntime
   TalusSerialization TalusDriver)
 set_property(SOURCE unit/TilTextTest.cpp PROPERTY COMPILE_DEFINITIONS TALUS_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

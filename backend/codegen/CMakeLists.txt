@@ -1,7 +1,5 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
 talus_component(TalusCodegen TalusIR)
-target_include_directories(TalusCodegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(TalusCodegen PRIVATE LLVM)
+target_link_libraries(TalusCodegen PRIVATE LlvmHeaders LLVM)
 set_property(SOURCE Sanitizer.cpp PROPERTY COMPILE_DEFINITIONS ${sanitizer_definitions})
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   target_precompile_headers(TalusCodegen PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)

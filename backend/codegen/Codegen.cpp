@@ -6,14 +6,11 @@
 #include "support/Diagnostics.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/AsmParser/Parser.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -71,12 +68,6 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const Target& target, const C
       llvm::sys::getProcessTriple(), target.cpu, target.features, settings, llvm::Reloc::PIC_, std::nullopt, level));
 }
 
-void addIr(std::string_view text, llvm::Module& module) {
-  llvm::SMDiagnostic error;
-  if (llvm::parseAssemblyInto(*llvm::MemoryBuffer::getMemBufferCopy(text), &module, nullptr, error))
-    internalError("cannot read generated LLVM IR: " + error.getMessage().str());
-}
-
 void verify(const llvm::Module& module) {
   std::string problems;
   llvm::raw_string_ostream stream(problems);
@@ -118,7 +109,7 @@ std::string generateCode(const Module& module, const CodegenOptions& options, Co
   target.vectorMath = codegen::vectorRoutines(vectorMathBits(*machine));
 
   llvm::LLVMContext context;
-  context.setDiscardValueNames(form != CodeForm::LlvmText && options.extraIr.empty());
+  context.setDiscardValueNames(form != CodeForm::LlvmText);
   llvm::Module output(module.name, context);
   output.setTargetTriple(machine->getTargetTriple().str());
   output.setDataLayout(machine->createDataLayout());
@@ -126,7 +117,6 @@ std::string generateCode(const Module& module, const CodegenOptions& options, Co
   // Calls of the C library then go straight through the table of addresses.
   output.setRtLibUseGOT();
   codegen::emitModule(module, output, options, target);
-  if (!options.extraIr.empty()) addIr(options.extraIr, output);
   verify(output);
   if (options.optimize) codegen::optimizeModule(output, *machine, target);
   codegen::addSanitizerChecks(output, *machine);

@@ -7,9 +7,14 @@
 
 #include "ir/Module.h"
 
+#include <functional>
 #include <string>
 
 namespace talus {
+
+namespace codegen {
+class Unit;
+}
 
 enum class CodeForm : uint8_t { Object, LlvmText, Assembly };
 
@@ -21,8 +26,8 @@ struct CodegenOptions {
   bool trapNan = false;
   /// Defines `main` even if the module has no top-level statements.
   bool alwaysDefineMain = false;
-  /// LLVM IR to add to the module, whose symbols it may use: the entries of a C interface.
-  std::string_view extraIr;
+  /// If set, it adds to the LLVM module once the TIL has been emitted. A C interface adds its C functions so.
+  std::function<void(codegen::Unit&)> emitExtraCode;
 };
 
 /// What follows the runtime's archive on the command line of a C++ compiler that links.

@@ -68,6 +68,7 @@ void emitModule(const Module& source, llvm::Module& output, const CodegenOptions
     if (!function->isDeclaration() && function->genericCount == 0)
       FunctionEmitter(unit, *function, debugInfo ? &*debugInfo : nullptr).emit();
   if (debugInfo) debugInfo->finish();
+  if (options.emitExtraCode) options.emitExtraCode(unit);
 }
 
 } // namespace talus::codegen

@@ -9,7 +9,10 @@
 
 namespace talus {
 class ModuleFile;
+namespace codegen {
+class Unit;
 }
+} // namespace talus
 
 namespace talus::host {
 
@@ -69,7 +72,7 @@ std::string printHeader(const CInterface& interface);
 std::string printDescription(const CInterface& interface);
 /// Raw TIL. `support` is the file of `TalusHost`.
 std::unique_ptr<Module> buildThunks(const CInterface& interface, ModuleFile& support);
-/// The C functions, as LLVM IR to go into the object of the thunks.
-std::string printEntries(const CInterface& interface);
+/// Adds the C functions to `unit`, the LLVM module into which the thunks have been emitted.
+void emitEntries(const CInterface& interface, codegen::Unit& unit);
 
 } // namespace talus::host

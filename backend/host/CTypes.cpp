@@ -1,6 +1,9 @@
 #include "backend/host/CTypes.h"
 
+#include "backend/codegen/Layout.h"
 #include "support/Format.h"
+
+#include <llvm/IR/LLVMContext.h>
 
 #include <algorithm>
 
@@ -38,19 +41,22 @@ std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
   return std::nullopt;
 }
 
-int64_t roundUp(int64_t size, int64_t alignment) { return (size + alignment - 1) / alignment * alignment; }
-
-Layout recordLayout(Type record) {
-  Layout layout{0, 1, {}};
-  for (Type field : record.fields()) {
-    Layout part = layoutOf(field);
-    layout.offsets.push_back(roundUp(layout.size, part.alignment));
-    layout.size = layout.offsets.back() + part.size;
-    layout.alignment = std::max(layout.alignment, part.alignment);
+/// A type of scalars and tuples that lies in memory as the C form of `type` does. An `Int` stands for a pointer.
+Type cFormOf(Type type) {
+  std::vector<Type> fields;
+  switch (shapeOf(type)) {
+  case Shape::Scalar: return type;
+  case Shape::String:
+  case Shape::Enum: return Type::integer();
+  case Shape::Array:
+  case Shape::Matrix: fields.assign(1 + extentNames(type).size(), Type::integer()); break;
+  case Shape::Record:
+    for (Type field : type.fields()) fields.push_back(cFormOf(field));
+    // C has no empty struct, so the header gives it a byte.
+    if (fields.empty()) return Type::boolean();
+    break;
   }
-  // C has no empty struct, so the header gives it a byte.
-  layout.size = std::max<int64_t>(roundUp(layout.size, layout.alignment), 1);
-  return layout;
+  return Type::tuple(fields);
 }
 
 /// The type's share of the name of a type that holds it.
@@ -103,10 +109,13 @@ std::vector<std::string> fieldNames(Type record) {
 }
 
 Layout layoutOf(Type type) {
-  if (type.is(TypeKind::Bool)) return {1, 1, {}};
-  if (type.is(TypeKind::Float)) return {4, 4, {}};
-  if (shapeOf(type) == Shape::Record) return recordLayout(type);
-  return {slotCount(type) * wordSize, wordSize, {}};
+  // Types live as long as the process, so their layouts may too.
+  static auto& layouts = *new codegen::Layouts(*new llvm::LLVMContext);
+  const codegen::Layout& computed = layouts.of(cFormOf(type));
+  Layout layout{static_cast<int64_t>(computed.size), {}};
+  for (const codegen::Layout::Field& field : computed.fields)
+    layout.offsets.push_back(static_cast<int64_t>(field.offset));
+  return layout;
 }
 
 int64_t slotCount(Type type) { return 1 + static_cast<int64_t>(extentNames(type).size()); }

@@ -35,12 +35,12 @@ std::vector<std::string> extentNames(Type type);
 /// As in the source; a tuple's are its labels, or else `_0`, `_1`, ….
 std::vector<std::string> fieldNames(Type record);
 
+/// The size of a C type, and for a C struct the offset of each field, in bytes.
 struct Layout {
   int64_t size;
-  int64_t alignment;
-  /// Of a Record's fields.
   std::vector<int64_t> offsets;
 };
+/// Code generation computes it, since it lays out aggregates as C does.
 Layout layoutOf(Type type);
 
 /// An argument takes a slot for each of its C parameters. That of a Record holds its address.

@@ -1,101 +1,128 @@
+// The JSON in which a library describes itself to the Python package. For `func f(_ x: [Double]) -> Double`:
+//
+//   {"version": 1, "module": "M",
+//    "types": [{"size": 8, "differentiable": true, "kind": "Double"},
+//              {"size": 16, "differentiable": true, "kind": "array", "element": 0}],
+//    "functions": [{"name": "f", "entries": [
+//        {"kind": "value", "index": 0, "wrt": [], "inputs": [["x", 1]], "outputs": [["value", 0]]}]}],
+//    "omissions": []}
+//
+// A type is referred to by its position in "types". Sizes and offsets are those of the C types, in bytes.
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
-#include "driver/TextList.h"
+
+#include <llvm/Support/JSON.h>
 
 #include <algorithm>
 
 namespace talus::host {
 namespace {
 
-using driver::join;
-using driver::TextList;
+/// python/talus/_module.py refuses a library whose description has another version.
+constexpr int descriptionVersion = 1;
 
-std::string jsonString(std::string_view text) {
-  std::string quoted = "\"";
-  for (char letter : text) {
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-  }
-  return quoted + "\"";
-}
-
-std::string_view truth(bool holds) { return holds ? "true" : "false"; }
-
-template <class Items, class Print> std::string list(const Items& items, const Print& print) {
-  TextList texts;
-  for (const auto& item : items) texts.push_back(print(item));
-  return "[" + join(texts, ",") + "]";
+/// JSON is UTF-8, but a module is named after its file, whose name may be any bytes.
+llvm::json::Value jsonString(std::string_view text) {
+  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
 }
 
 class DescriptionPrinter {
 public:
-  explicit DescriptionPrinter(const CInterface& interface) : interface(interface), types(interface.types()) {}
+  DescriptionPrinter(const CInterface& interface, llvm::raw_ostream& stream)
+      : interface(interface), types(interface.types()), json(stream) {}
 
-  std::string print() {
-    auto omission = [](const Omission& each) {
-      return format("[{},{}]", jsonString(each.name), jsonString(each.reason));
-    };
-    std::string functions = list(interface.exports, [&](const Export& each) { return function(each); });
-    return format(R"({"version":1,"module":{},"types":{},"functions":{},"omissions":{}})", jsonString(interface.module),
-                  list(types, [&](Type each) { return type(each); }), functions, list(interface.omissions, omission));
+  void print() {
+    json.object([&] {
+      json.attribute("version", descriptionVersion);
+      json.attribute("module", jsonString(interface.module));
+      printList("types", types, [&](Type type) { printType(type); });
+      printList("functions", interface.exports, [&](const Export& exported) { printFunction(exported); });
+      printList("omissions", interface.omissions, [&](const Omission& omission) {
+        json.value({jsonString(omission.name), jsonString(omission.reason)});
+      });
+    });
   }
 
 private:
-  /// Types are referred to by their places in the list.
-  size_t place(Type type) const { return static_cast<size_t>(std::ranges::find(types, type) - types.begin()); }
+  template <class Items, class Print> void printList(const char* key, const Items& items, const Print& printItem) {
+    json.attributeArray(key, [&] { std::ranges::for_each(items, printItem); });
+  }
 
-  std::string fields(Type record) const {
-    TextList names = fieldNames(record);
+  int64_t positionOf(Type type) const { return std::ranges::find(types, type) - types.begin(); }
+
+  void printType(Type type) {
+    json.object([&] {
+      json.attribute("size", layoutOf(type).size);
+      json.attribute("differentiable", type.isDifferentiable());
+      switch (shapeOf(type)) {
+      case Shape::Scalar:
+      case Shape::String: json.attribute("kind", type.str()); break;
+      case Shape::Enum:
+        json.attribute("kind", "enum");
+        json.attribute("name", jsonString(type.name()));
+        printList("cases", type.decl().members, [&](const Member& each) { json.value(jsonString(each.name)); });
+        break;
+      case Shape::Array:
+      case Shape::Matrix:
+        json.attribute("kind", type.isArray() ? "array" : "matrix");
+        json.attribute("element", positionOf(elementOf(type)));
+        break;
+      case Shape::Record:
+        json.attribute("kind", type.is(TypeKind::Tuple) ? "tuple" : "struct");
+        if (!type.is(TypeKind::Tuple)) json.attribute("name", jsonString(type.name()));
+        json.attributeArray("fields", [&] { printFields(type); });
+        break;
+      }
+    });
+  }
+
+  void printFields(Type record) {
+    std::vector<std::string> names = fieldNames(record);
     Layout layout = layoutOf(record);
-    TextList texts;
     for (size_t i = 0; i < names.size(); ++i) {
       Type field = record.fields()[i];
-      bool isKept =
+      bool isInTangent =
           record.is(TypeKind::Tuple) ? field.isDifferentiable() : isKeptInTangent(record.decl().members[i], field);
-      texts.push_back(format(R"({"name":{},"type":{},"offset":{},"in_tangent":{}})", jsonString(names[i]), place(field),
-                             layout.offsets[i], truth(isKept)));
+      json.object([&] {
+        json.attribute("name", jsonString(names[i]));
+        json.attribute("type", positionOf(field));
+        json.attribute("offset", layout.offsets[i]);
+        json.attribute("in_tangent", isInTangent);
+      });
     }
-    return "[" + join(texts, ",") + "]";
   }
 
-  std::string details(Type type) const {
-    switch (shapeOf(type)) {
-    case Shape::Scalar:
-    case Shape::String: return format(R"("kind":{})", jsonString(type.str()));
-    case Shape::Enum:
-      return format(R"("kind":"enum","name":{},"cases":{})", jsonString(type.name()),
-                    list(type.decl().members, [](const Member& each) { return jsonString(each.name); }));
-    case Shape::Array: return format(R"("kind":"array","element":{})", place(elementOf(type)));
-    case Shape::Matrix: return format(R"("kind":"matrix","element":{})", place(elementOf(type)));
-    case Shape::Record: break;
-    }
-    if (type.is(TypeKind::Tuple)) return format(R"("kind":"tuple","fields":{})", fields(type));
-    return format(R"("kind":"struct","name":{},"fields":{})", jsonString(type.name()), fields(type));
+  void printFunction(const Export& exported) {
+    json.object([&] {
+      json.attribute("name", jsonString(exported.name));
+      printList("entries", exported.entries, [&](const Entry& entry) { printEntry(entry); });
+    });
   }
 
-  std::string type(Type type) const {
-    return format(R"({"size":{},"differentiable":{},{}})", layoutOf(type).size, truth(type.isDifferentiable()),
-                  details(type));
-  }
-
-  std::string entry(const Entry& entry) {
-    auto port = [&](const Port& each) { return format("[{},{}]", jsonString(each.name), place(each.type)); };
-    return format(R"({"kind":{},"index":{},"wrt":{},"inputs":{},"outputs":{}})", jsonString(spelling(entry.kind)),
-                  entryCount++, list(entry.wrt, toText<int>), list(entry.inputs, port), list(entry.outputs, port));
-  }
-
-  std::string function(const Export& exported) {
-    return format(R"({"name":{},"entries":{}})", jsonString(exported.name),
-                  list(exported.entries, [&](const Entry& each) { return entry(each); }));
+  void printEntry(const Entry& entry) {
+    auto printPort = [&](const Port& port) { json.value({jsonString(port.name), positionOf(port.type)}); };
+    json.object([&] {
+      json.attribute("kind", jsonString(spelling(entry.kind)));
+      json.attribute("index", entryCount++);
+      json.attribute("wrt", llvm::json::Array(entry.wrt));
+      printList("inputs", entry.inputs, printPort);
+      printList("outputs", entry.outputs, printPort);
+    });
   }
 
   const CInterface& interface;
   std::vector<Type> types;
-  size_t entryCount = 0;
+  llvm::json::OStream json;
+  int64_t entryCount = 0;
 };
 
 } // namespace
 
-std::string printDescription(const CInterface& interface) { return DescriptionPrinter(interface).print(); }
+std::string printDescription(const CInterface& interface) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  DescriptionPrinter(interface, stream).print();
+  return text;
+}
 
 } // namespace talus::host

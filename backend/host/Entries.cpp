@@ -1,102 +1,142 @@
-#include "backend/codegen/Codegen.h"
+// The C functions that a library exports, in LLVM IR. For `func f(_ x: [Double]) -> Double` of the module M, they do
+// what this C would:
+//
+//   int M_f(const double* x, int64_t x_count, double* value) {
+//     word frame[] = {x, x_count, value};
+//     return run(thunk_of_M_f, frame);
+//   }
+//   static int run(thunk, frame) {
+//     last_error = talus_host_call(&module, thunk, frame);
+//     return last_error != NULL;
+//   }
+//   const char* M_last_error(void) { return last_error; }
+//
+// Python builds its own frames, so it uses only these two:
+//
+//   const char* M_talus_description(void) { return "{\"version\":1,…}"; }
+//   const char* M_talus_call(int64_t index, word* frame) { return talus_host_call(&module, thunks[index], frame); }
+#include "backend/codegen/Unit.h"
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
-#include "driver/TextList.h"
+#include "support/Diagnostics.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
 
 namespace talus::host {
 namespace {
 
-using driver::join;
-using driver::TextList;
+class EntryEmitter {
+public:
+  EntryEmitter(const CInterface& interface, codegen::Unit& unit)
+      : interface(interface), unit(unit), builder(unit.context), pointer(unit.pointerType),
+        status(builder.getInt32Ty()) {}
 
-std::string llvmString(std::string_view text) {
-  std::string quoted = "\"";
-  for (char letter : text) {
-    auto byte = static_cast<unsigned char>(letter);
-    if (byte >= ' ' && byte < 0x7F && letter != '"' && letter != '\\') {
-      quoted += letter;
-    } else {
-      quoted += {'\\', "0123456789ABCDEF"[byte / 16], "0123456789ABCDEF"[byte % 16]};
+  void emit() {
+    llvm::Constant* null = llvm::Constant::getNullValue(pointer);
+    llvm::Constant* start = unit.output.getFunction(startSymbol(interface.thunkModule()));
+    hostedModule = createVariable("host.module", llvm::ConstantStruct::getAnon({start, null}));
+    lastError = createVariable("host.error", null);
+    lastError->setThreadLocal(true);
+
+    llvm::Function* run = emitRun();
+    std::vector<llvm::Constant*> thunks;
+    for (const Export& exported : interface.exports)
+      for (const Entry& entry : exported.entries) {
+        thunks.push_back(unit.output.getFunction(interface.thunkSymbol(entry)));
+        emitEntry(entry, thunks.back(), run);
+      }
+    emitLastError();
+    emitDescription();
+    emitCallByIndex(thunks);
+  }
+
+private:
+  llvm::GlobalVariable* createVariable(const char* name, llvm::Constant* initial) {
+    return new llvm::GlobalVariable(unit.output, initial->getType(), false, llvm::GlobalValue::InternalLinkage, initial,
+                                    name);
+  }
+
+  /// Creates an exported function, and points the builder at its empty body.
+  llvm::Function* beginFunction(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters) {
+    // LLVM would rename the new function, and the header would then lead callers to the other one.
+    if (unit.output.getNamedValue(name))
+      internalError(format("the C function '{}' has the name of a symbol that the library uses", name));
+    llvm::Function* function = unit.createFunction(llvm::FunctionType::get(result, parameters, false), name, true);
+    builder.SetInsertPoint(llvm::BasicBlock::Create(unit.context, "entry", function));
+    return function;
+  }
+
+  /// Gives the message of the stop, or null if the thunk returned.
+  llvm::Value* callThunk(llvm::Value* thunk, llvm::Value* frame) {
+    llvm::FunctionCallee call = unit.output.getOrInsertFunction("talus_host_call", pointer, pointer, pointer, pointer);
+    return builder.CreateCall(call, {hostedModule, thunk, frame});
+  }
+
+  llvm::Function* emitRun() {
+    llvm::Function* run = beginFunction("host.run", status, {pointer, pointer});
+    run->setLinkage(llvm::GlobalValue::InternalLinkage);
+    run->addFnAttr(llvm::Attribute::NoInline);
+    llvm::Value* message = callThunk(run->getArg(0), run->getArg(1));
+    builder.CreateStore(message, lastError);
+    builder.CreateRet(builder.CreateZExt(builder.CreateIsNotNull(message), status));
+    return run;
+  }
+
+  /// The type of the first C parameter of an input. Any others are its extents.
+  llvm::Type* leadingParameterType(Type type) {
+    if (type.is(TypeKind::Bool)) return builder.getInt8Ty();
+    if (shapeOf(type) == Shape::Scalar) return unit.layouts.registerType(type);
+    return shapeOf(type) == Shape::Enum ? unit.wordType : pointer;
+  }
+
+  void emitEntry(const Entry& entry, llvm::Constant* thunk, llvm::Function* run) {
+    std::vector<llvm::Type*> parameters;
+    for (const Port& input : entry.inputs) {
+      parameters.push_back(leadingParameterType(input.type));
+      parameters.insert(parameters.end(), extentNames(input.type).size(), unit.wordType);
     }
+    parameters.insert(parameters.end(), entry.outputs.size(), pointer);
+
+    llvm::Function* function = beginFunction(entry.symbol, status, parameters);
+    llvm::Value* frame = builder.CreateAlloca(llvm::ArrayType::get(unit.wordType, parameters.size()));
+    for (llvm::Argument& argument : function->args())
+      builder.CreateStore(&argument, builder.CreateConstGEP1_64(unit.wordType, frame, argument.getArgNo()));
+    builder.CreateRet(builder.CreateCall(run, {thunk, frame}));
   }
-  return quoted + "\"";
-}
 
-std::string global(std::string_view symbol) { return "@" + llvmString(symbol); }
-
-std::string_view firstSlotType(Type type) {
-  if (type.isFloat()) return type.is(TypeKind::Double) ? "double" : "float";
-  if (type.is(TypeKind::Bool)) return "i8";
-  return type.is(TypeKind::Int) || shapeOf(type) == Shape::Enum ? "i64" : "ptr";
-}
-
-std::string entryFunction(const Entry& entry, const std::string& thunk) {
-  TextList slots;
-  for (const Port& input : entry.inputs) {
-    slots.emplace_back(firstSlotType(input.type));
-    slots.insert(slots.end(), extentNames(input.type).size(), "i64");
+  void emitLastError() {
+    beginFunction(interface.prefix + "_last_error", pointer, {});
+    builder.CreateRet(builder.CreateLoad(pointer, lastError));
   }
-  slots.insert(slots.end(), entry.outputs.size(), "ptr");
-  std::string body = format("  %frame = alloca [{} x i64]\n", slots.size());
-  for (size_t i = 0; i < slots.size(); ++i) {
-    slots[i] += format(" %argument{}", i);
-    body += format("  %slot{} = getelementptr i64, ptr %frame, i64 {}\n  store {}, ptr %slot{}\n", i, i, slots[i], i);
+
+  void emitDescription() {
+    beginFunction(interface.prefix + "_talus_description", pointer, {});
+    builder.CreateRet(unit.text(printDescription(interface)));
   }
-  return format(R"(define i32 {}({}) uwtable {
-{}  %status = call i32 @host.run(ptr {}, ptr %frame)
-  ret i32 %status
-}
-)",
-                global(entry.symbol), join(slots, ", "), body, thunk);
-}
 
-/// Its holes are the module's start, and the names of the three functions that every library has.
-constexpr std::string_view sharedPart = R"(
-declare ptr @talus_host_call(ptr, ptr, ptr)
-@host.module = internal global { ptr, ptr } { ptr {}, ptr null }
-@host.error = internal thread_local global ptr null
+  /// The description numbers the entries in the order of `thunks`.
+  void emitCallByIndex(llvm::ArrayRef<llvm::Constant*> thunks) {
+    llvm::GlobalVariable* table =
+        createVariable("host.thunks", llvm::ConstantArray::get(llvm::ArrayType::get(pointer, thunks.size()), thunks));
+    table->setConstant(true);
+    llvm::Function* function = beginFunction(interface.prefix + "_talus_call", pointer, {unit.wordType, pointer});
+    llvm::Value* thunk = builder.CreateLoad(pointer, builder.CreateGEP(pointer, table, function->getArg(0)));
+    builder.CreateRet(callThunk(thunk, function->getArg(1)));
+  }
 
-define internal i32 @host.run(ptr %thunk, ptr %frame) noinline uwtable {
-  %message = call ptr @talus_host_call(ptr @host.module, ptr %thunk, ptr %frame)
-  store ptr %message, ptr @host.error
-  %stopped = icmp ne ptr %message, null
-  %status = zext i1 %stopped to i32
-  ret i32 %status
-}
-
-define ptr {}() {
-  %message = load ptr, ptr @host.error
-  ret ptr %message
-}
-
-define ptr {}() {
-  ret ptr @host.description
-}
-
-define ptr {}(i64 %index, ptr %frame) uwtable {
-  %place = getelementptr ptr, ptr @host.thunks, i64 %index
-  %thunk = load ptr, ptr %place
-  %message = call ptr @talus_host_call(ptr @host.module, ptr %thunk, ptr %frame)
-  ret ptr %message
-}
-)";
+  const CInterface& interface;
+  codegen::Unit& unit;
+  llvm::IRBuilder<> builder;
+  llvm::Type* pointer;
+  llvm::Type* status;
+  /// The `HostedModule` of runtime/Host.h.
+  llvm::GlobalVariable* hostedModule = nullptr;
+  llvm::GlobalVariable* lastError = nullptr;
+};
 
 } // namespace
 
-std::string printEntries(const CInterface& interface) {
-  std::string text =
-      format(sharedPart, global(startSymbol(interface.thunkModule())), global(interface.prefix + "_last_error"),
-             global(interface.prefix + "_talus_description"), global(interface.prefix + "_talus_call"));
-  TextList thunks;
-  for (const Export& exported : interface.exports)
-    for (const Entry& entry : exported.entries) {
-      std::string thunk = global(interface.thunkSymbol(entry));
-      text += entryFunction(entry, thunk);
-      thunks.push_back("ptr " + thunk);
-    }
-  std::string description = printDescription(interface) + '\0';
-  text += format("@host.description = internal constant [{} x i8] c{}\n", description.size(), llvmString(description));
-  return text + format("@host.thunks = internal constant [{} x ptr] [{}]\n", thunks.size(), join(thunks, ", "));
-}
+void emitEntries(const CInterface& interface, codegen::Unit& unit) { EntryEmitter(interface, unit).emit(); }
 
 } // namespace talus::host

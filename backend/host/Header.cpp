@@ -1,14 +1,12 @@
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
-#include "driver/TextList.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
 namespace talus::host {
 namespace {
-
-using driver::join;
-using driver::TextList;
 
 constexpr std::string_view preamble =
     R"(/* The C interface of the Talus module @MODULE@, written by `talus`. It is valid in C99 and C++.
@@ -67,7 +65,7 @@ std::string sequenceDefinition(Type type) {
 std::string recordDefinition(Type type) {
   std::string fields = type.fields().empty() ? "  char unused;\n" : "";
   std::string body;
-  TextList names = fieldNames(type);
+  std::vector<std::string> names = fieldNames(type);
   for (size_t i = 0; i < names.size(); ++i) {
     Type field = type.fields()[i];
     fields += format("  {} {};\n", cTypeName(field), cIdentifier(names[i]));
@@ -77,10 +75,10 @@ std::string recordDefinition(Type type) {
 }
 
 std::string enumDefinition(Type type) {
-  TextList cases;
+  std::vector<std::string> cases;
   for (const Member& each : type.decl().members) cases.push_back(cTypeName(type) + "_" + each.name);
   return format("typedef int64_t {};\n", cTypeName(type)) +
-         (cases.empty() ? "" : format("enum { {} };\n", join(cases, ", ")));
+         (cases.empty() ? "" : format("enum { {} };\n", llvm::join(cases, ", ")));
 }
 
 std::string definition(Type type) {
@@ -97,8 +95,8 @@ std::string definition(Type type) {
 }
 
 std::string prototype(const Entry& entry) {
-  TextList names;
-  TextList parameters;
+  std::vector<std::string> names;
+  std::vector<std::string> parameters;
   auto add = [&](const std::string& type, const std::string& wanted) {
     std::string name = cIdentifier(wanted);
     while (std::ranges::count(names, name) != 0) name += "_";
@@ -106,13 +104,13 @@ std::string prototype(const Entry& entry) {
     parameters.push_back(type + " " + name);
   };
   for (const auto& [name, type] : entry.inputs) {
-    TextList extents = extentNames(type);
+    std::vector<std::string> extents = extentNames(type);
     bool byAddress = !extents.empty() || shapeOf(type) == Shape::Record;
     add(byAddress ? format("const {}*", cTypeName(extents.empty() ? type : elementOf(type))) : cTypeName(type), name);
     for (const std::string& extent : extents) add("int64_t", format("{}_{}", name, extent));
   }
   for (const auto& [name, type] : entry.outputs) add(cTypeName(type) + "*", name);
-  return format("int {}({});\n", entry.symbol, parameters.empty() ? "void" : join(parameters, ", "));
+  return format("int {}({});\n", entry.symbol, parameters.empty() ? "void" : llvm::join(parameters, ", "));
 }
 
 std::string_view summary(EntryKind kind) {
@@ -132,9 +130,9 @@ std::string comment(const Export& exported, const Entry& entry) {
   Location at = exported.function.location;
   if (entry.kind == EntryKind::Value)
     return format("\n/* The function `{}` at line {}. */\n", exported.function.sourceName, at.line());
-  TextList wrt;
+  std::vector<std::string> wrt;
   for (int index : entry.wrt) wrt.push_back(entry.inputs[index].name);
-  return format("/* {} with respect to {}. */\n", summary(entry.kind), join(wrt, ", "));
+  return format("/* {} with respect to {}. */\n", summary(entry.kind), llvm::join(wrt, ", "));
 }
 
 } // namespace

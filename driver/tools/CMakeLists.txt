@@ -3,4 +3,5 @@ target_link_libraries(talus-opt PRIVATE TalusPasses TalusSerialization TalusInte
 
 add_executable(talus talus.cpp)
 target_link_libraries(talus PRIVATE TalusDriver)
+set_property(TARGET talus PROPERTY GENERATES_CODE ON)
 add_dependencies(talus linked-runtime)

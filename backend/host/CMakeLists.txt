@@ -1,0 +1,2 @@
+talus_component(TalusHost TalusCodegen TalusSerialization)
+target_link_libraries(TalusHost PRIVATE LlvmHeaders)
