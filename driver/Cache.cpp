@@ -3,10 +3,11 @@
 #include "driver/Failure.h"
 #include "support/Hash.h"
 
+#include <llvm/Support/FileSystem.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,10 +58,8 @@ bool setLock(const Descriptor& file, short type, bool wait) {
   return fcntl(file.get(), wait ? F_OFD_SETLKW : F_OFD_SETLK, &request) == 0;
 }
 
-int64_t nanoseconds(timespec time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
-
 struct StoredFile {
-  int64_t lastUse;
+  llvm::sys::TimePoint<> lastUse;
   int64_t size;
   std::string path;
 };
@@ -68,18 +67,15 @@ struct StoredFile {
 /// Only files with the cache's own names, since the user may have named a folder that holds others.
 std::vector<StoredFile> listFiles(const std::string& folder) {
   std::vector<StoredFile> files;
-  DIR* listing = opendir(folder.c_str());
-  if (!listing) return files;
-  while (const dirent* entry = readdir(listing)) {
-    std::string_view name = entry->d_name;
-    std::string path = joinPath(folder, name);
-    struct stat status{};
-    bool isOurs =
-        name.ends_with(".talusblob") || name.ends_with(".talusrecord") || name.starts_with(TemporaryFile::prefix);
-    if (isOurs && lstat(path.c_str(), &status) == 0)
-      files.push_back({nanoseconds(status.st_mtim), status.st_size, path});
+  std::error_code error;
+  for (llvm::sys::fs::directory_iterator entry(folder, error, /*follow_symlinks=*/false), end; !error && entry != end;
+       entry.increment(error)) {
+    std::string name = fileNameOf(entry->path());
+    if (!name.ends_with(".talusblob") && !name.ends_with(".talusrecord") && !name.starts_with(temporaryPrefix))
+      continue;
+    if (auto status = entry->status())
+      files.push_back({status->getLastModificationTime(), static_cast<int64_t>(status->getSize()), entry->path()});
   }
-  closedir(listing);
   return files;
 }
 
@@ -145,10 +141,10 @@ void Cache::trim() {
   std::ranges::sort(files, {}, &StoredFile::lastUse);
   int64_t total = 0;
   for (const StoredFile& file : files) total += file.size;
+  llvm::sys::TimePoint<> buildStart = llvm::sys::toTimePoint(opened.tv_sec, opened.tv_nsec);
   // Going well under the limit spares the next builds this work.
   for (const StoredFile& file : files)
-    if (total > limit / 4 * 3 && file.lastUse < nanoseconds(opened) && unlink(file.path.c_str()) == 0)
-      total -= file.size;
+    if (total > limit / 4 * 3 && file.lastUse < buildStart && unlink(file.path.c_str()) == 0) total -= file.size;
   addToTotal(total - recorded);
   setLock(lock, F_RDLCK, false);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "driver/TemporaryFile.h"
 #include "support/Files.h"
 
 #include <cstdint>
@@ -28,8 +27,8 @@ public:
   void storeRecord(const std::string& key, std::string_view bytes);
   std::optional<std::string> record(const std::string& key) const;
 
-  /// If a kill leaves it behind, it is removed in time.
-  TemporaryFile temporaryFile() const { return TemporaryFile(folder); }
+  /// A name for a temporary file. If a killed build leaves the file behind, `trim` and `clear` remove it.
+  std::string temporaryPath() const { return temporaryPathIn(folder); }
 
   /// Removes the least recently used files if the cache is over its limit and no other build uses it. What this build
   /// used stays.

@@ -63,7 +63,7 @@ int run(const Options& options) {
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
   std::string program = linkThroughCache(objectsOf(graph, modules), options, cache);
   cache.trim();
-  execv(program.c_str(), argumentPointers(arguments).data());
+  replaceThisProcess(program, std::move(arguments));
   fail({}, CannotStartProgram, folderOf(program), lastSystemError());
 }
 

@@ -6,6 +6,8 @@
 #include "support/Files.h"
 #include "support/Hash.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 
 namespace talus::driver {
@@ -139,7 +141,7 @@ private:
       if ((folder != libraryFolder() || folders.size() == 1) && std::ranges::find(names, name) == names.end())
         names.push_back(name);
     }
-    return join(names, " or ");
+    return llvm::join(names, " or ");
   }
 
   static std::string firstFile(const std::string& name, const TextList& folders,

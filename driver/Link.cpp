@@ -6,6 +6,9 @@
 #include "driver/Process.h"
 #include "support/Hash.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileUtilities.h>
+
 #include <algorithm>
 #include <set>
 
@@ -126,9 +129,11 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   InputSet set(inputs);
   set.check(!options.shared);
 
-  TemporaryFile output = cache.temporaryFile();
-  TemporaryFile exports = cache.temporaryFile();
-  LinkRequest request{.output = output.path, .shared = options.shared, .flags = userFlags(options)};
+  std::string output = cache.temporaryPath();
+  std::string exports = cache.temporaryPath();
+  llvm::FileRemover outputRemover(output);
+  llvm::FileRemover exportsRemover(exports);
+  LinkRequest request{.output = output, .shared = options.shared, .flags = userFlags(options)};
   // A library with no name of its own is recorded by its path, which must then hold from any folder.
   for (const LinkInput& input : inputs)
     request.files.push_back(joinPath(realPath(folderOf(input.path)), fileNameOf(input.path)));
@@ -136,14 +141,14 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   TextList cSymbols = set.cSymbols();
   request.exportsRuntime = options.shared && (cSymbols.empty() || options.resilient);
   if (options.shared && !request.exportsRuntime) {
-    writeOrFail(exports.path, format("{ global: {}; local: *; };\n", join(cSymbols, "; ")));
-    request.flags.push_back("--version-script=" + exports.path);
+    writeOrFail(exports, format("{ global: {}; local: *; };\n", llvm::join(cSymbols, "; ")));
+    request.flags.push_back("--version-script=" + exports);
   }
 
   LinkCommand command = linkCommand(request);
   ProcessResult result = runProcess(command.words);
   if (!result.succeeded) set.explainFailure(std::move(result.messages));
-  std::string bytes = command.printsResult ? std::move(result.output) : readOrFail(output.path);
+  std::string bytes = command.printsResult ? std::move(result.output) : readOrFail(output);
   if (request.exportsRuntime) set.appendStampsTo(bytes);
   return bytes;
 }

@@ -4,7 +4,6 @@
 #include "support/Files.h"
 
 #include <cstdio>
-#include <unistd.h>
 
 namespace talus::driver {
 namespace {
@@ -23,13 +22,14 @@ std::string escapeForMake(std::string_view path) {
 
 } // namespace
 
-Outputs::Draft::Draft(const std::string& destination) : destination(destination), file(folderOf(destination)) {}
+Outputs::Draft::Draft(const std::string& destination)
+    : destination(destination), path(temporaryPathIn(folderOf(destination))), remover(path) {}
 
 std::string Outputs::add(const std::string& path, std::string_view bytes, bool executable) {
   if (std::string existing = realPath(path); !existing.empty())
     for (const std::string& input : inputs)
       if (isFile(input) && realPath(input) == existing) fail({}, OutputIsInput, path, input);
-  std::string place = isStream(path) ? path : drafts.emplace_back(path).file.path;
+  std::string place = isStream(path) ? path : drafts.emplace_back(path).path;
   if (!makeFolders(folderOf(path)) || !writeFile(place, bytes, executable)) failToWrite(path);
   return place;
 }
@@ -40,12 +40,8 @@ std::string Outputs::addIfChanged(const std::string& path, std::string_view byte
 
 void Outputs::commit() {
   for (; !drafts.empty(); drafts.pop_front())
-    if (std::rename(drafts.front().file.path.c_str(), drafts.front().destination.c_str()) != 0)
+    if (std::rename(drafts.front().path.c_str(), drafts.front().destination.c_str()) != 0)
       failToWrite(drafts.front().destination);
-}
-
-bool isStream(const std::string& path) {
-  return access(path.c_str(), F_OK) == 0 && (!isFile(path) || path.starts_with("/dev/std"));
 }
 
 TextList inputFilesOf(const ImportGraph& graph) {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "driver/ImportGraph.h"
-#include "driver/TemporaryFile.h"
 #include "driver/TextList.h"
+
+#include <llvm/Support/FileUtilities.h>
 
 #include <list>
 
@@ -27,15 +28,13 @@ private:
     explicit Draft(const std::string& destination);
 
     std::string destination;
-    TemporaryFile file;
+    std::string path;
+    llvm::FileRemover remover;
   };
 
   TextList inputs;
   std::list<Draft> drafts;
 };
-
-/// Whether the path is a device, a pipe or the like, which no other file can take the place of.
-bool isStream(const std::string& path);
 
 /// The sources and module files of a build, and the objects beside the latter.
 TextList inputFilesOf(const ImportGraph& graph);

@@ -2,28 +2,20 @@
 
 #include "support/Format.h"
 
-#include <cstring>
+#include <llvm/Support/Program.h>
+
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace talus::driver {
 namespace {
 
-/// Gives `errno`, or 0.
-int spawn(const TextList& command, Capture& output, Capture& messages, pid_t& process) {
-  if (!output.isOpen() || !messages.isOpen()) return errno;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.writingEnd(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, messages.writingEnd(), STDERR_FILENO);
-  int error = posix_spawnp(&process, command[0].c_str(), &actions, nullptr, argumentPointers(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  output.closeWritingEnd();
-  messages.closeWritingEnd();
-  return error;
+/// LLVM redirects a program's output only to a path, so the pipe is given by its name under /proc.
+std::string pathOf(const Capture& capture) { return format("/proc/self/fd/{}", capture.writingEnd()); }
+
+ProcessResult cannotRun(const std::string& program, const std::string& cause) {
+  return {false, "", format("cannot run '{}': {}\n", program, cause)};
 }
 
 } // namespace
@@ -50,30 +42,40 @@ void Capture::readFromAny(std::span<Capture* const> captures) {
 }
 
 ProcessResult runProcess(const TextList& command) {
+  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(command[0]);
+  if (!program) return cannotRun(command[0], program.getError().message());
   Capture output;
   Capture messages;
-  pid_t process = 0;
-  if (int error = spawn(command, output, messages, process))
-    return {false, "", format("cannot run '{}': {}\n", command[0], std::strerror(error))};
+  if (!output.isOpen() || !messages.isOpen()) return cannotRun(command[0], lastSystemError());
+  std::string cause;
+  llvm::sys::ProcessInfo process =
+      llvm::sys::ExecuteNoWait(*program, std::vector<llvm::StringRef>(command.begin(), command.end()), std::nullopt,
+                               {std::nullopt, pathOf(output), pathOf(messages)}, /*MemoryLimit=*/0, &cause);
+  if (process.Pid == llvm::sys::ProcessInfo::InvalidPid) return cannotRun(command[0], cause);
+  output.closeWritingEnd();
+  messages.closeWritingEnd();
+
   Capture* const both[] = {&output, &messages};
   while (output.isOpen() || messages.isOpen()) Capture::readFromAny(both);
-  int status = waitFor(process);
-  if (WIFSIGNALED(status)) messages.bytes += format("'{}' was stopped: {}\n", command[0], strsignal(WTERMSIG(status)));
-  return {status == 0, std::move(output.bytes), std::move(messages.bytes)};
+  Ending ending = waitFor(process.Pid);
+  if (!ending.signal.empty()) messages.bytes += format("'{}' was stopped: {}\n", command[0], ending.signal);
+  return {ending.succeeded, std::move(output.bytes), std::move(messages.bytes)};
 }
 
-std::vector<char*> argumentPointers(const TextList& command) {
+void replaceThisProcess(const std::string& program, TextList arguments) {
   std::vector<char*> pointers;
-  for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
+  for (std::string& word : arguments) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  return pointers;
+  execv(program.c_str(), pointers.data());
 }
 
-int waitFor(pid_t process) {
-  int status = 0;
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
+Ending waitFor(pid_t process) {
+  constexpr int killedBySignal = -2;
+  llvm::sys::ProcessInfo child;
+  child.Pid = process;
+  std::string cause;
+  int status = llvm::sys::Wait(child, /*SecondsToWait=*/std::nullopt, &cause).ReturnCode;
+  return {status == 0, status == killedBySignal ? cause : ""};
 }
 
 } // namespace talus::driver

@@ -39,9 +39,16 @@ struct ProcessResult {
 
 /// Runs a program, sought on the `PATH`, to its end.
 ProcessResult runProcess(const TextList& command);
-/// The pointers that `exec` takes, which live as long as `command`.
-std::vector<char*> argumentPointers(const TextList& command);
-/// Gives the status as `waitpid` does.
-int waitFor(pid_t process);
+/// Becomes `program`, which gets `arguments` as its `argv`. It returns only if that fails.
+void replaceThisProcess(const std::string& program, TextList arguments);
+
+struct Ending {
+  bool succeeded;
+  /// The description of the signal that killed the process. Empty if it exited.
+  std::string signal;
+};
+
+/// Waits for a child process to end.
+Ending waitFor(pid_t process);
 
 } // namespace talus::driver

@@ -29,10 +29,4 @@ TextList decodeList(std::string_view bytes) {
   return bytes.empty() ? texts : TextList();
 }
 
-std::string join(const TextList& texts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& text : texts) joined.append(&text == texts.data() ? "" : separator).append(text);
-  return joined;
-}
-
 } // namespace talus::driver

@@ -18,6 +18,4 @@ void appendText(std::string& bytes, std::string_view text);
 /// Removes the first text from `bytes`, if all of it is there.
 std::optional<std::string> takeText(std::string_view& bytes);
 
-std::string join(const TextList& texts, std::string_view separator);
-
 } // namespace talus::driver

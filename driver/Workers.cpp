@@ -3,12 +3,10 @@
 #include "driver/Failure.h"
 #include "support/Tool.h"
 
-#include <algorithm>
+#include <llvm/Support/Threading.h>
+
 #include <csignal>
-#include <cstring>
-#include <sched.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace talus::driver {
@@ -53,9 +51,9 @@ void Workers::start(size_t job, const std::string& name, FunctionRef<void(Send)>
 Workers::Event Workers::finish(size_t index) {
   Worker worker = std::move(workers[index]);
   workers.erase(workers.begin() + static_cast<ptrdiff_t>(index));
-  int status = waitFor(worker.process);
-  if (WIFSIGNALED(status)) fail({}, CompilationInterrupted, worker.name, strsignal(WTERMSIG(status)));
-  return {worker.job, {}, status == 0, std::move(worker.output.bytes)};
+  Ending ending = waitFor(worker.process);
+  if (!ending.signal.empty()) fail({}, CompilationInterrupted, worker.name, ending.signal);
+  return {worker.job, {}, ending.succeeded, std::move(worker.output.bytes)};
 }
 
 Workers::Event Workers::next() {
@@ -75,11 +73,6 @@ Workers::Event Workers::next() {
   }
 }
 
-unsigned availableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-    return static_cast<unsigned>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
-  return static_cast<unsigned>(CPU_COUNT(&cores));
-}
+unsigned availableCores() { return llvm::hardware_concurrency().compute_thread_count(); }
 
 } // namespace talus::driver

@@ -1,1 +1,2 @@
 talus_component(TalusFrontend TalusIR TalusSupport)
+target_link_libraries(TalusFrontend PRIVATE LlvmSupport)

@@ -1,22 +1,35 @@
 #include "support/Files.h"
 
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/MemoryBuffer.h>
+
 #include <cerrno>
-#include <climits>
-#include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
-#include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace talus {
 namespace {
 
-/// Process numbers alone would collide between containers that share a folder.
-std::string temporaryNameBeside(const std::string& path) {
-  unsigned long number = 0;
-  if (getrandom(&number, sizeof number, 0) < 0) number = static_cast<unsigned long>(getpid());
-  return joinPath(folderOf(path), ".talus-" + std::to_string(number) + ".tmp");
+namespace fs = llvm::sys::fs;
+
+/// Leaves the cause of a failure where `lastSystemError` finds it.
+bool succeeded(std::error_code error) {
+  if (error) errno = error.value();
+  return !error;
+}
+
+/// LLVM's `TempFile` and `writeToOutput` do not serve here, since they install signal handlers. A signal that the user
+/// has ignored, as `nohup` does, would then break the build, and kill the program that `talus run` starts.
+std::error_code replaceFile(const std::string& path, std::string_view bytes, unsigned permissions) {
+  std::string draft = temporaryPathIn(folderOf(path));
+  int file = -1;
+  if (std::error_code error = fs::openFileForWrite(draft, file, fs::CD_CreateNew, fs::OF_None, permissions))
+    return error;
+  llvm::FileRemover remover(draft);
+  std::error_code writeError = writeAll(file, bytes) ? std::error_code() : llvm::errnoAsErrorCode();
+  std::error_code closeError = fs::closeFile(file);
+  return writeError ? writeError : closeError ? closeError : fs::rename(draft, path);
 }
 
 } // namespace
@@ -30,13 +43,9 @@ Descriptor::~Descriptor() {
 std::string lastSystemError() { return std::strerror(errno); }
 
 std::optional<std::string> readAll(int descriptor) {
-  std::string bytes;
-  char buffer[1 << 16];
-  while (ssize_t count = read(descriptor, buffer, sizeof buffer)) {
-    if (count < 0 && errno != EINTR) return std::nullopt;
-    if (count > 0) bytes.append(buffer, static_cast<size_t>(count));
-  }
-  return bytes;
+  llvm::SmallString<0> bytes;
+  if (!succeeded(llvm::errorToErrorCode(fs::readNativeFileToEOF(descriptor, bytes)))) return std::nullopt;
+  return std::string(bytes);
 }
 
 bool writeAll(int descriptor, std::string_view bytes) {
@@ -49,37 +58,32 @@ bool writeAll(int descriptor, std::string_view bytes) {
 }
 
 std::optional<std::string> readFile(const std::string& path) {
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? readAll(file.get()) : std::nullopt;
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+  if (!succeeded(file.getError())) return std::nullopt;
+  return (*file)->getBuffer().str();
 }
 
 bool writeFile(const std::string& path, std::string_view bytes, bool executable) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || path.starts_with("/dev/std"))) {
-    Descriptor device(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    return device && writeAll(device.get(), bytes);
-  }
-  std::string temporary = temporaryNameBeside(path);
-  int file = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
-  if (file < 0) return false;
-  bool written = writeAll(file, bytes);
-  if (close(file) == 0 && written && rename(temporary.c_str(), path.c_str()) == 0) return true;
-  int cause = errno;
-  unlink(temporary.c_str());
-  errno = cause;
-  return false;
+  if (!isStream(path)) return succeeded(replaceFile(path, bytes, executable ? 0777 : 0666));
+  Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  return stream && writeAll(stream.get(), bytes);
 }
 
-bool isFile(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+std::string temporaryPathIn(std::string_view folder) {
+  // LLVM puts a random digit in place of every `%`, so it must not see the folder's name.
+  llvm::SmallString<32> name;
+  fs::createUniquePath(llvm::Twine(temporaryPrefix) + "%%%%%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+  return joinPath(folder, name.str());
 }
+
+bool isFile(const std::string& path) { return fs::is_regular_file(path); }
+
+bool isStream(const std::string& path) { return fs::exists(path) && (!isFile(path) || path.starts_with("/dev/std")); }
 
 bool makeFolders(const std::string& path) {
-  struct stat status{};
-  if (path.empty() || (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode))) return true;
-  if (!makeFolders(folderOf(path))) return false;
-  return mkdir(path.c_str(), 0777) == 0 || (errno == EEXIST && !isFile(path));
+  if (path.empty() || fs::is_directory(path)) return true;
+  return succeeded(fs::create_directories(path, /*IgnoreExisting=*/true, fs::all_all)) &&
+         (fs::is_directory(path) || succeeded(std::make_error_code(std::errc::file_exists)));
 }
 
 std::string folderOf(std::string_view path) {
@@ -100,8 +104,8 @@ std::string joinPath(std::string_view folder, std::string_view name) {
 }
 
 std::string realPath(const std::string& path) {
-  char buffer[PATH_MAX];
-  return realpath(path.empty() ? "." : path.c_str(), buffer) ? buffer : "";
+  llvm::SmallString<128> resolved;
+  return fs::real_path(path.empty() ? "." : path, resolved) ? "" : std::string(resolved);
 }
 
 const std::string& libraryFolder() {

@@ -32,7 +32,17 @@ bool writeAll(int descriptor, std::string_view bytes);
 std::optional<std::string> readFile(const std::string& path);
 /// Writes beside `path` and renames, so that nobody sees half a file. A device or pipe is written directly.
 bool writeFile(const std::string& path, std::string_view bytes, bool executable = false);
+
+/// What the name of every temporary file starts with.
+inline constexpr std::string_view temporaryPrefix = ".talus-";
+/// A random name in `folder`. No file is made.
+std::string temporaryPathIn(std::string_view folder);
+
+/// Whether `path` is a regular file, or a link to one.
 bool isFile(const std::string& path);
+/// Whether `path` is a device, a pipe or the like, which must be written in place and not replaced.
+bool isStream(const std::string& path);
+/// Makes the folder and any missing folders above it.
 bool makeFolders(const std::string& path);
 
 /// All before the last slash: empty if there is none.

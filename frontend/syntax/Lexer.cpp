@@ -268,9 +268,8 @@ private:
     uint32_t code = 0;
     auto [end, error] = std::from_chars(text.data() + position, text.data() + text.size(), code, 16);
     position = end - text.data();
-    if (error != std::errc() || peek() != '}' || !isUnicodeScalar(code)) return false;
+    if (error != std::errc() || peek() != '}' || !appendUtf8(value, code)) return false;
     ++position;
-    appendUtf8(value, code);
     return true;
   }
 

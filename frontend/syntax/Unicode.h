@@ -13,8 +13,8 @@ struct CodePoint {
 
 /// The first character of a text that is not empty.
 CodePoint decodeUtf8(std::string_view text);
-void appendUtf8(std::string& text, char32_t value);
-bool isUnicodeScalar(char32_t value);
+/// False, with `text` unchanged, if `value` is a surrogate or lies beyond U+10FFFF.
+bool appendUtf8(std::string& text, char32_t value);
 /// Letters, digits and `_`; beyond ASCII, all but spaces, punctuation and mathematical symbols.
 bool isNameCharacter(char32_t value);
 
