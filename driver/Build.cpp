@@ -1,3 +1,8 @@
+// Schedules the modules of a build. Each goes through these steps:
+//
+//   examine  Its imports are published, so its cache key is known. If the cache has it, it is published at once.
+//   compile  Otherwise a worker process compiles it, and sends the module file ahead of the object.
+//   publish  Its module file exists, so its importers may be examined while LLVM still works on its object.
 #include "driver/Build.h"
 
 #include "driver/Failure.h"
@@ -18,7 +23,8 @@ TALUS_DIAGNOSTIC(InterpreterNeedsSource, "'--interpret' needs the source of '{}'
 struct Outcome {
   std::string moduleBlob;
   std::string productBlob;
-  /// The key covers the imports' interfaces. These add the bodies that were taken.
+  /// The encoded `Fact`s of the generic and inlinable bodies that it copied from its imports. They are known only after
+  /// compiling, so they cannot be part of the key, and `isUsable` checks them instead.
   std::string takenBodies;
   /// Warnings and explanations, to print again.
   std::string output;
@@ -61,13 +67,13 @@ private:
   struct Task {
     std::vector<size_t> importers;
     size_t missingImports = 0;
-    /// The longest chain of importers that waits for it.
+    /// The length of the longest chain of importers that waits for it. The most urgent module is compiled first.
     size_t urgency = 0;
     std::string key;
     Outcome outcome;
     /// Null until importers may start.
     std::unique_ptr<ModuleFile> file;
-    /// Covers its interface, and those of all that it imports.
+    /// A hash of its interface, and of those of all that it imports, directly or not.
     std::string interfacesHash;
   };
 
@@ -75,6 +81,7 @@ private:
     return graph.size() - static_cast<size_t>(std::ranges::count_if(graph, &Unit::isPrebuilt));
   }
 
+  /// Goes from the root down, so that a module's urgency is final before its imports take theirs from it.
   void linkTasks() {
     for (size_t index = tasks.size(); index-- > 0;) {
       tasks[index].missingImports = graph[index].imports.size();
@@ -104,7 +111,7 @@ private:
     return hasher;
   }
 
-  /// Settles a module whose imports are ready, unless it must be compiled.
+  /// Publishes a module that is prebuilt or cached, and queues any other. Its imports have all been published.
   void examine(size_t index) {
     const Unit& unit = graph[index];
     Task& task = tasks[index];
@@ -136,6 +143,7 @@ private:
            cache->hasBlob(outcome.moduleBlob) && (product == Product::Nothing || cache->hasBlob(outcome.productBlob));
   }
 
+  /// Statistics and times come only from a real compilation, so these flags bypass the cache.
   bool measures() const { return options.stats || options.timePasses; }
 
   /// Lets the module's importers start, which may be long before its object is made.
@@ -154,9 +162,10 @@ private:
     workers.start(index, graph[index].path, [&](Workers::Send send) { compile(index, send); });
   }
 
-  /// Runs in a worker. It sends the module file's blob, and later the product's with the bodies taken.
+  /// Runs in a worker. It sends two messages, which `handle` tells apart by their lengths: first {module file's blob},
+  /// and then {product's blob, bodies taken}.
   void compile(size_t index, Workers::Send send) {
-    // The process ends with the job, which frees it all at once.
+    // Never deleted: the process ends with the job, and that is faster than running the destructors.
     Compilation& compilation = *new Compilation(options, readyLocations);
     compilation.generateTil(graph[index]);
     send({cache->storeBlob(compilation.differentiate())});
@@ -202,8 +211,9 @@ private:
   std::vector<Task> tasks;
   Progress progress;
   std::string configuration;
+  /// The modules whose imports are all published, and that have not been examined yet.
   std::vector<size_t> unblocked;
-  /// By urgency.
+  /// The urgency and index of each module that waits for a worker.
   std::priority_queue<std::pair<size_t, size_t>> toCompile;
   std::vector<ImportLocation> readyLocations;
   std::map<std::string, const ModuleFile*> readyFiles;

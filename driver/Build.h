@@ -14,16 +14,17 @@ struct BuiltModule {
   std::string product;
 };
 
-/// Brings the first modules of a graph up to date through the cache, in parallel, and lists them in the same order.
-/// Throws a `Failure` once all that can be compiled has been. `cache` may be null if there is no source among them.
+/// Brings the modules of `graph` up to date through the cache, in parallel, and lists them in the same order. After an
+/// error it still compiles the modules that do not depend on the faulty one, and then throws a `Failure`. `cache` may
+/// be null if every module is prebuilt.
 std::vector<BuiltModule> buildModules(std::span<const Unit> graph, Product product, const Options& options,
                                       Cache* cache);
 
 std::vector<ImportLocation> moduleFilesOf(const std::vector<BuiltModule>& modules);
 
-/// Covers this compiler, and each flag that changes the code that it makes.
+/// A hash of this compiler's executable, the processor, and each flag that changes what a compilation gives.
 std::string configurationHash(const Options& options);
-/// Changes when the file does, without reading it.
+/// The file's path, size and time of change, which stand for its content in a cache key.
 std::string fileVersion(const std::string& path);
 
 } // namespace talus::driver

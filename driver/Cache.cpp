@@ -31,7 +31,7 @@ std::string defaultFolder() {
   if (std::string named = environment("TALUS_CACHE_DIR"); !named.empty()) return named;
   for (const std::string& folder : {environment("XDG_CACHE_HOME") + "/talus", environment("HOME") + "/.cache/talus"})
     if (folder != "/talus" && folder != "/.cache/talus" && isWritable(folder)) return folder;
-  // With no home to write in. Programs are run from the cache, so the folder must be this user's alone.
+  // There is no home folder to write in. Programs run from the cache, so a folder in /tmp must be this user's own.
   std::string folder = format("/tmp/talus-cache-{}", getuid());
   mkdir(folder.c_str(), 0700);
   struct stat status{};
@@ -51,7 +51,8 @@ int64_t sizeLimit() {
   return int64_t{number} << (10 * (unit - units));
 }
 
-/// Unlike `flock`, these locks are kept when an attempt to raise them fails.
+/// Takes a shared (`F_RDLCK`) or exclusive (`F_WRLCK`) lock. `flock` would not do: it loses the shared lock when an
+/// attempt to make it exclusive fails.
 bool setLock(const Descriptor& file, short type, bool wait) {
   struct flock request{};
   request.l_type = type;
@@ -86,7 +87,7 @@ Cache::Cache(const std::string& named) : folder(named.empty() ? defaultFolder() 
     lock = Descriptor(open(joinPath(folder, "talus.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!lock) fail({}, CannotUseCache, folder, lastSystemError());
   setLock(lock, F_RDLCK, true);
-  // The clock that stamps files.
+  // The kernel stamps files by the coarse clock. By the exact one, a file used just after this could look older.
   clock_gettime(CLOCK_REALTIME_COARSE, &opened);
 }
 
@@ -98,6 +99,7 @@ void Cache::store(const std::string& path, std::string_view bytes, bool executab
 }
 
 std::optional<std::string> Cache::load(const std::string& path) const {
+  // A file's time of change records its last use, for `trim`.
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
   return readFile(path);
 }
@@ -113,6 +115,7 @@ bool Cache::hasBlob(const std::string& name) const {
   return bytes && hashText(*bytes) == name;
 }
 
+// A record's file holds the hash of its bytes and then the bytes. The hash is as long as a key, which is a hash too.
 void Cache::storeRecord(const std::string& key, std::string_view bytes) {
   store(joinPath(folder, key + ".talusrecord"), hashText(bytes).append(bytes), false);
 }
@@ -131,9 +134,11 @@ int64_t Cache::addToTotal(int64_t bytes) {
   int64_t total = 0;
   if (pread(file.get(), &total, sizeof total, 0) != sizeof total || total < 0 || total > INT64_MAX / 2) total = 0;
   total += bytes;
+  // If the total cannot be stored, a huge one makes `trim` look at the files themselves.
   return pwrite(file.get(), &total, sizeof total, 0) == sizeof total ? total : INT64_MAX / 2;
 }
 
+// LLVM's `pruneCache` does not serve here: it may remove what this build has used, such as the program about to run.
 void Cache::trim() {
   int64_t recorded = addToTotal(0);
   if (recorded <= limit || !setLock(lock, F_WRLCK, false)) return;
@@ -150,7 +155,7 @@ void Cache::trim() {
 }
 
 void Cache::clear() {
-  // Two that both waited while holding their shared locks would wait for ever.
+  // Give up the shared lock first, or two `talus clean`s would each wait for the other's.
   setLock(lock, F_UNLCK, false);
   setLock(lock, F_WRLCK, true);
   for (const StoredFile& file : listFiles(folder))

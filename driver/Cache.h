@@ -39,12 +39,14 @@ public:
 private:
   void store(const std::string& path, std::string_view bytes, bool executable);
   std::optional<std::string> load(const std::string& path) const;
-  /// Adds to the running total of bytes, which saves looking at each file, and gives the sum.
+  /// Adds to the total size kept in the file `talus.size`, and gives the sum. It spares most builds a listing of the
+  /// folder. It may run high, since a file that is stored twice counts twice; `trim` then corrects it.
   int64_t addToTotal(int64_t bytes);
 
   std::string folder;
   Descriptor lock;
   int64_t limit;
+  /// When this build opened the cache. Each file that it uses gets a later time.
   timespec opened{};
 };
 

@@ -67,12 +67,14 @@ int run(const Options& options) {
   fail({}, CannotStartProgram, folderOf(program), lastSystemError());
 }
 
+/// The header is kept in the stamp of the C interface's object, so that it is cached with that.
 void addHeader(Outputs& outputs, const std::string& folder, const std::string& module,
                std::string_view interfaceObject) {
   outputs.addIfChanged(joinPath(folder, module + ".h"), Stamp::allOf(interfaceObject).at(0).cHeader);
 }
 
-/// Adds the file that build tools watch, and commits. It comes last, since its time stands for the whole step.
+/// Adds the depfile and `target`, and commits all the outputs. The target is renamed last, since a build tool that
+/// sees a new target takes the whole step to be done.
 void finishWith(Outputs& outputs, const std::string& target, std::string_view bytes, const ImportGraph& graph,
                 const Options& options) {
   if (!options.depfile.empty()) outputs.add(options.depfile, makeRule(target, graph, options.command));
@@ -89,6 +91,7 @@ void build(const Options& options) {
   Cache cache(options.cacheFolder);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
   std::string linked = readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache));
+  // The units of the C interface are no inputs of the user's, so they stay out of the depfile.
   graph.resize(root + 1);
   Outputs outputs(inputFilesOf(graph));
   if (options.shared && !isStream(output))

@@ -37,7 +37,7 @@ std::unique_ptr<Module> Compilation::runFrontend(const Unit& unit, Diagnostics& 
 }
 
 std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
-  // The module's own compilation has printed its warnings.
+  // The source is checked a second time, for its raw TIL. Its warnings were printed the first time, so drop them.
   Diagnostics repeated;
   std::unique_ptr<Module> raw = runFrontend(unit, repeated);
   ModuleFile* subject = importedFiles.find(stemOf(unit.path));
@@ -92,7 +92,7 @@ void Compilation::optimize() {
 }
 
 std::string Compilation::generateCode(CodeForm form) {
-  // The standard library has no code to start.
+  // A module's start calls those of its imports, but the standard library has no objects, and so none to call.
   for (const ImportLocation& import : importLocations)
     if (import.isLibrary) std::erase(current->imports, import.name);
   CodegenOptions settings{.optimize = options.optimize,

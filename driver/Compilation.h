@@ -29,7 +29,7 @@ public:
   std::string generateCode(CodeForm form);
 
   Module& module() { return *current; }
-  /// The bodies that the stages have taken from the imports so far.
+  /// The generic and inlinable bodies that the stages have copied from the imports so far.
   std::vector<Fact> takenBodies() const;
   void printStatistics() const;
 
@@ -51,6 +51,7 @@ private:
   std::string sourceHash;
   /// Set if the unit's role is `CInterface`.
   std::optional<host::CInterface> cInterface;
+  /// What the module file offers to importers, for the stamp.
   std::vector<Fact> provided;
 };
 

@@ -25,10 +25,10 @@ template <class... Arguments>
   throw Failure();
 }
 
-/// Gives `lastSystemError` as the cause.
+/// Reports that `path` cannot be written, with `lastSystemError` as the cause.
 [[noreturn]] void failToWrite(const std::string& path);
 
-/// These do as their namesakes in `Files.h`, or fail with the path and the cause.
+/// These read a file, write a file and write to standard output, or else fail with the path and the cause.
 std::string readOrFail(const std::string& path);
 void writeOrFail(const std::string& path, std::string_view bytes);
 void printOrFail(std::string_view text);

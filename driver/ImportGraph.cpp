@@ -88,7 +88,8 @@ private:
     TextList folders = searchFolders(import.name, importer);
     std::string path = locate(import.name, folders);
     if (known != positions.end()) {
-      // A module file's own imports were found when it was compiled, and its hashes tell whether these are the same.
+      // The name is in the graph already, and must not mean a different file here. A prebuilt importer needs no such
+      // check, since its module file has the hashes of the imports that it was compiled against.
       const std::string& other = graph[known->second].path;
       if (!importer.isPrebuilt() && !path.empty() && path != other && readFile(path) != readFile(other) &&
           path.ends_with(sourceExtension) == other.ends_with(sourceExtension))
@@ -154,7 +155,7 @@ private:
 
   std::string locate(const std::string& name, const TextList& folders) const {
     if (options.command == Command::Compile) {
-      // The user's source still hides a module of the standard library.
+      // Module files come first, but not the standard library's (the last folder): a user's source hides those.
       std::string path = firstFile(name, {folders.begin(), folders.end() - 1}, {moduleFileExtension});
       if (!path.empty()) return path;
     }
@@ -200,7 +201,7 @@ std::string objectBeside(const std::string& moduleFile) {
 }
 
 std::unique_ptr<ModuleFile> openModuleFile(const std::string& path, Location blame) {
-  // The files may report to it for as long as they live.
+  // Static, since a `ModuleFile` keeps a reference to its diagnostics.
   static Diagnostics diagnostics;
   std::unique_ptr<ModuleFile> file = ModuleFile::open(path, diagnostics, blame);
   diagnostics.flush();

@@ -9,12 +9,13 @@ namespace talus::driver {
 inline constexpr std::string_view coreModuleName = "Core";
 
 enum class Role : uint8_t {
+  /// A module that others may import, and so has no top-level statements.
   Import,
   /// May have top-level statements.
   Root,
   /// A root that gets a `main` even if it has none.
   Program,
-  /// The C interface of the module whose source it has.
+  /// The generated C interface of a module. The unit's `path` and `sources` are that module's.
   CInterface,
 };
 
@@ -28,9 +29,9 @@ struct Unit {
   /// Part of the standard library, whose bodies all travel, so that it has no object.
   bool isLibrary = false;
   Role role = Role::Import;
-  /// The first import that names it.
+  /// The place of the first `import` that names it, for messages.
   Location importedAt;
-  /// Positions in the graph.
+  /// The positions in the graph of the modules that it imports.
   std::vector<size_t> imports;
 
   bool isPrebuilt() const { return sources.empty(); }
@@ -41,11 +42,11 @@ using ImportGraph = std::vector<Unit>;
 
 /// Finds all that the command's input imports. Throws a `Failure` for a missing module or a cycle.
 ///
-/// `talus compile` takes a module file wherever there is one. Other commands take the nearest file, and in one folder
-/// the source.
+/// `talus compile` prefers a module file in any search folder to a source. Other commands take the first folder that
+/// has either, and prefer the source if it has both.
 ImportGraph findImports(const Options& options);
 
-/// Adds the C interface of the root, as the new root.
+/// Appends two units: `TalusHost`, and then the C interface of the root, which becomes the new root.
 void addCInterface(ImportGraph& graph);
 
 std::string moduleFilePath(const std::string& folder, const std::string& name);

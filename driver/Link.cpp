@@ -34,13 +34,13 @@ struct TalusObject {
   Stamp stamp;
 };
 
-/// The inputs of one link, as far as their stamps tell.
-/// In the words of LLD, or of the GNU linker.
+/// Whether the linker's output says that `symbol` is undefined, in the words of LLD or of the GNU linker.
 bool reportsUndefined(std::string_view output, std::string_view symbol) {
   return output.find(format("undefined symbol: {}\n", symbol)) != std::string::npos ||
          output.find(format("undefined reference to `{}'", symbol)) != std::string::npos;
 }
 
+/// The stamps of one link's inputs, and the checks that they allow.
 class InputSet {
 public:
   explicit InputSet(const std::vector<LinkInput>& inputs) {
@@ -99,7 +99,7 @@ private:
   void checkUse(const TalusObject& object, const Fact& fact, Diagnostics& diagnostics) const {
     auto provider = byModule.find(fact.module);
     if (provider == byModule.end()) {
-      // An archive may hold it.
+      // An input with no stamp, such as an archive, may hold the module.
       if (!hasForeignInput) diagnostics.error({}, LinkLacksImport, object.label, fact.module, fact.module);
     } else if (!provided.contains(fact)) {
       diagnostics.error({}, LinkedAgainstOtherVersion, object.label, fact.module, provider->second->label,
@@ -108,6 +108,7 @@ private:
   }
 
   std::vector<TalusObject> objects;
+  /// Whether some input has no stamp, so that what it defines is unknown.
   bool hasForeignInput = false;
   std::map<std::string, const TalusObject*> byModule;
   std::set<Fact> provided;
@@ -134,10 +135,11 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   llvm::FileRemover outputRemover(output);
   llvm::FileRemover exportsRemover(exports);
   LinkRequest request{.output = output, .shared = options.shared, .flags = userFlags(options)};
-  // A library with no name of its own is recorded by its path, which must then hold from any folder.
+  // Paths are made absolute: a shared library with no soname is sought at run time by the path that the linker got.
   for (const LinkInput& input : inputs)
     request.files.push_back(joinPath(realPath(folderOf(input.path)), fileNameOf(input.path)));
-  // A library that Talus programs link shows them all that it has, and so shares its runtime with them.
+  // A library for C exports only its C interface. One for Talus programs exports every symbol, the runtime's included,
+  // so that it and the program use one runtime.
   TextList cSymbols = set.cSymbols();
   request.exportsRuntime = options.shared && (cSymbols.empty() || options.resilient);
   if (options.shared && !request.exportsRuntime) {
@@ -154,10 +156,11 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
 }
 
 std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
-  // The linker alone knows which files the user's libraries are, so it runs each time for them.
+  // Only the linker knows which files `-l` names, so no key can cover them, and the link runs every time.
   if (!options.libraries.empty()) return cache.blobPath(cache.storeBlob(link(inputs, options, cache), true));
   Hasher hasher;
   hasher.add(configurationHash(options)).add(fileVersion(runtimeArchive())).add(toText(options.shared));
+  // An object in the cache is named by its hash already. Any other, whose label is its path, must be read.
   for (const LinkInput& input : inputs)
     hasher.add(input.label == input.path ? hashText(readOrFail(input.path)) : fileNameOf(input.path));
   std::string key = hasher.finish();

@@ -27,7 +27,7 @@ std::string systemFile(std::string_view name) {
 
 void extend(TextList& words, const TextList& more) { words.insert(words.end(), more.begin(), more.end()); }
 
-/// All that stands between the start-up files, as the linker takes it.
+/// The inputs, the user's flags and the runtime, in the linker's own spelling. Both kinds of command share them.
 TextList linkerArguments(const LinkRequest& request) {
   TextList words = request.files;
   extend(words, request.flags);
@@ -35,7 +35,7 @@ TextList linkerArguments(const LinkRequest& request) {
          {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
   for (std::string_view flag : runtimeLinkFlags)
     words.emplace_back(flag == "-pthread" ? "-lpthread" : flag.substr(flag.starts_with("-Wl,") ? 4 : 0));
-  // The program that loads a library brings the sanitizer's functions.
+  // A sanitized library leaves the sanitizer's functions undefined, for the program that loads it to supply.
   if (request.shared && !isSanitized) words.emplace_back("--no-undefined");
   return words;
 }

@@ -5,19 +5,20 @@
 namespace talus::driver {
 
 struct LinkRequest {
-  /// For a linker that cannot print its result.
+  /// Where the linker writes, unless the command's `printsResult` is set.
   std::string output;
   bool shared = false;
   /// All of the runtime goes in, whether or not these files need it.
   bool exportsRuntime = false;
   TextList files;
-  /// As the linker itself takes them.
+  /// In the linker's own spelling, with no `-Wl,`.
   TextList flags;
 };
 
 struct LinkCommand {
   TextList words;
-  /// Whether the linked file comes on standard output. LLD crashes if the disk fills under a file of its own.
+  /// Whether the linked file comes on standard output. LLD is run so because it crashes if the disk fills while it
+  /// writes a file itself.
   bool printsResult;
 };
 

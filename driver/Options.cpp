@@ -35,7 +35,7 @@ constexpr std::pair<std::string_view, Emit> emitKinds[] = {
     {"asm", Emit::Assembly},   {"dot", Emit::Dot}, {"raw-dot", Emit::RawDot},
 };
 
-/// Thrown while the words are read, where the command that the hint should name is not at hand.
+/// A usage error. `parseCommandLine` catches it, and adds a hint that names the command's help.
 struct Misuse {
   std::string message;
 };
@@ -72,6 +72,7 @@ struct Flag {
   std::string_view name;
   /// What the help calls its value. Empty if it takes none.
   std::string_view value;
+  /// The `letter` of each command that takes it.
   std::string_view commands;
   void (*apply)(Options&, Word);
   std::string_view summary;

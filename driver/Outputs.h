@@ -19,11 +19,12 @@ public:
 
   /// Gives the path at which the bytes can be read until `commit`. A device or a pipe is written at once.
   std::string add(const std::string& path, std::string_view bytes, bool executable = false);
-  /// The same, but it spares whatever depends on an unchanged file a rebuild.
+  /// The same, but a file that has these bytes already is left alone, so that what depends on it is not built again.
   std::string addIfChanged(const std::string& path, std::string_view bytes);
   void commit();
 
 private:
+  /// A temporary file beside `destination`. It is removed unless `commit` has renamed it.
   struct Draft {
     explicit Draft(const std::string& destination);
 

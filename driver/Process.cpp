@@ -28,7 +28,7 @@ Capture::Capture() {
 }
 
 void Capture::readFromAny(std::span<Capture* const> captures) {
-  // `poll` passes over a closed one, whose number is negative.
+  // A closed capture has the descriptor -1, which `poll` ignores.
   std::vector<pollfd> pipes;
   for (const Capture* capture : captures) pipes.push_back({capture->reading.get(), POLLIN, 0});
   if (poll(pipes.data(), pipes.size(), -1) < 0) return;

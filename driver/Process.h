@@ -14,10 +14,11 @@ class Capture {
 public:
   Capture();
 
-  /// False once every writer has gone. Also if no pipe could be made, and `lastSystemError` then gives the cause.
+  /// False once every writer has closed the pipe and all has been read. It is false from the start if no pipe could be
+  /// made, and `lastSystemError` then gives the cause.
   bool isOpen() const { return static_cast<bool>(reading); }
   int writingEnd() const { return writing.get(); }
-  /// Call it once the other process has its own copy.
+  /// Call it once the other process has its own copy of the writing end, or the reading will never finish.
   void closeWritingEnd() { writing = Descriptor(); }
 
   /// Waits until one of them has more bytes, or closes. Some must be open.

@@ -14,7 +14,7 @@ public:
 
   void show(const std::string& moduleName);
   void advance() { ++done; }
-  /// Writes text that stays, in the line's place.
+  /// Erases the progress line, and writes `text` to standard error.
   void print(std::string_view text);
 
 private:

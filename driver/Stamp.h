@@ -9,7 +9,8 @@ class ModuleFile;
 
 namespace talus::driver {
 
-/// One thing that a module file says: its interface, one declaration, or one body that travels.
+/// The hash of something that an importer may rely on: a module's whole interface, one declaration, or one generic or
+/// inlinable body. If a fact that an importer used has changed, the importer must be compiled again.
 struct Fact {
   std::string module;
   /// Empty for the whole interface.
@@ -27,7 +28,8 @@ std::vector<Fact> interfaceFacts(ModuleFile& file);
 std::string encodeFacts(const std::vector<Fact>& facts);
 std::vector<Fact> decodeFacts(std::string_view bytes);
 
-/// What an object was made from. It follows the object's last section, where linkers do not look.
+/// What an object was made from, so that `talus link` can refuse objects that do not fit together. It is appended after
+/// the object's last section, where linkers do not look: the encoded fields, their size in 8 bytes, and `TALUSOBJ`.
 struct Stamp {
   struct CFunction {
     std::string symbol;
@@ -41,8 +43,11 @@ struct Stamp {
   /// If the object holds a C interface: what its symbols start with, and its header.
   std::string cPrefix;
   std::string cHeader;
+  /// The facts of this module, and those of its imports that it relied on. In a link, each `used` fact must be among
+  /// the `provided` ones of some object.
   std::vector<Fact> provided;
   std::vector<Fact> used;
+  /// The `@extern(c)` functions that it calls, so that an undefined symbol can be reported at its declaration.
   std::vector<CFunction> cFunctions;
 
   void appendTo(std::string& object) const;

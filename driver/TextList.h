@@ -1,4 +1,5 @@
-// Lists of arbitrary texts as bytes, for the cache, the objects and the pipes between processes.
+// Lists of arbitrary texts as bytes, for the cache, the objects and the pipes between processes. Each text is
+// its length, a colon and its bytes: {"ab", ""} is `2:ab0:`.
 #pragma once
 
 #include <optional>

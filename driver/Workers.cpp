@@ -15,8 +15,10 @@ namespace {
 TALUS_DIAGNOSTIC(CompilationInterrupted, "the compilation of '{}' could not finish: {}");
 
 [[noreturn]] void runWorker(int pipe, int output, FunctionRef<void(Workers::Send)> body) {
+  // If the build is killed, its workers die with it.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(output, STDERR_FILENO);
+  // The outer encoding puts the message's length first, so that the reader knows when all of it has come.
   auto send = [&](const TextList& message) { writeAll(pipe, encodeList({encodeList(message)})); };
   _exit(reportingFaults([&]() -> int {
     try {

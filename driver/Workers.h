@@ -14,7 +14,7 @@ public:
     size_t job;
     /// Empty if the job has ended.
     TextList message;
-    /// Of a job that has ended: whether it did so well, and what it wrote to standard error.
+    /// Of a job that has ended: whether it succeeded, and what it wrote to standard error.
     bool succeeded = false;
     std::string output;
   };
@@ -24,7 +24,8 @@ public:
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  /// `body` fails by throwing. Only what it sends comes back.
+  /// Runs `body` in a new process, so its changes to memory are lost, and it must send its results as messages. It
+  /// fails by throwing a `Failure`.
   void start(size_t job, const std::string& name, FunctionRef<void(Send)> body);
   size_t running() const { return workers.size(); }
   /// Waits for a message or for the end of a job. Some job must be running.

@@ -22,6 +22,7 @@ const char* severityName(Severity severity) {
   return "";
 }
 
+/// False for the continuation bytes of UTF-8. It needs no decoding, so a line that is not UTF-8 can still be quoted.
 bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
 std::string_view firstLine(std::string_view text) {
@@ -57,7 +58,7 @@ void logKind(std::string_view kind) {
 void Diagnostics::add(Diagnostic diagnostic) {
   if (diagnostic.severity != Severity::Note) {
     errors += diagnostic.severity == Severity::Error;
-    // However many warnings there are, a failure is never left without its cause.
+    // The first error is kept even past `maxKept`, so that a flood of warnings cannot hide why the build failed.
     bool isFirstError = diagnostic.severity == Severity::Error && errors == 1;
     auto isSame = [&](const Diagnostic& old) {
       return old.message == diagnostic.message && old.location.line() == diagnostic.location.line() &&

@@ -28,6 +28,7 @@ private:
 std::string lastSystemError();
 
 std::optional<std::string> readAll(int descriptor);
+/// Allocates nothing, so that a signal handler may call it.
 bool writeAll(int descriptor, std::string_view bytes);
 std::optional<std::string> readFile(const std::string& path);
 /// Writes beside `path` and renames, so that nobody sees half a file. A device or pipe is written directly.
@@ -45,6 +46,8 @@ bool isStream(const std::string& path);
 /// Makes the folder and any missing folders above it.
 bool makeFolders(const std::string& path);
 
+// These work on the text of a path. LLVM's do not serve, since they take `//Main.talus` for the name of a host.
+
 /// All before the last slash: empty if there is none.
 std::string folderOf(std::string_view path);
 std::string fileNameOf(std::string_view path);
@@ -52,7 +55,7 @@ std::string fileNameOf(std::string_view path);
 std::string stemOf(std::string_view path);
 /// An empty folder is the current one.
 std::string joinPath(std::string_view folder, std::string_view name);
-/// With no links or dots. Empty if there is no such file.
+/// The absolute path, with no links, `.` or `..`. Empty if there is no such file.
 std::string realPath(const std::string& path);
 
 /// The folder of the standard library and the runtime: `lib/talus`, beside the folder of this executable.

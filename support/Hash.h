@@ -9,7 +9,7 @@ namespace talus {
 /// The 128-bit XXH3 of `bytes`, as 32 hexadecimal digits.
 std::string hashText(std::string_view bytes);
 
-/// Hashes a list of texts, so that no two lists run together.
+/// Hashes a list of texts. Their lengths count too, so {"ab", "c"} and {"a", "bc"} differ.
 class Hasher {
 public:
   Hasher& add(std::string_view text);

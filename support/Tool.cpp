@@ -30,10 +30,12 @@ void onCrash(int signal) {
   _exit(1);
 }
 
-/// A handler, unlike ignoring, does not pass on to the program that `talus run` starts.
+/// Does nothing, so that a write to a closed pipe or past the size limit fails with an error and does not kill the
+/// tool. Ignoring the signals would do that too, but the program that `talus run` starts would inherit it.
 void onFailedWrite(int /*signal*/) {}
 
 void handleSignals() {
+  // The handler has a stack of its own, so that it can report a stack overflow.
   static char handlerStack[1 << 16];
   stack_t stack{.ss_sp = handlerStack, .ss_flags = 0, .ss_size = sizeof handlerStack};
   sigaltstack(&stack, nullptr);
@@ -43,7 +45,7 @@ void handleSignals() {
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
   action.sa_handler = onFailedWrite;
   for (int signal : {SIGPIPE, SIGXFSZ}) sigaction(signal, &action, nullptr);
-  // If the parent ignores it, the statuses of children are lost.
+  // Whoever started the tool may have ignored SIGCHLD, and the kernel would then discard the workers' exit statuses.
   std::signal(SIGCHLD, SIG_DFL);
 }
 
@@ -66,11 +68,13 @@ bool runOnStack(size_t size) {
   return started;
 }
 #else
-/// Stays on the main thread, whose heap is the fastest and from which `fork` is safe.
+/// Runs the body on a new stack, since the compiler recurses as deeply as the source nests. It switches stacks and
+/// starts no thread, because the main thread's heap is the fastest, and `fork` is safe with only one thread.
 bool runOnStack(size_t size) {
   void* stack =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (stack == MAP_FAILED) return false;
+  // The lowest megabyte is a guard, so that an overflow faults.
   mprotect(stack, megabyte, PROT_NONE);
   ucontext_t caller{};
   ucontext_t callee{};

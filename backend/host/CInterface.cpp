@@ -9,7 +9,7 @@
 namespace talus::host {
 namespace {
 
-/// Hands out names that differ from all before them.
+/// Hands out unique names: `f`, then `f_2`, `f_3` and so on.
 class Names {
 public:
   std::string claim(const std::string& wanted) {
@@ -22,7 +22,7 @@ private:
   std::set<std::string> taken;
 };
 
-/// What the witnesses for one set of parameters allow.
+/// Which derivatives a function has with respect to one set of its parameters.
 struct Derivatives {
   Indices wrt;
   bool hasForward = false;
@@ -30,12 +30,13 @@ struct Derivatives {
   bool hasSecondOrder = false;
 };
 
-/// The widest set first.
+/// Groups a function's witnesses by their parameters. The set with the most parameters comes first.
 std::vector<Derivatives> derivativesOf(const std::vector<Witness>& witnesses) {
   std::vector<Derivatives> sets;
   for (const Witness& witness : witnesses) {
     auto set = std::ranges::find(sets, witness.parameters, &Derivatives::wrt);
     if (set == sets.end()) set = sets.insert(set, {witness.parameters});
+    // A witness that lacks neither derivative has `missing == Original`.
     set->hasForward |= witness.order == 1 && witness.missing != DerivativeKind::Jvp;
     set->hasReverse |= witness.order == 1 && witness.missing != DerivativeKind::Vjp;
     set->hasSecondOrder |= witness.order == 2 && witness.missing == DerivativeKind::Original;
@@ -54,6 +55,7 @@ std::vector<EntryKind> kindsFor(const Derivatives& set, Type result) {
   return kinds;
 }
 
+/// Adds a port for the tangent of each differentiated input of `value`, named `prefix` and the input's name.
 void addTangents(std::vector<Port>& ports, std::string_view prefix, const Entry& value, const Indices& wrt) {
   for (int index : wrt)
     ports.push_back({std::string(prefix) + value.inputs[index].name, value.inputs[index].type.tangent()});
@@ -111,12 +113,13 @@ public:
       Port port{written.empty() || written == "_" ? format("_{}", i) : std::string(written),
                 function.parameters[i].type};
       value.inputs.push_back(port);
+      // In raw TIL, an owned parameter is an `inout` one, whose final value is a further result.
       if (function.parameters[i].owned) value.outputs.push_back({"new_" + port.name, port.type});
     }
     interface.exports.push_back({name, function, {value}});
   }
 
-  /// After every function, so that those keep their plain names.
+  /// Adds the derivatives last, so that a function named `f_gradient` keeps its name, and f's gradient gets a number.
   CInterface finish() {
     for (Export& exported : interface.exports) addDerivatives(exported);
     return std::move(interface);
@@ -133,6 +136,7 @@ private:
     Type result = results.size() == 1 ? results.front() : Type::tuple(results);
     std::vector<Derivatives> sets = derivativesOf(file.witnesses(exported.function.name));
     for (const Derivatives& set : sets) {
+      // The widest set has the plain names, and the others end in `_wrt_x_y`.
       std::string suffix = &set == sets.data() ? "" : "_wrt";
       if (!suffix.empty())
         for (int index : set.wrt) suffix += "_" + value.inputs[index].name;

@@ -1,7 +1,13 @@
 // What a shared library exports for one module: an entry for each public function and each of its derivatives.
 //
-// An entry is a C function that puts its parameters in a frame, a word each, and hands that to a thunk. The thunk is
-// TIL: it reads the arguments, calls the function or an operator of the module `TalusHost`, and writes the results.
+// A call from C passes through two layers:
+//
+//   entry  A C function (Entries.cpp). It stores its parameters in a frame, an array with one 8-byte slot for each,
+//          and has the runtime call the thunk, so that a stop becomes a status and does not end the process.
+//   thunk  A TIL function (Thunks.cpp). It reads the arguments from the frame, calls the function or one of the
+//          derivative operators in stdlib/TalusHost.talus, and writes the results through the frame's last slots.
+//
+// Python skips the entries: it fills a frame itself, guided by the description (Description.cpp).
 #pragma once
 
 #include "ir/Module.h"
@@ -18,11 +24,13 @@ namespace talus::host {
 
 inline constexpr std::string_view supportModuleName = "TalusHost";
 
+/// The name of the generated module that holds the thunks and entries for `module`.
 inline std::string thunkModuleOf(const std::string& module) { return module + ".host"; }
 
 enum class EntryKind : uint8_t { Value, Gradient, Jvp, Vjp, Jacobian, Hessian, Hvp };
 std::string_view spelling(EntryKind kind);
 
+/// An input or an output of an entry.
 struct Port {
   std::string name;
   Type type;
@@ -38,14 +46,16 @@ struct Entry {
   std::vector<Port> outputs;
 };
 
+/// A public function, with the entries for its value and its derivatives.
 struct Export {
   /// The function's name, with a number after it for all but the first overload.
   std::string name;
   FunctionHeader function;
-  /// The value comes first.
+  /// The first is of the kind `Value`.
   std::vector<Entry> entries;
 };
 
+/// A public function that C cannot call.
 struct Omission {
   std::string name;
   std::string reason;
@@ -58,19 +68,20 @@ struct CInterface {
   std::vector<Export> exports;
   std::vector<Omission> omissions;
 
-  /// All that the entries take or give, each after its parts.
+  /// Every type that an entry takes or gives. A type follows those of its fields or elements, as C needs.
   std::vector<Type> types() const;
   std::string thunkModule() const { return thunkModuleOf(module); }
   std::string thunkSymbol(const Entry& entry) const { return thunkModule() + "." + entry.symbol; }
 };
 
-/// The raw TIL has the names and places, and the module file made from it the witnesses.
+/// Decides what a module exports. The functions, with their parameters' names and their order in the source, come
+/// from its `raw` TIL. Which derivatives exist comes from its compiled `file`.
 CInterface describeInterface(const Module& raw, ModuleFile& file);
 
 std::string printHeader(const CInterface& interface);
 /// The interface as JSON, from which the Python package calls the library.
 std::string printDescription(const CInterface& interface);
-/// Raw TIL. `support` is the file of `TalusHost`.
+/// The module of the thunks, as raw TIL that the passes then compile. `support` is the file of `TalusHost`.
 std::unique_ptr<Module> buildThunks(const CInterface& interface, ModuleFile& support);
 /// Adds the C functions to `unit`, the LLVM module into which the thunks have been emitted.
 void emitEntries(const CInterface& interface, codegen::Unit& unit);

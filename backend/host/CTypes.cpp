@@ -25,6 +25,8 @@ bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum
 
 bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }
 
+/// `enclosing` lists the records that hold `type`. A record within itself is an obstacle. So is nesting past `deepest`,
+/// which a generic struct reaches if it holds ever larger instances of itself.
 std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
   if (isScalar(type) || type.is(TypeKind::String)) return std::nullopt;
   if (type.isArray()) return findObstacle(type.element(), enclosing);
@@ -59,7 +61,7 @@ Type cFormOf(Type type) {
   return Type::tuple(fields);
 }
 
-/// The type's share of the name of a type that holds it.
+/// How `type` is spelled within the name of another type: the `int` of `talus_array_int`.
 std::string namePart(Type type) {
   if (type.is(TypeKind::Int)) return "int";
   if (type.is(TypeKind::String)) return "string";

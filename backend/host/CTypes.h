@@ -7,6 +7,7 @@
 
 namespace talus::host {
 
+/// The form that a type takes in C.
 enum class Shape : uint8_t {
   Scalar,
   /// `const char*`
@@ -24,13 +25,15 @@ enum class Shape : uint8_t {
 /// The bytes of a pointer, a count, and a slot of an entry's frame.
 inline constexpr int64_t wordSize = 8;
 
-/// The part of `type` that C cannot hold, if any. All else here is for types that have none.
+/// The part of `type` that has no form in C, such as a closure, if there is one. The functions below take only types
+/// with no such part.
 std::optional<Type> obstacleIn(Type type);
 
 Shape shapeOf(Type type);
-/// Of an Array or a Matrix.
+/// The type of the elements of an Array or a Matrix.
 Type elementOf(Type type);
-/// What follows the address in an Array or a Matrix.
+/// The names of the sizes that follow the address: `count` for an Array, `rows` and `columns` for a Matrix, and none
+/// for any other shape.
 std::vector<std::string> extentNames(Type type);
 /// As in the source; a tuple's are its labels, or else `_0`, `_1`, ….
 std::vector<std::string> fieldNames(Type record);
@@ -43,14 +46,14 @@ struct Layout {
 /// Code generation computes it, since it lays out aggregates as C does.
 Layout layoutOf(Type type);
 
-/// An argument takes a slot for each of its C parameters. That of a Record holds its address.
+/// How many C parameters, and so slots of the frame, an argument takes. A Record takes one, which holds its address.
 int64_t slotCount(Type type);
 
 /// Appends the types within `type` and then itself, but none that is there already.
 void collectTypes(Type type, std::vector<Type>& types);
 
 std::string cTypeName(Type type);
-/// With each character that C forbids replaced, and a `_` after a word that C or C++ reserves.
+/// `name` with each character that C forbids replaced by `_`, and a `_` after a word that C or C++ reserves.
 std::string cIdentifier(std::string_view name);
 
 } // namespace talus::host

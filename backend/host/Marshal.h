@@ -10,11 +10,13 @@ class Marshal {
 public:
   explicit Marshal(Module& module) : module(module) {}
 
-  /// Reads the argument that starts at a slot of the frame. Its arrays of scalars are lent, not copied.
+  /// Reads the argument that starts at a slot of the frame. Its arrays of scalars are lent: they are Talus arrays that
+  /// point into the caller's memory, with no copy.
   Value* readArgument(Builder& builder, Type type, Value* slot, const std::string& name);
   /// Writes a result to the address in a slot of the frame, unless that is null.
   void writeResult(Builder& builder, Value* value, Value* slot);
-  /// Must come last: a lent array has to stay alive until no other value is needed.
+  /// Consumes the lent arrays without freeing them, since their memory is the caller's. Emit it last: while a use of an
+  /// array is still to come, `ownership` gives a copy to any code that would change or free it.
   void forgetLentArrays(Builder& builder);
 
 private:
@@ -24,7 +26,7 @@ private:
   Value* readElements(Builder& builder, Type element, Value* address, Value* count, bool mayLend);
   Value* readPointer(Builder& builder, Value* address);
   void write(Builder& builder, Value* value, Value* address);
-  /// Gives the address of the host's copy.
+  /// Copies the elements into a new block that the caller will own, and gives its address.
   Value* writeElements(Builder& builder, Value* array);
   void require(Builder& builder, Value* condition, std::string_view fault, ValueSpan details = {});
   /// Calls `talus_host_VERB_TYPE`, and gives its result if it has one.

@@ -1,3 +1,12 @@
+// The TIL function behind each entry. For the gradient of `f(x, n)` with respect to `x`, it does what this would:
+//
+//   func thunk(frame: Int) {
+//     let x = read(slot 0), n = read(slot 1)
+//     let (value, (d_x,)) = hostGradient((x,), { point in f(point.0, n) })
+//     write(value, slot 2); write(d_x, slot 3)
+//   }
+//
+// The differentiated arguments travel as one tuple, so that each operator of `TalusHost` serves every function.
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
 #include "backend/host/Marshal.h"
@@ -45,12 +54,12 @@ private:
 
   Function& declare(FunctionHeader header) {
     if (Function* declared = module->findFunction(header.name)) return *declared;
-    // The passes take these from the module that defines the function.
+    // The passes find a function's hand-written rules in the module that defines it.
     header.rules.clear();
     return *module->createFunction(std::move(header));
   }
 
-  /// `hostGradient` for a gradient, and so on.
+  /// Declares the operator of `TalusHost` for this kind of derivative: `hostGradient`, `hostJvp` and so on.
   Function& operatorFor(EntryKind kind) {
     std::string name = format("host{}", spelling(kind));
     name[4] = static_cast<char>(std::toupper(name[4]));
@@ -59,7 +68,7 @@ private:
     return declare(**found);
   }
 
-  /// Its results, less a `Void` one.
+  /// Gives the function's result, unless that is `Void`, and then the final values of its `inout` parameters.
   Values callOriginal(Builder& builder, const FunctionHeader& original, ValueSpan arguments) {
     Values results = builder.call(declare(original), arguments);
     if (results.front()->type == Type::tuple({})) results.erase(results.begin());
@@ -67,6 +76,7 @@ private:
   }
 
   /// The original as a closure that takes the tuple `point` of the differentiated arguments, and gives one result.
+  /// It captures the other arguments, which are its function's parameters after `point`.
   Value* closureOver(Builder& outer, const FunctionHeader& original, const Entry& entry, ValueSpan arguments,
                      Value* point) {
     FunctionHeader header{.name = interface.thunkSymbol(entry) + ".closure",
@@ -92,6 +102,7 @@ private:
     return outer.closure(outer.functionRef(*inner.function), captures);
   }
 
+  /// Calls the entry's operator, and gives a value for each of the entry's outputs.
   Values differentiate(Builder& builder, const FunctionHeader& original, const Entry& entry, ValueSpan inputs) {
     ValueSpan arguments = inputs.first(original.parameters.size());
     ValueSpan tangents = inputs.subspan(arguments.size());
