@@ -4,7 +4,6 @@
 #include "runtime/Thread.h"
 
 #include <array>
-#include <atomic>
 #include <ctime>
 #include <map>
 #include <mutex>
@@ -12,9 +11,6 @@
 
 namespace talus::runtime {
 namespace {
-
-std::atomic<bool> isClockManual = false;
-std::atomic<double> manualSeconds = 0;
 
 struct Choice {
   Site site = nullptr;
@@ -52,13 +48,7 @@ void talus_now(double* seconds) {
   constexpr int64_t clockKey = -1;
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
-  const double real = static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
-  *seconds = repeatInReruns(clockKey, isClockManual ? manualSeconds.load() : real);
-}
-
-void talus_advance_clock(const double* seconds) {
-  isClockManual = true;
-  manualSeconds += *seconds;
+  *seconds = repeatInReruns(clockKey, static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec)));
 }
 
 void talus_start_measuring_memory() { startMeasuringMemory(); }
