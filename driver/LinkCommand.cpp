@@ -35,6 +35,8 @@ TextList linkerArguments(const LinkRequest& request) {
          {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
   for (std::string_view flag : runtimeLinkFlags)
     words.emplace_back(flag == "-pthread" ? "-lpthread" : flag.substr(flag.starts_with("-Wl,") ? 4 : 0));
+  // For `readMatrix`. It follows `--as-needed`, so a program that reads no table does not load it.
+  words.emplace_back("-licuuc");
   // A sanitized library leaves the sanitizer's functions undefined, for the program that loads it to supply.
   if (request.shared && !isSanitized) words.emplace_back("--no-undefined");
   return words;

@@ -1,9 +1,10 @@
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
 
 # Compiled programs link this, so it is optimized in every kind of build.
 function(talus_runtime name)
-  talus_component(${name} Threads::Threads TBB::tbb)
+  talus_component(${name} Threads::Threads TBB::tbb ICU::uc)
   target_compile_options(${name} PRIVATE -O2 -ffunction-sections -fdata-sections)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()

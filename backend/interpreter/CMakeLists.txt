@@ -1,5 +1,5 @@
 find_library(FFI_LIBRARY ffi REQUIRED)
-talus_component(TalusInterpreter TalusIR ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
+talus_component(TalusInterpreter TalusIR ICU::uc ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
 
 # It finds the runtime's functions by name, so a tool holds and exports them all, but for the unused thread pool.
 add_dependencies(TalusInterpreter TalusRuntime)

@@ -1,7 +1,7 @@
 #include "runtime/io/Cell.h"
 
-#include "runtime/io/Encoding.h"
 #include "runtime/io/NumberText.h"
+#include "runtime/io/PlainText.h"
 
 #include <strings.h>
 
@@ -102,7 +102,12 @@ bool resemblesData(std::string_view cell) {
   const auto isCell = [&](std::string_view word) {
     return word.size() == cell.size() && strncasecmp(word.data(), cell.data(), word.size()) == 0;
   };
-  const size_t start = cell.find_first_not_of("+-.,<>~$(€£¥");
+  constexpr std::string_view signs = "+-.,<>~$(€£¥";
+  // The currency signs and dashes of a one-byte encoding have been decoded as this character.
+  constexpr std::string_view undecoded = "\uFFFD";
+  size_t start = cell.find_first_not_of(signs);
+  if (start != nowhere && cell.substr(start).starts_with(undecoded))
+    start = cell.find_first_not_of(signs, start + undecoded.size());
   return (start != nowhere && isDigit(cell[start])) || parseCell(cell) || std::ranges::any_of(missing, isCell) ||
          startsWithErrorValue(cell);
 }

@@ -1,7 +1,7 @@
 #include "runtime/io/Lines.h"
 
 #include "runtime/io/Cell.h"
-#include "runtime/io/Encoding.h"
+#include "runtime/io/PlainText.h"
 
 #include <algorithm>
 

@@ -2,12 +2,15 @@
 #include "runtime/io/Table.h"
 
 #include "runtime/io/Cell.h"
-#include "runtime/io/Encoding.h"
 #include "runtime/io/Lines.h"
 #include "runtime/io/NumberText.h"
+#include "runtime/io/PlainText.h"
+
+#include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 namespace talus::runtime {
 namespace {
@@ -188,11 +191,33 @@ private:
   std::vector<std::string_view> cells;
 };
 
+/// ICU follows a byte order mark, and without one reads UTF-8. A byte that is not valid there, such as a letter of a
+/// one-byte encoding, becomes U+FFFD. Numbers and delimiters are ASCII in all of those, so only headers are affected.
+std::string decodedText(std::string_view bytes) {
+  static_assert(U_CHARSET_IS_UTF8, "ICU's default encoding must not depend on the locale");
+  constexpr size_t longest = INT32_MAX;
+  if (bytes.size() > longest) throw TableError{"it is text of over 2 GiB; save the table as .npy"};
+  const auto size = static_cast<int32_t>(bytes.size());
+  const auto room = static_cast<int32_t>(std::min(3 * bytes.size(), longest));
+  const auto text = std::make_unique_for_overwrite<char[]>(room);
+  UErrorCode status = U_ZERO_ERROR;
+  const int32_t length = ucnv_convert("UTF-8", ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status),
+                                      text.get(), room, bytes.data(), size, &status);
+  if (U_FAILURE(status)) throw TableError{std::string("it cannot be decoded: ") + u_errorName(status)};
+  return plainText({text.get(), static_cast<size_t>(length)});
+}
+
 } // namespace
 
 Table parseTable(std::string_view bytes, int64_t skipLines) {
   if (isNpy(bytes)) return parseNpy(bytes);
-  const std::string text = decodeText(bytes);
+  if (bytes.empty()) throw TableError{"it has no rows of numbers"};
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0"))
+    throw TableError{"it is a spreadsheet or an archive; save the table as CSV or .npy"};
+  if (bytes.starts_with("\x1F\x8B")) throw TableError{"it is compressed; unpack it first"};
+  const std::string text = decodedText(bytes);
+  if (text.find('\0') != std::string::npos)
+    throw TableError{"it is neither text nor .npy; if it is UTF-16, save it with a byte order mark, or as UTF-8"};
   return DelimitedReader(findLines(text, skipLines)).read();
 }
 

@@ -91,7 +91,7 @@ private:
   std::string encode(const std::string& text) {
     if (flip()) return pick({"", "\xEF\xBB\xBF"}) + text;
     const bool isBigEndian = flip();
-    std::string bytes = pick({"", isBigEndian ? "\xFE\xFF" : "\xFF\xFE"});
+    std::string bytes = isBigEndian ? "\xFE\xFF" : "\xFF\xFE";
     for (const char c : text) bytes += isBigEndian ? std::string{0, c} : std::string{c, 0};
     return bytes;
   }
@@ -162,6 +162,32 @@ TEST(Table, NamesTheCellAtFault) {
   EXPECT_REFUSED("x,y,z\n1,2,\n3,4,\n", "column 3: the cells under 'z' are missing");
   EXPECT_REFUSED("x y\n", "no rows");
   EXPECT_REFUSED("PK\x03\x04", "spreadsheet");
+}
+
+TEST(Table, ReadsOneByteEncodings) {
+  // Windows-1252 or Latin-1, Mac Roman, and Windows-1251. In UTF-8 some of these bytes would start a longer character.
+  EXPECT_EQ(numbersOf("Dur\xE9\x65;\xB0\x43;Caf\xE9\n1,5;2;3\n"), (Numbers{1.5, 2, 3}));
+  EXPECT_EQ(numbersOf("L\x8Ange,\xF0\r1,2\r3,4 # \xE2\r5,6"), (Numbers{1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(numbersOf("\xC2\xE5\xF1\x31;\xC2\xE5\xF1\x32\n1;2\n"), (Numbers{1, 2}));
+  // £5, €5, a dash before 5, and 1 234 with a no-break space are not headers, and lose no character.
+  for (const std::string cell : {"\xA3\x35", "-\x80\x35", "\x96\x35", "1\xA0\x32\x33\x34"})
+    EXPECT_REFUSED(cell + "\n6\n7\n", "line 1 (row 1), column 1");
+}
+
+TEST(Table, ReadsUtf16ByItsMark) {
+  const auto bytesOf = [](std::u16string_view text, bool isBigEndian) {
+    std::string bytes;
+    for (const char16_t unit : text)
+      for (const unsigned shift : {isBigEndian ? 8U : 0U, isBigEndian ? 0U : 8U})
+        bytes += static_cast<char>(unit >> shift);
+    return bytes;
+  };
+  for (const bool isBigEndian : {false, true}) {
+    const std::string marked = bytesOf(u"\uFEFF\u0394t\t\U0001D465\r\n\u22121\t2\u00A0345,5\r\n3\t4", isBigEndian);
+    EXPECT_EQ(numbersOf(marked), (Numbers{-1, 2345.5, 3, 4}));
+    EXPECT_REFUSED(marked.substr(0, marked.size() - 1), "line 3 (row 2), column 2");
+    EXPECT_REFUSED(bytesOf(u"1,2\n", isBigEndian), "save it with a byte order mark");
+  }
 }
 
 TEST(Table, NeverTakesADamagedRowForAHeaderOrAComment) {
