@@ -63,7 +63,7 @@ void release(void* block) { talus_free(block, &currentThread()); }
 
 void startMeasuringMemory() {
   Thread& thread = currentThread();
-  // With empty caches, each block that is needed has to be obtained, and so is counted.
+  // Reusing a cached block does not raise `held`, so empty the caches for every allocation to be counted.
   thread.trimCaches();
   Usage& usage = *thread.usage;
   usage.peak = usage.held - usage.heldByArenas;

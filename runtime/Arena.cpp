@@ -29,7 +29,7 @@ Arena::Chunk* Arena::takeSpare(uint64_t bytes) {
 }
 
 Arena::Chunk* Arena::obtainChunk(uint64_t bytes, Thread& thread) {
-  // No spare is large enough, and keeping them all would let requests of rising sizes pile up.
+  // Every spare is too small. Free them, or a run of ever larger requests would leave one behind each time.
   trim(thread);
   uint64_t usual = std::clamp<uint64_t>(usedBytes(thread) / 2, smallestChunk, largestSharedChunk);
   uint64_t size = std::max(usual, bytes + sizeof(Chunk));
@@ -77,7 +77,8 @@ void Arena::destroyAdoptedFrom(const char* start, Thread& thread) {
 void Arena::release(char* mark, Thread& thread) {
   if (!newest) return;
   raiseTo(thread.usage->tapePeak, usedBytes(thread));
-  // A mark from before the first chunk is null. That chunk stays, so that the next operator starts in it.
+  // A mark is null if it was taken before there was any chunk. Even then the first chunk is kept, so that the next
+  // derivative finds room at once.
   while (newest->previous && !newest->holds(mark)) {
     destroyAdoptedFrom(newest->begin(), thread);
     Chunk* released = newest;

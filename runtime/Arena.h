@@ -10,14 +10,16 @@ namespace talus::runtime {
 /// A stack of chunks. Generated code takes room from the newest by moving `ThreadHeader::tapeCursor`.
 class Arena {
 public:
+  /// Starts a new chunk, and gives room in it for `count` records.
   void* grow(int64_t count, int64_t recordSize, Thread& thread, Site site);
+  /// Gives room for a value that owns memory, such as an array. `release` calls `destroy` on it.
   void* adopt(int64_t size, Destroyer destroy, Thread& thread, Site site);
-  /// A mark is an earlier value of the cursor.
+  /// Frees all that was stored since the cursor stood at `mark`.
   void release(char* mark, Thread& thread);
   int64_t usedBytes(const Thread& thread) const;
   /// Gives back the chunks that are not in use.
   void trim(Thread& thread);
-  /// For when the heap has discarded the chunks.
+  /// Empties the arena and frees nothing, because the heap has freed its chunks already.
   void forget(Thread& thread);
 
 private:
@@ -31,7 +33,7 @@ private:
     bool holds(const void* address) { return begin() <= address && address <= end; }
   };
 
-  /// A value that owns memory follows it in the arena.
+  /// The header that stands before each adopted value. The headers form a list, newest first.
   struct Adopted {
     Adopted* previous;
     Destroyer destroy;
@@ -42,7 +44,7 @@ private:
   void destroyAdoptedFrom(const char* start, Thread& thread);
 
   Chunk* newest = nullptr;
-  /// Released chunks, in the order in which a repeat of the same work needs them.
+  /// Released chunks, oldest first: the order in which the next call of the same derivative will ask for them.
   Chunk* spares = nullptr;
   Adopted* adopted = nullptr;
 };

@@ -7,7 +7,7 @@
 namespace talus::runtime {
 namespace {
 
-/// Its block goes back to a list of blocks that hold only zeros, so the next one needs no clearing.
+/// An array of zeros that must not be written to. A freed one is still all zeros, so it is reused in constant time.
 template <class T> Array<T> sharedZeros(int64_t count) {
   if (count == 0) return {};
   uint64_t bytes = count * sizeof(T);
@@ -31,7 +31,7 @@ extern "C" {
 void talus_zero_tangent_f64(const int64_t* count, Array<double>* zeros) { *zeros = sharedZeros<double>(*count); }
 void talus_zero_tangent_f32(const int64_t* count, Array<float>* zeros) { *zeros = sharedZeros<float>(*count); }
 
-/// Only the oracle, which runs code before the compiler has removed these calls, gets here.
+/// `explain-defaults` removes the calls of this function. It exists for `--oracle`, which runs code before that pass.
 void talus_note_default(const String* /*choice*/) {}
 
 /// Griewank's binomial schedule: of `length` passes, how many to run before saving a state in one of the `free` slots.

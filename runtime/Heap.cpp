@@ -20,7 +20,8 @@ constexpr uint64_t pageSize = 4096;
 constexpr uint64_t alignedFrom = 512;
 constexpr uint64_t hugePagesFrom = uint64_t{4} << 20;
 
-/// The system promises more memory than it has, and kills a process that uses it. Stopping first gives a message.
+/// Linux grants more memory than it has, and kills a process that then uses it. With a limit of our own below that, the
+/// program stops with a message instead.
 int64_t findMemoryLimit() {
   if (const char* megabytes = std::getenv("TALUS_MEMORY_LIMIT"))
     if (int64_t limit = std::strtoll(megabytes, nullptr, 10); limit > 0 && limit < INT64_MAX >> 20) return limit << 20;
@@ -36,7 +37,7 @@ int64_t findMemoryLimit() {
   return limit - limit / 16;
 }
 
-/// Fewer page faults and fewer misses of the TLB. It is only advice, so failure does not matter.
+/// Huge pages give a large block fewer page faults and TLB misses. This is only advice, so failure does not matter.
 void adviseHugePages(char* block, uint64_t size) {
   uint64_t skipped = -reinterpret_cast<uintptr_t>(block) % pageSize;
   madvise(block + skipped, (size - skipped) / pageSize * pageSize, MADV_HUGEPAGE);

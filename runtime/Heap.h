@@ -19,9 +19,11 @@ struct Usage {
   std::atomic<int64_t> heldByArenas = 0;
   /// Caches are emptied when `held` would pass this.
   int64_t trimThreshold = int64_t{64} << 20;
-  /// For measuring: the most that was held outside arenas, the most that an arena held, and their sum at the start.
+  /// The most that was held outside arenas since `startMeasuringMemory`.
   std::atomic<int64_t> peak = 0;
+  /// The most that one arena held since then.
   std::atomic<int64_t> tapePeak = 0;
+  /// `peak + tapePeak` when the measuring started.
   std::atomic<int64_t> baseline = 0;
 };
 
@@ -34,10 +36,11 @@ inline void raiseTo(std::atomic<int64_t>& peak, int64_t value) {
   }
 }
 
-/// One thread's blocks. It lists all that it made, so a failed call can be cleaned up with no knowledge of its values.
+/// One thread's blocks. It keeps a list of every block that it made, so that after a stop `discard` can free them all
+/// without knowing which values held them.
 class Heap {
 public:
-  /// No request may be larger.
+  /// The most bytes that one allocation may ask for.
   static constexpr uint64_t largestBlock = uint64_t{1} << 46;
 
   Heap() { blocks.previous = blocks.next = &blocks; }
@@ -53,7 +56,7 @@ public:
     return block;
   }
 
-  /// A freed block that `keepZero` has marked, or null.
+  /// A freed block that holds only zeros, or null. See `keepZero`.
   void* reuseZeros(uint64_t bytes) {
     Cached*& first = caches[classCount + sizeClassOf(bytes)];
     Cached* block = first;
@@ -61,13 +64,14 @@ public:
     return block;
   }
 
-  /// Clears a block that nobody will write to, and marks it to be cached apart from the others.
+  /// Clears a block that nobody will write to. Once freed, it goes to a list of its own, so that `reuseZeros` can hand
+  /// it out without clearing it again.
   static void* keepZero(void* block) {
     headerOf(block)->sizeClass += classCount;
     return std::memset(block, 0, sizeOf(block));
   }
 
-  /// The block may come from another heap that shares this one's `Usage`.
+  /// Keeps a freed block for reuse. Any heap that shares this one's `Usage` may have made it.
   void recycle(void* block) {
     Cached*& first = caches[headerOf(block)->sizeClass];
     first = new (block) Cached{first};
@@ -86,8 +90,8 @@ public:
   void discard(Usage& usage);
 
 private:
-  /// Such a block is never reused, so that ASan sees each later access. A large one is, since the scratch arrays of
-  /// derivatives must stay O(1).
+  /// Under ASan, small freed blocks are never reused, so that a use after free is reported. Large ones still are, since
+  /// derivatives rely on getting a large scratch array in constant time.
   static bool isQuarantined([[maybe_unused]] uint64_t sizeClass) {
 #ifdef TALUS_SANITIZE_ADDRESS
     return sizeClass <= sizeClassOf(uint64_t{64} << 10);

@@ -9,12 +9,12 @@ namespace talus::runtime {
 namespace {
 
 struct StartOutcome {
-  /// Owns the module's globals for good, out of reach of the clean-up after a failed call.
+  /// Its heap holds the module's globals. Calls run on other states, whose memory is all freed after a stop.
   Thread thread;
   std::optional<std::string> failure;
 };
 
-/// One for each call in progress on a thread: there are several if Talus calls C that calls Talus.
+/// One of the host's threads. It has a state for each call in progress: several if Talus calls C that calls Talus.
 struct HostThread {
   std::vector<std::unique_ptr<Thread>> states;
   size_t depth = 0;
@@ -39,7 +39,7 @@ const StartOutcome& ensureStarted(HostedModule& module) {
   std::lock_guard lock(mutex);
   if (void* outcome = published.load()) return *static_cast<StartOutcome*>(outcome);
   auto* outcome = new StartOutcome;
-  // Even a failure frees nothing, since the imports that did start may serve the library's other modules.
+  // A stop here frees nothing: the imports that had started keep their globals, which other modules may still use.
   outcome->failure = failureOf(outcome->thread, [&] { module.start(&outcome->thread, nullptr); });
   outcome->thread.trimCaches();
   published.store(outcome, std::memory_order_release);

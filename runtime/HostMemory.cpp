@@ -30,8 +30,8 @@ template <class T> int64_t copyOut(const Array<T>& array) {
 
 } // namespace
 
-// A lent array points into the host's memory. The entry keeps it alive to its end, so that nothing writes to it or
-// frees it, and then has it forgotten.
+// `lend` wraps the host's memory in an array without copying it. Talus code must neither change nor free that array.
+// So the entry's last use of it is `forget`, which takes it over and does nothing.
 #define TALUS_HOST_ACCESS(Name, T)                                                                                     \
   void talus_host_load_##Name(const int64_t* address, T* result) { *result = *at<T>(address); }                        \
   void talus_host_store_##Name(const int64_t* address, const T* value) { *at<T>(address) = *value; }                   \

@@ -8,7 +8,7 @@
 namespace talus::runtime {
 namespace {
 
-/// For a fixed key, no two words give the same result.
+/// Hashes `word` into `key`. Each step can be undone, so two different words never collide under one key.
 int64_t mixKey(int64_t key, int64_t word) {
   uint64_t mixed = (static_cast<uint64_t>(key) ^ static_cast<uint64_t>(word)) * 0x9E3779B97F4A7C15U;
   return static_cast<int64_t>(mixed ^ (mixed >> 29U));
@@ -62,7 +62,7 @@ std::optional<int64_t> Journal::replay(int64_t key) {
     std::lock_guard lock(parent->mutex);
     result = parent->replay(mixKey(key, share));
   }
-  // The recordings that began inside the replay see the call as any other.
+  // A recording that began inside this replay will be replayed in its turn, so it needs the result too.
   if (result) append(depth, key, *result);
   return result;
 }

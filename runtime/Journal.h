@@ -10,18 +10,21 @@
 
 namespace talus::runtime {
 
-/// A stack of recordings and replays. A call is known by a key, made of its function and arguments, and a replay gives
-/// the results of each key in their order. So a rerun may make calls that the first run did not, as a rule does.
+/// A reverse pass may run code again, and `drand48()` must then give what it gave the first time. So the first run
+/// records the result of each call, and the rerun replays them. Recordings and replays nest.
+///
+/// Results are looked up by a key, a hash of the function and its arguments, and not by their position alone. A rerun
+/// may therefore make further calls, as a hand-written derivative rule does, without taking another call's result.
 class Journal {
 public:
   bool isOpen() const { return !scopes.empty() || parent; }
 
   void beginRecording() { scopes.emplace_back(); }
-  /// A key and a result for each call.
+  /// Gives the recording: two words for each call, its key and its result.
   Array<int64_t> endRecording();
   void beginReplay(const Array<int64_t>& recording);
   void endReplay() { scopes.pop_back(); }
-  /// How many calls of the recording lie behind the innermost replay.
+  /// How many recorded calls the innermost replay has passed. A checkpoint saves this, and returns to it with `seek`.
   int64_t position() const { return scopes.back().start + scopes.back().replayedCount; }
   void seek(int64_t position);
 
@@ -29,7 +32,8 @@ public:
   std::optional<int64_t> replay(int64_t key);
   void record(int64_t key, int64_t result);
 
-  /// Makes a worker's calls part of its parent's journal, with keys that tell one share of the work from another.
+  /// Passes this worker's calls on to `outer` too. `index`, the first of its share of a `parallel_map`, is mixed into
+  /// their keys, so that a replay does not depend on which thread runs which share.
   void joinShare(Journal& outer, int64_t index);
   void clear();
 
@@ -43,7 +47,7 @@ private:
 
   struct Scope {
     bool isReplay = false;
-    /// Sorted, in a replay.
+    /// In the order of the calls while recording; sorted by key and position in a replay.
     std::vector<Entry> entries;
     int64_t start = 0;
     int64_t replayedCount = 0;

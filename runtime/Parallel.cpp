@@ -12,7 +12,7 @@ namespace {
 /// Enough pieces for each worker to even out calls of unequal cost.
 constexpr int64_t piecesPerWorker = 8;
 
-/// Hands out the indices in rising order, so the stop that it keeps is the one that a plain loop would meet.
+/// Hands out the indices in rising order. If several calls stop, it reports the lowest index, as a plain loop would.
 class Job {
 public:
   Job(ParallelBody body, void* frame, int64_t count, int64_t workers, Site site)

@@ -43,7 +43,7 @@ void talus_stop(Site site, const char* message, const char* detailKinds, ...) {
 }
 
 void stopForStack(Site site) {
-  // Only the code that frees values knows no site.
+  // The generated functions that free values are the only ones that pass no site.
   stopAt(site, site ? "stack overflow: the recursion is too deep"
                     : "stack overflow: a struct or a closure is nested too deeply to be freed");
 }

@@ -16,7 +16,7 @@ namespace {
 
 thread_local Thread* current = nullptr;
 
-/// Empty if the system does not tell.
+/// The running thread's stack, or an empty span if the system does not tell.
 std::span<const char> findStack() {
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
@@ -27,7 +27,8 @@ std::span<const char> findStack() {
   return {static_cast<const char*>(lowest), size};
 }
 
-/// Leaves room for the frames that are not checked: those that cannot recurse, C functions, and the stop itself.
+/// The address at which generated code reports a stack overflow. It leaves room below for the frames that make no such
+/// check: those of functions that cannot recurse, of C functions, and of the stop itself.
 const char* findStackLimit() {
   constexpr size_t largestReserve = size_t{8} << 20;
   std::span<const char> stack = findStack();
@@ -73,7 +74,7 @@ ThreadScope::~ThreadScope() { current = outer; }
 void talus_stop_stack(Site site, Thread* thread) {
   thread->site = site;
 #ifdef TALUS_SANITIZE_ADDRESS
-  // ASan forgets the frames that a jump leaves only if they take less than 64 MiB.
+  // After a long jump ASan clears its marks on the abandoned frames, but not if they take over 64 MiB. So do it here.
   __asan_unpoison_memory_region(findStack().data(), findStack().size());
 #endif
   std::longjmp(*thread->escape, 1);

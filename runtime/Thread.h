@@ -23,7 +23,7 @@ struct Thread : ThreadHeader {
   void discardMemory();
   /// Frees the blocks that this thread and its workers keep for reuse.
   void trimCaches();
-  /// The same, but only if the caches have outgrown what the program has been seen to need.
+  /// Calls `trimCaches` if more than `Usage::trimThreshold` is held, and raises that well above what stays in use.
   void trimCachesIfLarge();
 
   /// Where `runOn` resumes when the stack has run out.
@@ -31,7 +31,7 @@ struct Thread : ThreadHeader {
   Heap heap;
   Arena arena;
   Journal journal;
-  /// The states that its `parallel_map`s lend to the threads of the pool.
+  /// A state for each of the pool's threads that works on one of its `parallel_map`s.
   std::vector<std::unique_ptr<Thread>> workers;
   bool isWorker;
   /// Shared with the workers.
@@ -58,7 +58,8 @@ private:
 /// Runs generated code. A stop leaves as an exception.
 template <class Body> void runOn(Thread& thread, const Body& body) {
   ThreadScope scope(thread);
-  // Unwinding a whole stack of small frames would take many seconds, and they have nothing to clean up.
+  // A stack overflow jumps back here and throws from here. An exception thrown at its depth would take many seconds to
+  // unwind the frames, which have nothing to clean up.
   std::jmp_buf escape;
   thread.escape = &escape;
   if (setjmp(escape) != 0) stopForStack(thread.site);

@@ -1,4 +1,4 @@
-// Apart from Parallel.cpp, so that asking for the count does not load the thread library.
+// The count of threads. It has a file of its own, so that a program that only asks for it does not load oneTBB.
 #include "runtime/Runtime.h"
 
 #include <sched.h>

@@ -9,7 +9,7 @@
 namespace talus::runtime {
 namespace {
 
-/// Below this size the calls cost more than they save, and loading the library far more.
+/// Below this size, plain loops are faster than LAPACK's calls, and spare a small program the loading of OpenBLAS.
 const Blas* blasFor(int64_t n) { return n >= 64 ? loadBlas() : nullptr; }
 
 void subtractMultiple(double* __restrict target, const double* __restrict source, double factor, int64_t count) {
@@ -138,7 +138,7 @@ int64_t factorCholesky(Dense& a) {
   for (int64_t i = 0; i < a.rows; ++i) std::fill(a[i] + i + 1, a[i + 1], 0);
   const Blas* blas = blasFor(a.rows);
   if (!blas) return factorCholeskyByLoops(a);
-  // A lower triangle in row order is an upper one to LAPACK.
+  // LAPACK reads in column order, so it sees the transpose: our lower triangle is its upper one.
   const int n = static_cast<int>(a.rows);
   int status = 0;
   blas->dpotrf("U", &n, a[0], &n, &status, 1);

@@ -10,7 +10,7 @@ namespace talus::runtime {
 /// A matrix in row order, on the runtime's own heap.
 class Dense {
 public:
-  /// Of zeros.
+  /// A matrix of zeros.
   Dense(int64_t rows, int64_t columns);
   Dense(const Array<double>& source, int64_t rows, int64_t columns);
   Dense(Dense&& other) noexcept : rows(other.rows), columns(other.columns), elements(other.take()) {}
@@ -27,7 +27,7 @@ public:
 
   void swapRows(int64_t first, int64_t second);
   void swapColumns(int64_t first, int64_t second);
-  /// Of a square matrix.
+  /// The matrix must be square.
   void transpose();
 
   const int64_t rows;
@@ -64,13 +64,13 @@ public:
 
 private:
   Dense factors;
-  /// The row that was swapped with each, counted from 1 as LAPACK does.
+  /// Step k swapped row k with the row given here, which is counted from 1 as LAPACK does.
   struct Pivots : Array<int> {
     ~Pivots() { release(data); }
   } pivots;
 };
 
-/// The slopes of the determinant, of a singular matrix too.
+/// The derivative of the determinant with respect to each element. It is right for a singular matrix too.
 Dense cofactors(const Array<double>& elements, int64_t n);
 
 } // namespace talus::runtime

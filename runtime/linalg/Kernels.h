@@ -53,7 +53,7 @@ template <class T, int Length, int Count, int Rows>
 }
 
 /// One block of Rows × Count vectors of the sum, held in registers along the whole inner dimension. A small block has
-/// two sets of totals, so that it waits less for its own additions.
+/// two sets of totals, for even and odd k, so that an addition need not wait for the one before it.
 template <class T, int Length, int Count, int Rows>
 [[gnu::always_inline]] inline void multiplyBlock(const Panel<T>& panel, int64_t row, int64_t column) {
   using P = Pack<T, Length>;
@@ -89,7 +89,8 @@ template <class T, int Length, int Count, int Rows>
 template <class T, int Length, int Count, int Rows>
 [[gnu::always_inline]] inline void multiplyStrips(const Panel<T>& panel, int64_t column) {
   constexpr int width = Length * Count;
-  // What is overwritten may be so twice, and so a last strip can reach back over the one before it.
+  // If the sum is overwritten, not added to, a column may be computed twice. The last strip can then overlap the one
+  // before it, and no narrower strips are needed for the remainder.
   const bool reachesBack = Count <= 2 && panel.overwrites && panel.width >= width;
   const int64_t fewest = !reachesBack ? width : Count == 1 ? 1 : Length + 1;
   while (panel.width - column >= fewest) {
@@ -108,7 +109,8 @@ template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyRow(con
   if (panel.rows == 1) multiplyStrips<T, Bytes / sizeof(T), 8, 1>(panel, 0);
 }
 
-/// Twelve of sixteen registers hold sums; at least eight are needed to hide the latency of the additions.
+/// Blocks of 6 rows × 2 vectors keep twelve of the sixteen registers for sums. Eight would just hide an addition's
+/// latency.
 template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyPanel(const Panel<T> panel) {
   multiplyStrips<T, Bytes / sizeof(T), 2, 6>(panel, 0);
 }
@@ -145,7 +147,7 @@ template <class T, int Length, int Rows>
 #pragma GCC unroll 8
       for (int r = 0; r < Rows; ++r) totals[r] += P::at(matrix + (r * dots.inner) + k) * P::at(dots.vector + k);
     if (k > 0 && k < dots.inner) {
-      // The last vector reaches back, and leaves out the lanes that are counted already.
+      // Load the remainder as a full vector that overlaps the one before it, and mask the lanes that both hold.
       const int64_t last = dots.inner - Length;
       typename P::Vector positions = {};
       for (int lane = 0; lane < Length; ++lane) positions[lane] = lane;

@@ -86,7 +86,7 @@ template <class T> [[gnu::noinline]] bool multiplyByBlas(const Product<T> p) {
   return true;
 }
 
-/// Turns the right factor back, a tile at a time, so that its rows are vectors.
+/// For a transposed right factor. Copies it into row order a tile at a time, since a panel needs contiguous rows.
 template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T> p) {
   constexpr int64_t tileWidth = 16;
   constexpr int64_t tileDepth = 64;
@@ -125,7 +125,8 @@ template <class T> void multiplyTangents(TangentPanel<T> panel) {
   if (!run(panel)) run(static_cast<Panel<T>&>(panel));
 }
 
-/// Each row of the sum is a panel of columns × lanes.
+/// For a left factor with lanes: one panel for each row of the sum, whose rows are its columns and whose vectors are
+/// lanes.
 template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
   for (int64_t i = 0; i < p.rows; ++i)
     multiplyTangents<T>({{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(), p.rightInnerStride(),
@@ -133,7 +134,8 @@ template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
                           p.inner, p.overwrites}});
 }
 
-/// The lanes are further columns, and lie in one run with the others unless the factor is transposed.
+/// For a right factor with lanes. In row order it is a plain matrix with columns × lanes columns, so one panel does it
+/// all. A transposed one takes a panel for each column.
 template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
   const int64_t columnsAtOnce = p.transposeRight && p.inner > 1 ? 1 : p.columns;
   const int64_t width = p.columns * lanes;

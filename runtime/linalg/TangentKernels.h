@@ -1,4 +1,5 @@
-// Products whose vectors are the tangents of a chunk of directions. These begin as rows of the identity, or as zeros.
+// Short cuts for products in forward mode, whose vectors are the tangents along several directions. Near the inputs
+// those are mostly zeros or rows of the identity, so most of the work can be skipped.
 #pragma once
 
 #include "runtime/linalg/Kernels.h"
@@ -7,7 +8,7 @@
 
 namespace talus::runtime {
 
-/// A panel in which a zero of `vectors` may count for nothing, whatever it is multiplied by.
+/// A panel in which a product with a zero of `vectors` may be skipped, even if the other factor is infinite or NaN.
 template <class T> struct TangentPanel : Panel<T> {};
 
 namespace kernels {
@@ -94,7 +95,7 @@ template <class T, int Length, int Width>
     }
 }
 
-/// Does the product if it is trivial. Otherwise it only makes the panel smaller.
+/// Does the product and gives true if the vectors are zero or diagonal. Otherwise it only trims their rows of zeros.
 template <class T, int Bytes> [[gnu::always_inline]] inline bool multiplySparse(Panel<T>& panel) {
   constexpr int widestChunk = 16;
   if (panel.vectorStride != panel.width) return false;

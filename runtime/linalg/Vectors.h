@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-// No vector is ever passed, since no call remains.
+// GCC warns that passing a wide vector depends on the processor's ABI. All is inlined, so none is ever passed.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
 namespace talus::runtime::kernels {
