@@ -199,6 +199,7 @@ Expr* Calls::callCandidate(const Candidate& candidate, const Callee& functions, 
   }
   std::vector<unsigned> positions = *matchLabels(function, operands, functions.ignoresLabels);
   TypeList types;
+  types.reserve(positions.size());
   std::vector<bool> inouts;
   for (unsigned position : positions) {
     const Type* type = argumentType(function, instance->parameters, position);
@@ -249,6 +250,7 @@ void Calls::passAll(Operands& operands, const TypeList& types, const std::vector
     Last,       ///< see `waitsForFunction`
   };
   std::vector<Turn> turns;
+  turns.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     Operand& operand = operands[i];
     precheck(operand, types[i]);

@@ -18,6 +18,7 @@ bool isCompoundAssignment(Name name) {
 
 Expr* Operators::applyOperator(Name name, Location location, std::vector<Expr*> values, const Type* expected) {
   Operands operands;
+  operands.reserve(values.size());
   for (Expr* value : values) operands.push_back({{.value = value}});
   // A sum of many terms recurses here. Checking the operands before the call keeps the call's frames off the stack.
   for (Operand& operand : operands) calls.precheck(operand, nullptr);

@@ -12,6 +12,7 @@ std::optional<Instance> instantiate(Solver& solver, FuncDecl& function, const Ty
     const Type* self = function.self ? function.self->type : declarations.selfType(*ownerContext(function), function);
     if (!solver.tryUnify(declarations.substitute(self, instance.generics), owner)) return std::nullopt;
   }
+  instance.parameters.reserve(function.parameters.size());
   for (const VarDecl* parameter : function.parameters)
     instance.parameters.push_back(declarations.substitute(parameter->type, instance.generics));
   instance.result = declarations.substitute(function.result, instance.generics);

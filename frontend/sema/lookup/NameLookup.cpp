@@ -163,7 +163,9 @@ Meaning NameLookup::resolveInModule(Module& home, const WrittenName& name, Use u
 
 Overloads NameLookup::findOperators(Name name, Location location) {
   Overloads functions{.name = name, .location = location, .ignoresLabels = true};
-  for (const Found& found : names.lookUp(declarations.module, name))
+  std::vector<Found> topLevel = names.lookUp(declarations.module, name);
+  functions.candidates.reserve(topLevel.size() + names.operatorMembers(name).size());
+  for (const Found& found : topLevel)
     if (auto* function = found.decl->as<FuncDecl>()) members.addCandidate(functions, *function, found.nearness);
   // The requirement of `Equatable` is reached through the structural `==`, since not every such type has a witness.
   for (Decl* member : names.operatorMembers(name))

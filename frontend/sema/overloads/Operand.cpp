@@ -25,6 +25,7 @@ std::optional<std::vector<unsigned>> matchLabels(const FuncDecl& function, const
   const std::vector<VarDecl*>& parameters = function.parameters;
   if (operands.size() < requiredCount(function)) return std::nullopt;
   std::vector<unsigned> positions;
+  positions.reserve(operands.size());
   for (unsigned i = 0; i < parameters.size(); ++i) {
     const VarDecl* parameter = parameters[i];
     const Operand* next = positions.size() < operands.size() ? &operands[positions.size()] : nullptr;
