@@ -2,11 +2,12 @@
 
 #include "driver/Options.h"
 #include "frontend/Frontend.h"
+#include "ir/LibraryNames.h"
 #include "serialization/ModuleFile.h"
 
 namespace talus::driver {
 
-inline constexpr std::string_view coreModuleName = "Core";
+inline constexpr std::string_view coreModuleName = library::coreModule;
 
 enum class Role : uint8_t {
   /// A module that others may import, and so has no top-level statements.

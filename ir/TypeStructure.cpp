@@ -1,5 +1,6 @@
 // What types are made of: nominal definitions, fields, leaves and tangents.
 #include "ir/FlatTypes.h"
+#include "ir/LibraryNames.h"
 #include "ir/Type.h"
 #include "ir/TypeStorage.h"
 #include "support/Diagnostics.h"
@@ -12,7 +13,7 @@
 namespace talus {
 namespace {
 
-constexpr std::string_view optionalName = "Core.Optional";
+constexpr std::string_view optionalName = library::optional.path;
 
 auto& definitions() {
   static auto& table = *new std::map<std::string, NominalDecl, std::less<>>;

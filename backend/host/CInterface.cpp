@@ -63,7 +63,7 @@ void addTangents(std::vector<Port>& ports, std::string_view prefix, const Entry&
 
 Entry derivativeEntry(EntryKind kind, const Entry& value, const Indices& wrt, Type result) {
   Entry entry{kind, "", wrt, value.inputs, {}};
-  Type matrix = Type::nominal("Core.Matrix", {Type::f64()});
+  Type matrix = Type::nominal(library::matrix.path, {Type::f64()});
   if (kind == EntryKind::Jvp || kind == EntryKind::Hvp) addTangents(entry.inputs, "along_", value, wrt);
   if (kind == EntryKind::Vjp) entry.inputs.push_back({"seed", result.tangent()});
   if (kind == EntryKind::Gradient || kind == EntryKind::Jvp || kind == EntryKind::Vjp)

@@ -10,6 +10,7 @@
 // Python skips the entries: it fills a frame itself, guided by the description (Description.cpp).
 #pragma once
 
+#include "ir/LibraryNames.h"
 #include "ir/Module.h"
 #include "support/Format.h"
 
@@ -22,7 +23,7 @@ class Unit;
 
 namespace talus::host {
 
-inline constexpr std::string_view supportModuleName = "TalusHost";
+inline constexpr std::string_view supportModuleName = library::hostModule;
 
 /// The name of the generated module that holds the thunks and entries for `module`.
 inline std::string thunkModuleOf(const std::string& module) { return module + ".host"; }

@@ -1,6 +1,7 @@
 #include "backend/host/CTypes.h"
 
 #include "backend/codegen/Layout.h"
+#include "ir/LibraryNames.h"
 #include "support/Format.h"
 
 #include <llvm/IR/LLVMContext.h>
@@ -20,7 +21,7 @@ constexpr std::string_view reservedWords =
     "static_cast struct switch template this thread_local throw true try typedef typeid typename typeof union unix "
     "unsigned using virtual void volatile wchar_t while xor xor_eq ";
 
-bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == "Core.Matrix"; }
+bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::matrix.path; }
 bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum; }
 
 bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }

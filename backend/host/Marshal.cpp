@@ -1,6 +1,7 @@
 #include "backend/host/Marshal.h"
 
 #include "backend/host/CTypes.h"
+#include "ir/LibraryNames.h"
 #include "support/Format.h"
 
 namespace talus::host {
@@ -26,8 +27,10 @@ Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subjec
   std::string symbol = format("talus_host_{}{}", verb, subject ? "_" + subject.str() : "");
   Function* callee = module.findFunction(symbol);
   if (!callee) {
-    FunctionHeader header{
-        .name = symbol, .home = "Core", .linkage = Linkage::Public, .convention = Convention::Runtime};
+    FunctionHeader header{.name = symbol,
+                          .home = std::string(library::coreModule),
+                          .linkage = Linkage::Public,
+                          .convention = Convention::Runtime};
     for (const Value* argument : arguments) header.parameters.push_back({argument->type, verb == "forget"});
     header.results = {result ? result : Type::tuple({})};
     callee = module.createFunction(std::move(header));

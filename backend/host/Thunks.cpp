@@ -30,13 +30,26 @@ Values elementsOf(Builder& builder, Value* tuple) {
   return elements;
 }
 
+std::string_view operatorName(EntryKind kind) {
+  switch (kind) {
+  case EntryKind::Gradient: return library::hostGradient.name;
+  case EntryKind::Jvp: return library::hostJvp.name;
+  case EntryKind::Vjp: return library::hostVjp.name;
+  case EntryKind::Jacobian: return library::hostJacobian.name;
+  case EntryKind::Hessian: return library::hostHessian.name;
+  case EntryKind::Hvp: return library::hostHvp.name;
+  case EntryKind::Value: break;
+  }
+  internalError("an entry for a value calls no operator");
+}
+
 class ThunkBuilder {
 public:
   ThunkBuilder(const CInterface& interface, ModuleFile& support)
       : interface(interface), support(support.readWhole()), module(std::make_unique<Module>(interface.thunkModule())) {}
 
   std::unique_ptr<Module> run() {
-    module->imports = {"Core", support->name, interface.module};
+    module->imports = {std::string(library::coreModule), support->name, interface.module};
     Builder initializer =
         define({.name = module->initializerName(), .linkage = Linkage::Public, .results = {Type::tuple({})}});
     initializer.returnValues({tupleOf(initializer, {})});
@@ -59,10 +72,9 @@ private:
     return *module->createFunction(std::move(header));
   }
 
-  /// Declares the operator of `TalusHost` for this kind of derivative: `hostGradient`, `hostJvp` and so on.
+  /// Declares the operator of `TalusHost` for this kind of derivative.
   Function& operatorFor(EntryKind kind) {
-    std::string name = format("host{}", spelling(kind));
-    name[4] = static_cast<char>(std::toupper(name[4]));
+    std::string_view name = operatorName(kind);
     auto found = std::ranges::find(support->functions(), name, &Function::sourceName);
     if (found == support->functions().end()) internalError(format("{} lacks {}", support->name, name));
     return declare(**found);

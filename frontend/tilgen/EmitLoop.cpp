@@ -10,14 +10,15 @@ bool isIntRange(const ast::Type& type, std::string_view symbol) {
   return type.is(ast::TypeKind::Nominal) && type.decl->symbol == symbol && type.decl->fields.size() == 2 &&
          (type.arguments.empty() || type.arguments[0]->is(ast::TypeKind::Int));
 }
-bool isClosedRange(const ast::Type& type) { return isIntRange(type, "Core.ClosedRange"); }
-bool isRange(const ast::Type& type) { return isIntRange(type, "Core.Range") || isClosedRange(type); }
+bool isClosedRange(const ast::Type& type) { return isIntRange(type, library::closedRange.path); }
+bool isRange(const ast::Type& type) { return isIntRange(type, library::range.path) || isClosedRange(type); }
 
 /// The `range` of `range.reversed()`, or null.
 const ast::Expr* reversedRange(const ast::Expr& sequence) {
   const auto* call = sequence.as<ast::CallExpr>();
   if (!call || !call->self || !isRange(*call->self->type)) return nullptr;
-  return call->callee.decl->name == "reversed" && call->callee.decl->module->isCore() ? call->self : nullptr;
+  const ast::FuncDecl& callee = *call->callee.decl;
+  return callee.name == library::sequenceReversed.name && callee.module->isCore() ? call->self : nullptr;
 }
 
 } // namespace

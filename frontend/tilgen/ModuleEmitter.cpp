@@ -194,7 +194,7 @@ std::string_view ModuleEmitter::globalFor(const ast::VarDecl& variable) {
 Function& ModuleEmitter::stringJoiner() {
   if (Function* declared = module.findFunction(joinerSymbol)) return *declared;
   return *module.createFunction({.name = std::string(joinerSymbol),
-                                 .home = "Core",
+                                 .home = std::string(library::coreModule),
                                  .linkage = Linkage::Public,
                                  .convention = Convention::Runtime,
                                  .parameters = {{Type::array(Type::string())}, {Type::string()}},

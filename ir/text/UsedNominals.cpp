@@ -1,6 +1,7 @@
 #include "ir/text/UsedNominals.h"
 
 #include "ir/FlatTypes.h"
+#include "ir/LibraryNames.h"
 
 #include <map>
 #include <unordered_set>
@@ -76,8 +77,9 @@ const NominalDecl* underlyingNominal(Type type) {
 }
 
 bool hasAbstractTangent(Type base) {
-  return base.is(TypeKind::Parameter) || (base.is(TypeKind::Nominal) && base.isGeneric() &&
-                                          base.name() != "Core.Optional" && !base.name().ends_with(tangentSuffix));
+  return base.is(TypeKind::Parameter) ||
+         (base.is(TypeKind::Nominal) && base.isGeneric() && base.name() != library::optional.path &&
+          !base.name().ends_with(tangentSuffix));
 }
 
 } // namespace talus

@@ -1,5 +1,6 @@
 #include "ir/verify/TypeChecker.h"
 
+#include "ir/LibraryNames.h"
 #include "ir/text/UsedNominals.h"
 #include "ir/verify/Fault.h"
 
@@ -57,7 +58,7 @@ unsigned TypeChecker::checkSpelling(Type type) {
 
 void TypeChecker::checkDefinition(const NominalDecl& decl) {
   if (!definitions.insert(&decl).second) return;
-  require(decl.name != "Core.Optional" || decl.genericCount == 1, "'$Core.Optional' has one generic parameter");
+  require(decl.name != library::optional.path || decl.genericCount == 1, "'$Core.Optional' has one generic parameter");
   for (const Member& member : decl.members) {
     require(checkSpelling(member.type) <= decl.genericCount, "'{}' names a generic parameter that '${}' lacks",
             member.name, decl.name);

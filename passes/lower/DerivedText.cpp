@@ -1,18 +1,19 @@
 // The operations that any type has: its description, and equality.
+#include "ir/LibraryNames.h"
 #include "passes/lower/Derived.h"
 
 namespace talus {
 namespace {
 
-constexpr std::string_view descriptionRequirement = "Core.CustomStringConvertible.description.get";
-constexpr std::string_view equalityRequirement = "Core.Equatable.==(_:_:)";
+constexpr std::string_view descriptionRequirement = library::description.path;
+constexpr std::string_view equalityRequirement = library::equals.path;
 
 Value* callRuntime(Writer& writer, const std::string& symbol, const Values& arguments, Type result) {
   Module& module = writer.operations.module;
   Function* function = module.findFunction(symbol);
   if (!function) {
     function = module.createFunction({.name = symbol,
-                                      .home = "Core",
+                                      .home = std::string(library::coreModule),
                                       .linkage = Linkage::Public,
                                       .convention = Convention::Runtime,
                                       .results = {result},
@@ -55,7 +56,7 @@ Value* describeFields(Writer& writer, const std::string& name, Value* x, const s
 Value* describeCase(Writer& writer, Value* x, size_t index) {
   std::string name = x->type.decl().members[index].name;
   Type payload = x->type.fields()[index + 1];
-  if (x->type.name() == "Core.Optional") name = payload.fields().empty() ? "nil" : "Optional";
+  if (x->type.name() == library::optional.path) name = payload.fields().empty() ? "nil" : "Optional";
   if (payload.fields().empty()) return writer.string(name);
   return describeFields(writer, name, writer.field(x, index + 1), payload.labels());
 }
