@@ -6,7 +6,7 @@ endif()
 if(NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
   find_program(CMAKE_C_COMPILER NAMES clang-19 cc)
 endif()
-project(Talus VERSION 0.1.0 LANGUAGES C CXX)
+project(Talus VERSION 0.2.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -23,17 +23,21 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Sanitizers.cmake)
 include(cmake/Llvm.cmake)
 
+# Parsing headers is over a third of a release build. A compiler cache does better with none precompiled.
+function(talus_precompile name)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${name} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 # A library made of every source file under the current folder, but for the `main` files in tools/.
 function(talus_component name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/tools/[^/]+$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
-  # Parsing these is over a third of a release build. A compiler cache does better without them.
-  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    target_precompile_headers(${name} PRIVATE <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set>
-      <span> <string> <unordered_map> <unordered_set> <vector>)
-  endif()
+  talus_precompile(${name} <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string>
+    <unordered_map> <unordered_set> <vector>)
 endfunction()
 
 foreach(folder support ir frontend passes serialization runtime backend/interpreter backend/codegen backend/host driver

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${PROJECT_BINARY_DIR}/lib/cmake/Talus)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/TalusConfig.cmake ${package_folder}/TalusConfig.cmake COPYONLY)
-write_basic_package_version_file(${package_folder}/TalusConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${package_folder}/TalusConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS talus talus-opt DESTINATION bin)
 install(DIRECTORY ${TALUS_LIBRARY_FOLDER} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

@@ -41,7 +41,7 @@ std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
   Diagnostics repeated;
   std::unique_ptr<Module> raw = runFrontend(unit, repeated);
   ModuleFile* subject = importedFiles.find(stemOf(unit.path));
-  ModuleFile* support = importedFiles.find(host::supportModuleName);
+  ModuleFile* support = importedFiles.find(library::hostModule);
   if (!raw || !subject || !support) return nullptr;
   cInterface = host::describeInterface(*raw, *subject);
   return host::buildThunks(*cInterface, *support);
@@ -51,7 +51,7 @@ void Compilation::generateTil(const Unit& unit) {
   role = unit.role;
   isLibrary = unit.isLibrary;
   sourceHash = hashText(unit.sources.front().text);
-  if (unit.name != coreModuleName) importedFiles.find(coreModuleName);
+  if (unit.name != library::coreModule) importedFiles.find(library::coreModule);
   current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit, diagnostics);
   flush();
   if (!current) internalError("the frontend failed with no message");
@@ -69,7 +69,7 @@ std::string Compilation::differentiate() {
     if (!function->isDeclaration()) symbols.push_back(function->name);
   // All of the standard library's bodies travel, so its importers run the passes on them.
   if (options.oracle) {
-    runPass(*std::ranges::find(allPasses(), "specialize", &Pass::name), *current, passes);
+    runPass(pass::specialize, *current, passes);
   } else if (!isLibrary) {
     runMandatoryPasses(*current, passes);
   }

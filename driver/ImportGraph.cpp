@@ -49,7 +49,7 @@ public:
 private:
   static void checkRoot(const Unit& root) {
     const std::string& text = root.sources.front().text;
-    if (root.name == coreModuleName || root.name == host::supportModuleName)
+    if (root.name == library::coreModule || root.name == library::hostModule)
       fail({}, ReservedModuleName, fileNameOf(root.path));
     if (ModuleFile::hasMagic(text)) fail({}, InputIsNotSource, root.path, "'talus-opt' reads module files");
     if (text.starts_with("\177ELF")) fail({}, InputIsNotSource, root.path, "'talus link' takes objects");
@@ -57,7 +57,7 @@ private:
 
   size_t add(Unit unit) {
     std::vector<frontend::Import> imports = importsOf(unit);
-    if (unit.name != coreModuleName) imports.push_back({std::string(coreModuleName), {}});
+    if (unit.name != library::coreModule) imports.push_back({std::string(library::coreModule), {}});
     chain.push_back(unit.name);
     for (const frontend::Import& import : imports)
       if (std::optional<size_t> position = resolve(import, unit)) unit.imports.push_back(*position);
@@ -71,7 +71,7 @@ private:
     std::vector<frontend::Import> imports;
     for (const frontend::SourceFile& source : unit.sources)
       for (frontend::Import& import : frontend::scanImports(source)) imports.push_back(std::move(import));
-    if (!unit.isPrebuilt() || unit.name == coreModuleName) return imports;
+    if (!unit.isPrebuilt() || unit.name == library::coreModule) return imports;
     std::unique_ptr<ModuleFile> file = openModuleFile(unit.path, unit.importedAt);
     if (file->name() != unit.name) fail(unit.importedAt, ImportHoldsOtherModule, unit.path, file->name(), unit.name);
     if (file->isProgram()) fail(unit.importedAt, ImportIsProgram, unit.path);
@@ -127,7 +127,7 @@ private:
   }
 
   TextList searchFolders(const std::string& name, const Unit& importer) const {
-    if (name == coreModuleName) return {libraryFolder()};
+    if (name == library::coreModule) return {libraryFolder()};
     TextList folders{folderOf(importer.path)};
     folders.insert(folders.end(), options.importFolders.begin(), options.importFolders.end());
     if (options.command == Command::Compile && options.emit == Emit::Files) folders.push_back(options.output);
@@ -187,7 +187,7 @@ void addCInterface(ImportGraph& graph) {
   interface.name = host::thunkModuleOf(interface.name);
   interface.role = Role::CInterface;
   interface.imports = {graph.size() - 1, graph.size()};
-  std::string support(host::supportModuleName);
+  std::string support(library::hostModule);
   graph.push_back({.name = support, .path = moduleFilePath(libraryFolder(), support), .isLibrary = true});
   graph.push_back(std::move(interface));
 }

@@ -7,8 +7,6 @@
 
 namespace talus::driver {
 
-inline constexpr std::string_view coreModuleName = library::coreModule;
-
 enum class Role : uint8_t {
   /// A module that others may import, and so has no top-level statements.
   Import,

@@ -1,6 +1,5 @@
 #include "driver/LinkCommand.h"
 
-#include "backend/codegen/Codegen.h"
 #include "support/Files.h"
 
 #include <algorithm>
@@ -33,10 +32,9 @@ TextList linkerArguments(const LinkRequest& request) {
   extend(words, request.flags);
   extend(words,
          {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
-  for (std::string_view flag : runtimeLinkFlags)
-    words.emplace_back(flag == "-pthread" ? "-lpthread" : flag.substr(flag.starts_with("-Wl,") ? 4 : 0));
-  // For `readMatrix`. It follows `--as-needed`, so a program that reads no table does not load it.
-  words.emplace_back("-licuuc");
+  // The runtime's libraries. With `--as-needed`, a program loads oneTBB only if it uses `parallelMap`, and ICU only if
+  // it uses `readMatrix`.
+  extend(words, {"--gc-sections", "--as-needed", "-ltbb", "-lm", "-lpthread", "-licuuc"});
   // A sanitized library leaves the sanitizer's functions undefined, for the program that loads it to supply.
   if (request.shared && !isSanitized) words.emplace_back("--no-undefined");
   return words;

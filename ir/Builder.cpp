@@ -3,115 +3,110 @@
 namespace talus {
 namespace {
 
-Values joined(Value* first, ValueSpan rest) {
-  Values values{first};
-  append(values, rest);
-  return values;
-}
-
-const Attributes* constantAttributes(const Value* value) {
-  return value->definedBy(Op::Constant) || value->definedBy(Op::Default) ? &value->def->attributes : nullptr;
+std::optional<Literal> literalOf(const Value* value) {
+  if (value->definedBy(Op::Constant)) return value->def->as<op::Constant>().value;
+  return value->definedBy(Op::Default) ? std::optional(Literal()) : std::nullopt;
 }
 
 } // namespace
 
-Builder Builder::in(Block& other) const {
+Builder Builder::at(Block& other, size_t staying) const {
   Builder builder = *this;
   builder.block = &other;
+  builder.following = staying;
   return builder;
 }
 
-Inst* Builder::create(Op op, Values operands, const std::vector<Type>& results, Attributes attributes) {
-  attributes.flags |= flags;
-  Inst* inst = function->createInst(op, std::move(operands), results, std::move(attributes));
+void Builder::insert(Inst& inst) { block->insts.insert(block->insts.end() - static_cast<ptrdiff_t>(following), &inst); }
+
+void Builder::insert(std::span<Inst* const> insts) {
+  block->insts.insert(block->insts.end() - static_cast<ptrdiff_t>(following), insts.begin(), insts.end());
+}
+
+Inst* Builder::create(Operation operation, const std::vector<Type>& results) {
+  operation.flags |= flags;
+  Inst* inst = function->createInst(std::move(operation), results);
   inst->location = location;
-  block->insts.push_back(inst);
+  insert(*inst);
   return inst;
 }
 
-Value* Builder::value(Op op, Values operands, Type result, Attributes attributes) {
-  return function->addResult(*create(op, std::move(operands), {}, std::move(attributes)), result);
+Value* Builder::value(Operation operation, Type result) {
+  return function->addResult(*create(std::move(operation)), result);
 }
 
-Value* Builder::integer(int64_t number) { return value(Op::Constant, {}, Type::integer(), {.integer = number}); }
-Value* Builder::boolean(bool truth) { return value(Op::Constant, {}, Type::boolean(), {.integer = truth}); }
-Value* Builder::string(std::string_view text) {
-  return value(Op::Constant, {}, Type::string(), {.text = intern(text)});
-}
-Value* Builder::defaultOf(Type type) { return value(Op::Default, {}, type); }
-
-Value* Builder::real(Type type, double number) {
-  return value(Op::Constant, {}, type, {.real = type.is(TypeKind::Float) ? static_cast<float>(number) : number});
+Value* Builder::binary(Op op, Value* left, Value* right, Flags extraFlags) {
+  return value({op, op::Binary{left, right}, extraFlags}, left->type);
 }
 
-Value* Builder::unary(Op op, Value* operand) { return value(op, {operand}, operand->type); }
-
-Value* Builder::binary(Op op, Value* left, Value* right, uint16_t extraFlags) {
-  return value(op, {left, right}, left->type, {.flags = extraFlags});
+Value* Builder::scale(Value* tangent, Value* slope, Flags extraFlags) {
+  return value({op::Scale{tangent, slope}, extraFlags}, tangent->type);
 }
 
 Value* Builder::compare(Op op, Value* left, Value* right) {
   bool hasLanes = left->type.is(TypeKind::Lanes);
-  return value(op, {left, right}, hasLanes ? Type::lanes(Type::boolean(), left->type.number()) : Type::boolean());
+  return value({op, op::Binary{left, right}},
+               hasLanes ? Type::lanes(Type::boolean(), left->type.number()) : Type::boolean());
 }
 
 Value* Builder::select(Value* condition, Value* ifTrue, Value* ifFalse) {
-  return value(Op::Select, {condition, ifTrue, ifFalse}, ifTrue->type);
+  return value(op::Select{condition, ifTrue, ifFalse}, ifTrue->type);
 }
 
 Value* Builder::convert(Value* operand, Type type) {
-  return operand->type == type ? operand : value(Op::Convert, {operand}, type);
+  return operand->type == type ? operand : value(op::Convert{operand}, type);
 }
 
-Value* Builder::math(MathFunction kind, Values operands) {
-  Type type = operands[0]->type;
-  return value(Op::Math, std::move(operands), type, {.integer = static_cast<int64_t>(kind)});
+Value* Builder::math(MathFunction kind, const Values& arguments) {
+  return value(op::Math{kind, arguments}, arguments.front()->type);
 }
 
-Value* Builder::extract(Value* base, Indices path, ValueSpan subscripts) {
-  if (path.empty()) return base;
-  Type type = typeAtPath(base->type, path);
-  return value(Op::Extract, joined(base, subscripts), type, {.indices = std::move(path)});
+Value* Builder::extract(Value* base, op::Path path, ValueSpan subscripts) {
+  return path.empty() ? base : value(op::Extract{base, path, subscripts}, typeAtPath(base->type, path));
 }
 
-Value* Builder::update(Value* base, Indices path, ValueSpan subscripts, Value* element, uint16_t extraFlags) {
-  if (path.empty()) return element;
-  Values operands = joined(base, subscripts);
-  operands.push_back(element);
-  return value(Op::Update, std::move(operands), base->type, {.indices = std::move(path), .flags = extraFlags});
+Value* Builder::update(Value* base, op::Path path, ValueSpan subscripts, Value* element, Flags extraFlags) {
+  return path.empty() ? element : value({op::Update{base, path, subscripts, element}, extraFlags}, base->type);
 }
 
-Inst* Builder::take(Value* base, Indices path, ValueSpan subscripts) {
-  Type type = typeAtPath(base->type, path);
-  return create(Op::Take, joined(base, subscripts), {base->type, type}, {.indices = std::move(path)});
+Builder::Taken Builder::take(Value* base, op::Path path, ValueSpan subscripts) {
+  const Values& results = create(op::Take{base, path, subscripts}, {base->type, typeAtPath(base->type, path)})->results;
+  return {results[0], results[1]};
 }
 
 Value* Builder::elementAt(Value* array, Value* index) { return extract(array, {indexStep}, {&index, 1}); }
 
-Value* Builder::withElement(Value* array, Value* index, Value* element, uint16_t extraFlags) {
+Value* Builder::withElement(Value* array, Value* index, Value* element, Flags extraFlags) {
   return update(array, {indexStep}, {&index, 1}, element, extraFlags);
 }
 
-Value* Builder::count(Value* array) { return value(Op::ArrayCount, {array}, Type::integer()); }
-
-void Builder::check(Value* condition, std::string_view message, ValueSpan details) {
-  create(Op::Check, joined(condition, details), {}, {.text = intern(message)});
+Value* Builder::repeat(Value* element, Value* count) {
+  return value(op::ArrayRepeat{element, count}, Type::array(element->type));
 }
 
-Value* Builder::functionRef(Function& callee, std::vector<Type> genericArguments) {
-  Type type = callee.type().substituted(genericArguments);
-  return value(Op::FunctionRef, {}, type, {.types = std::move(genericArguments), .function = &callee});
+void Builder::check(Value* condition, std::string_view message, ValueSpan details) {
+  create(op::Check{{condition, details, message}});
+}
+
+Value* Builder::functionRef(Function& callee, const std::vector<Type>& genericArguments) {
+  return value(op::FunctionRef{&callee, genericArguments}, callee.type().substituted(genericArguments));
 }
 
 Value* Builder::closure(Value* callee, ValueSpan captures) {
   std::vector<Parameter> parameters = callee->type.parameters();
   parameters.resize(parameters.size() - captures.size());
-  return value(Op::Closure, joined(callee, captures),
+  return value(op::Closure{callee, captures},
                Type::function(FunctionKind::Closure, parameters, callee->type.results()));
 }
 
 Values Builder::apply(Value* callee, ValueSpan arguments) {
-  return create(Op::Apply, joined(callee, arguments), callee->type.results())->results;
+  return create(op::Apply{callee, arguments}, callee->type.results())->results;
+}
+
+Values Builder::parallelMap(Value* callee, ValueSpan arguments) {
+  std::vector<Type> arrays = callee->type.results();
+  for (Type& type : arrays) type = Type::array(type);
+  return create(op::ParallelMap{{callee, arguments.front(), arguments.subspan(1)}}, arrays)->results;
 }
 
 Values Builder::ifThenElse(Value* condition, Arm ifTrue, Arm ifFalse) {
@@ -121,16 +116,16 @@ Values Builder::ifThenElse(Value* condition, Arm ifTrue, Arm ifFalse) {
     inner.yield(arm(inner));
     regions.push_back({inner.block});
   }
-  Inst* inst = create(Op::If, {condition}, typesOf(regions[0][0]->terminator().operands));
+  Inst* inst = create(op::If{condition}, typesOf(regions[0][0]->outputs()));
   inst->regions = std::move(regions);
   return inst->results;
 }
 
-Values Builder::forLoop(Value* begin, Value* end, ValueSpan initial, ForBody body, uint16_t extraFlags) {
-  Block& inside = *function->createBlock(typesOf(joined(begin, initial)));
+Values Builder::forLoop(Value* begin, Value* end, ValueSpan initial, ForBody body, Flags extraFlags) {
+  Block& inside = *function->createBlock(typesOf(joined({&begin, 1}, initial)));
   Builder inner = in(inside);
   inner.yield(body(inner, inside.arguments[0], toValues(ValueSpan(inside.arguments).subspan(1))));
-  Inst* inst = create(Op::For, joined(begin, joined(end, initial)), typesOf(initial), {.flags = extraFlags});
+  Inst* inst = create({op::For{begin, end, initial}, extraFlags}, typesOf(initial));
   inst->regions = {{&inside}};
   return inst->results;
 }
@@ -139,24 +134,24 @@ Values Builder::whileLoop(ValueSpan initial, WhileBody body) {
   Block& inside = *function->createBlock(typesOf(initial));
   Builder inner = in(inside);
   inner.yield(body(inner, inside.arguments));
-  Inst* inst = create(Op::While, toValues(initial), typesOf(initial));
+  Inst* inst = create(op::While{initial}, typesOf(initial));
   inst->regions = {{&inside}};
   return inst->results;
 }
 
 std::optional<int64_t> integerConstant(const Value* value) {
-  const Attributes* constant = value->type.is(TypeKind::Int) ? constantAttributes(value) : nullptr;
-  return constant ? std::optional(constant->integer) : std::nullopt;
+  std::optional<Literal> literal = value->type.is(TypeKind::Int) ? literalOf(value) : std::nullopt;
+  return literal ? std::optional(literal->integer()) : std::nullopt;
 }
 
 std::optional<bool> booleanConstant(const Value* value) {
-  const Attributes* constant = value->type.is(TypeKind::Bool) ? constantAttributes(value) : nullptr;
-  return constant ? std::optional(constant->integer != 0) : std::nullopt;
+  std::optional<Literal> literal = value->type.is(TypeKind::Bool) ? literalOf(value) : std::nullopt;
+  return literal ? std::optional(literal->integer() != 0) : std::nullopt;
 }
 
 std::optional<double> realConstant(const Value* value) {
-  const Attributes* constant = value->type.isFloat() ? constantAttributes(value) : nullptr;
-  return constant ? std::optional(constant->real) : std::nullopt;
+  std::optional<Literal> literal = value->type.isFloat() ? literalOf(value) : std::nullopt;
+  return literal ? std::optional(literal->real()) : std::nullopt;
 }
 
 } // namespace talus

@@ -10,6 +10,7 @@ public:
   Inliner(Location call, std::string_view callee) : call(call), callee(callee) {}
 
 private:
+  /// Neighbouring instructions mostly share a location, so the last answer is kept.
   Location mapLocation(Location location) override {
     if (location != last || !lastInlined) lastInlined = location.inlinedAt(call, callee);
     last = location;
@@ -41,10 +42,10 @@ Values Cloner::mapped(ValueSpan originals) const {
 }
 
 void Cloner::clone(Builder& builder, const Inst& inst) {
-  Attributes attributes = inst.attributes;
+  Inst* copy = builder.create(inst.withOperands(mapped(inst.operands)));
+  Attributes& attributes = copy->attributes;
   for (Type& type : attributes.types) type = mapType(type);
   if (attributes.function) attributes.function = mapFunction(attributes.function);
-  Inst* copy = builder.create(inst.op, mapped(inst.operands), {}, std::move(attributes));
   copy->location = mapLocation(inst.location);
   for (const Region& region : inst.regions) copy->regions.push_back(cloneRegion(builder, region));
   for (const Successor& successor : inst.successors)
@@ -59,7 +60,7 @@ void Cloner::clone(Builder& builder, const Inst& inst) {
 Values Cloner::cloneBody(Builder& builder, const Block& block, ValueSpan arguments) {
   map(block.arguments, arguments);
   for (size_t i = 0; i + 1 < block.insts.size(); ++i) clone(builder, *block.insts[i]);
-  return mapped(block.terminator().operands);
+  return mapped(block.outputs());
 }
 
 Region Cloner::cloneRegion(const Builder& builder, const Region& region) {

@@ -14,9 +14,8 @@ Block* Function::createBlock(const std::vector<Type>& arguments) {
   return &block;
 }
 
-Inst* Function::createInst(Op op, Values operands, const std::vector<Type>& resultTypes, Attributes attributes) {
-  Inst& inst =
-      instStorage.emplace_back(Inst{.op = op, .operands = std::move(operands), .attributes = std::move(attributes)});
+Inst* Function::createInst(Operation operation, const std::vector<Type>& resultTypes) {
+  Inst& inst = instStorage.emplace_back(std::move(operation));
   for (Type type : resultTypes) addResult(inst, type);
   return &inst;
 }

@@ -59,9 +59,12 @@ struct FunctionHeader {
   /// It is inlined at every optimization level.
   bool isTransparent = false;
   bool neverInline = false;
+  /// `@recompute`: a reverse pass runs it again, in place of storing its intermediate values.
   bool recompute = false;
   /// A declaration that has no effect and cannot stop the program.
   bool isPure = false;
+  /// It comes from the standard library.
+  bool isLibrary = false;
 };
 
 /// Owns its blocks, instructions and values. Those that are dropped from the body stay valid.
@@ -84,7 +87,7 @@ public:
   Block* createBlock(const std::vector<Type>& arguments = {});
   Value* addArgument(Block& block, Type type);
   /// An instruction that is not yet in any block.
-  Inst* createInst(Op op, Values operands, const std::vector<Type>& resultTypes, Attributes attributes = {});
+  Inst* createInst(Operation operation, const std::vector<Type>& resultTypes = {});
   Value* addResult(Inst& inst, Type type);
   unsigned valueCount() const { return static_cast<unsigned>(valueStorage.size()); }
 
@@ -110,6 +113,7 @@ public:
   T lookup(const Value* value) const { return value->id < entries.size() ? entries[value->id].content : T(); }
 
 private:
+  /// A wrapper, so that a table of `bool` can give references too.
   struct Entry {
     T content{};
   };

@@ -11,8 +11,8 @@ std::string Witness::symbol() const {
 }
 
 bool Witness::isNamedBy(const Inst& lookup) const {
-  const Attributes& key = lookup.attributes;
-  return key.function->name == original && key.text == home && key.indices == parameters && key.real == order;
+  auto key = lookup.as<op::WitnessFunction>();
+  return key.original->name == original && key.home == home && key.wrt == std::span(parameters) && key.order == order;
 }
 
 Function* Module::findFunction(std::string_view symbol) const {

@@ -24,7 +24,7 @@ struct Witness {
   /// Symbols. One is empty in a definition whose rule cannot serve that mode.
   std::string jvp;
   std::string vjp;
-  /// The mode that it lacks, if any; known to declarations too.
+  /// The mode that it lacks, or `Original` if it has both. A declaration has this too.
   DerivativeKind missing = DerivativeKind::Original;
 
   /// The symbol of its run-time table, which holds the addresses of the JVP and the VJP.
@@ -65,7 +65,7 @@ public:
   std::vector<Witness> witnesses;
   /// Whether the source has top-level statements.
   bool isProgram = false;
-  /// Null where there are none to read.
+  /// The files of its imports. Null where there are none to read.
   Imports* importedModules = nullptr;
 
   /// In the order of their creation. Iterate by index while adding.
@@ -73,7 +73,7 @@ public:
   Function* findFunction(std::string_view symbol) const;
   /// Adds a suffix to the name if it is taken.
   Function* createFunction(FunctionHeader header);
-  /// The functions stay valid, but are no longer listed or found.
+  /// The functions stay valid, but `functions` and `findFunction` leave them out.
   void removeFunctions(const std::vector<Function*>& unwanted);
   const Global* findGlobal(std::string_view symbol) const;
 

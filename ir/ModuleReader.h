@@ -27,7 +27,7 @@ public:
   virtual std::string_view name() const = 0;
   virtual std::vector<std::string> imports() const = 0;
 
-  /// Each name once.
+  /// The names of its interface's entries, each once.
   virtual std::vector<std::string> interfaceNames() = 0;
   /// The texts of the entries with this name, in order.
   virtual std::vector<std::string> interface(std::string_view name) = 0;

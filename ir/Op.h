@@ -1,44 +1,56 @@
+// The kinds of instruction, their groups, and their flags.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace talus {
 
 enum class Op : uint8_t {
-#define OP(Name, Spelling, Effect) Name,
+#define OP(Name) Name,
 #include "ir/Ops.def"
 };
 
-/// What a pass may do with an instruction.
-enum class Effect : uint8_t {
-  /// It may be removed, merged with an equal one, or moved anywhere.
-  None,
-  /// Likewise, but it relies on the checks and conditions before it, so it must not rise above them.
-  Guarded,
-  /// It may be removed if unused, but neither merged nor moved.
-  Reads,
-  /// It may stop the program. It stays, unless an equal one has run already.
-  Stops,
-  Writes,
-  /// It does what its callee does.
-  Calls,
-  /// It does what its regions do.
-  Nested,
-  Terminator,
-};
+// Groups for a switch that must know every instruction, and so has no `default:`. Write `case TAPE_OPS:`.
+// clang-format off
+/// Operators whose operands and result all have one type.
+#define ARITHMETIC_OPS \
+  Op::Add: case Op::Subtract: case Op::Multiply: case Op::Divide: case Op::Remainder: case Op::Negate: \
+  case Op::And: case Op::Or: case Op::Xor: case Op::Not: case Op::ShiftLeft: case Op::ShiftRight
+#define COMPARISON_OPS Op::Equal: case Op::NotEqual: case Op::Less: case Op::LessEqual
+/// They compute one number or Bool from others, or do so in each lane.
+#define SCALAR_OPS ARITHMETIC_OPS: case COMPARISON_OPS: case Op::Convert: case Op::Math: case Op::Scale
+/// They only put values into arrays and aggregates, or take them out.
+#define MOVING_OPS \
+  Op::Aggregate: case Op::Extract: case Op::Update: case Op::Take: case Op::ArrayLiteral: case Op::ArrayRepeat: \
+  case Op::ArrayAppend: case Op::ArrayDropLast
+#define CHECK_OPS Op::Check: case Op::StaticCheck: case Op::CheckIndex
+#define TAPE_OPS Op::TapeAllocate: case Op::TapeStore: case Op::TapeLoad: case Op::TapeMark: case Op::TapeRelease
+#define LANE_OPS Op::LaneSplat: case Op::LaneIndices: case Op::LaneGet: case Op::LaneAny: case Op::LaneMean
+/// `specialize` and `structure` remove these.
+#define RAW_OPS \
+  Op::RequirementRef: case Op::Derived: case Op::Variable: case Op::Load: case Op::Store: case Op::Branch: \
+  case Op::CondBranch: case Op::Unreachable
+/// All but `SCALAR_OPS` and `LANE_OPS`.
+#define NON_NUMERIC_OPS \
+  MOVING_OPS: case CHECK_OPS: case TAPE_OPS: case RAW_OPS: case Op::Constant: case Op::Default: case Op::Select: \
+  case Op::ArrayAllocate: case Op::ArrayCount: case Op::MatrixProduct: case Op::GlobalGet: case Op::GlobalSet: \
+  case Op::FunctionRef: case Op::Closure: case Op::Apply: case Op::ParallelMap: case Op::LaneMap: \
+  case Op::IsConstant: case Op::Jvp: case Op::TaylorSeries: case Op::Vjp: case Op::CanDifferentiate: \
+  case Op::IsUndifferentiated: case Op::WithoutDerivative: case Op::WithRule: case Op::WitnessFunction: \
+  case Op::MakeDifferentiable: case Op::DifferentiableFunction: case Op::DifferentiableFunctionExtract: \
+  case Op::Checkpoint: case Op::BeginMute: case Op::EndMute: case Op::Copy: case Op::Destroy: case Op::If: \
+  case Op::For: case Op::While: case Op::Yield: case Op::Return
+// clang-format on
 
-enum class MathFunction : uint8_t {
-#define MATH(Name, Spelling, Arity) Name,
-#include "ir/MathFunctions.def"
-};
+/// Whether it is one of `SCALAR_OPS`.
+bool isScalarOp(Op op);
 
-/// The member of a witness or of a differentiable function.
-enum class DerivativeKind : uint8_t { Original, Jvp, Vjp };
+/// A set of `Flag`s.
+using Flags = uint16_t;
 
-/// Bits of `Attributes::flags`.
-enum Flag : uint16_t {
+/// An instruction's declaration says which of these it may have. Any may have those in `markFlags`.
+enum Flag : Flags {
   /// Floating-point arithmetic that may be reordered.
   Reassociate = 1U << 0U,
   /// A `for` that counts down.
@@ -47,27 +59,38 @@ enum Flag : uint16_t {
   Initializes = 1U << 2U,
   /// A `scale` that gives zero when either operand is zero.
   EitherZero = 1U << 3U,
+  /// That factor of a `matrix_product` is stored transposed.
   TransposeLeft = 1U << 4U,
   TransposeRight = 1U << 5U,
-  /// Later code repeats this instruction, so it may go if its results are unused, even if it could stop.
-  Repeated = 1U << 6U,
-  /// A Taylor `jvp` of order 2 whose last coefficients matter only as a sum over the `lane_map` around it.
-  Summed = 1U << 7U,
+  /// A `jvp` of order 2 whose last coefficients matter only as a sum over the `lane_map` around it.
+  Summed = 1U << 6U,
+  /// A `with_rule` whose closure is known to be linear.
+  Linear = 1U << 7U,
+  /// Later code runs the same computation, and would stop in the same way. So this instruction may be removed if its
+  /// results are unused, even if it could stop the program.
+  Repeated = 1U << 8U,
   /// Part of a forward or a reverse derivative, for reports.
-  InForwardMode = 1U << 8U,
-  InReverseMode = 1U << 9U,
+  InForwardMode = 1U << 9U,
+  InReverseMode = 1U << 10U,
 };
-inline constexpr std::string_view flagSpellings[] = {"reassociate",    "reversed",        "initializes", "either_zero",
-                                                     "transpose_left", "transpose_right", "repeated",    "summed",
-                                                     "forward_mode",   "reverse_mode"};
+inline constexpr Flags modeFlags = InForwardMode | InReverseMode;
+/// The flags that say nothing of what an instruction computes.
+inline constexpr Flags markFlags = Repeated | modeFlags;
 
-std::string_view spelling(Op op);
-std::string_view spelling(MathFunction function);
-Effect effectOf(Op op);
-/// Whether it is in the group `SCALAR_OP` of Ops.def.
-bool isScalarOp(Op op);
-unsigned arity(MathFunction function);
-std::optional<Op> opNamed(std::string_view name);
-std::optional<MathFunction> mathFunctionNamed(std::string_view name);
+struct FlagSpelling {
+  Flag flag;
+  std::string_view spelling;
+};
+inline constexpr FlagSpelling flagSpellings[] = {{Reassociate, "reassociate"},
+                                                 {Reversed, "reversed"},
+                                                 {Initializes, "initializes"},
+                                                 {EitherZero, "either_zero"},
+                                                 {TransposeLeft, "transpose_left"},
+                                                 {TransposeRight, "transpose_right"},
+                                                 {Summed, "summed"},
+                                                 {Linear, "linear"},
+                                                 {Repeated, "repeated"},
+                                                 {InForwardMode, "forward_mode"},
+                                                 {InReverseMode, "reverse_mode"}};
 
 } // namespace talus

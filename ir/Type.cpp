@@ -28,12 +28,11 @@ std::string joined(const std::vector<Type>& types, const std::vector<std::string
 }
 
 std::string functionSpelling(Type type) {
-  constexpr const char* prefixes[] = {"thin", "closure", "differentiable"};
   std::string parameters;
   for (const Parameter& parameter : type.parameters())
     parameters +=
         (parameters.empty() ? "" : ", ") + std::string(parameter.owned ? "owned " : "") + parameter.type.str();
-  return std::string(prefixes[static_cast<int>(type.functionKind())]) + " (" + parameters + ") -> (" +
+  return std::string(functionKindSpellings[static_cast<int>(type.functionKind())]) + " (" + parameters + ") -> (" +
          joined(type.results()) + ")";
 }
 

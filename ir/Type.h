@@ -39,6 +39,12 @@ enum class FunctionKind : uint8_t {
   Differentiable,
 };
 
+/// In the order of `FunctionKind`.
+inline constexpr std::string_view functionKindSpellings[] = {"thin", "closure", "differentiable"};
+
+/// Ends the name of the nominal type that `Type::tangent` makes for another.
+inline constexpr std::string_view tangentSuffix = ".TangentVector";
+
 struct NominalDecl;
 struct Parameter;
 
@@ -72,6 +78,7 @@ public:
   bool isFloat() const { return is(TypeKind::Double) || is(TypeKind::Float); }
   bool isArray() const { return is(TypeKind::Array); }
   bool isAggregate() const { return is(TypeKind::Tuple) || is(TypeKind::Nominal); }
+  bool isPlainClosure() const { return is(TypeKind::Function) && functionKind() == FunctionKind::Closure; }
 
   /// Of an Array, Cell, Lanes or Tangent.
   Type element() const;
@@ -117,6 +124,10 @@ struct Parameter {
   bool owned = false;
   bool operator==(const Parameter&) const = default;
 };
+
+/// An enum's fields are its tag, and then a payload for each case.
+inline constexpr int tagField = 0;
+inline constexpr int firstPayloadField = 1;
 
 /// A stored property, or an enum case, whose type is then the tuple of its payload.
 struct Member {

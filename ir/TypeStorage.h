@@ -39,6 +39,4 @@ struct TypeTable {
   static void forgetFacts();
 };
 
-inline constexpr std::string_view tangentSuffix = ".TangentVector";
-
 } // namespace talus

@@ -33,6 +33,9 @@ bool anyPart(Type type, bool (*test)(Type)) {
   return anyPart(type, test, seen);
 }
 
+/// The type of a member of a nominal type, with the type arguments put in. An enum's first field is its tag.
+Type typeOfMember(Type nominal, size_t member) { return nominal.fields()[member + (nominal.decl().isEnum ? 1 : 0)]; }
+
 /// Whether a tangent lacks one of the aggregate's own members.
 bool dropsAMember(Type type) {
   if (type.is(TypeKind::Tuple)) return !std::ranges::all_of(type.fields(), &Type::isDifferentiable);
@@ -66,7 +69,7 @@ const NominalDecl& tangentDecl(Type tangent) {
   decl.members.clear();
   for (size_t i = 0; i < original.decl().members.size(); ++i) {
     Member member = original.decl().members[i];
-    Type type = original.fields()[i + decl.isEnum];
+    Type type = typeOfMember(original, i);
     if (!decl.isEnum && !isKeptInTangent(member, type)) continue;
     member.type = member.isShape ? type : type.tangent();
     decl.members.push_back(std::move(member));
@@ -102,7 +105,7 @@ const NominalDecl& flatDecl(Type flat) {
   Type original = Type::nominal(name.substr(0, name.size() - flatSuffix.size()), flat.arguments());
   NominalDecl decl = original.decl();
   decl.name = name;
-  for (size_t i = 0; i < decl.members.size(); ++i) decl.members[i].type = flatType(original.fields()[i + decl.isEnum]);
+  for (size_t i = 0; i < decl.members.size(); ++i) decl.members[i].type = flatType(typeOfMember(original, i));
   NominalDecl& kept = derived[flat];
   if (kept != decl) kept = std::move(decl);
   return kept;

@@ -1,86 +1,88 @@
-// Names for the operands of the instructions that have several kinds of them.
+// Views that read several kinds of instruction alike, or that name the parts of their regions. For the fields of one
+// kind, see `Inst::as`. A view points into its instruction, and lasts until that gains or loses an operand.
 #pragma once
 
 #include "ir/Inst.h"
 
 namespace talus {
 
+inline bool isAccess(const Inst& inst) {
+  return inst.op == Op::Extract || inst.op == Op::Take || inst.op == Op::Update;
+}
+
 /// `extract`, `take` and `update`.
 struct Access {
-  explicit Access(const Inst& inst)
-      : base(inst.operands[0]), path(inst.attributes.indices),
-        subscripts(inst.operandsFrom(1).first(inst.operands.size() - (inst.op == Op::Update ? 2 : 1))),
-        element(inst.op == Op::Update ? inst.operands.back() : inst.results.back()) {}
+  explicit Access(const Inst& inst);
   Value* base;
-  const Indices& path;
+  op::Path path;
   ValueSpan subscripts;
   /// What is stored, or what is read.
   Value* element;
 };
 
-inline bool isCall(Op op) { return effectOf(op) == Effect::Calls || op == Op::CanDifferentiate; }
+inline bool isCall(Op op) { return traitsOf(op).hasCallee; }
+/// Whether it runs a derivative of its callee.
+inline bool isDerivativeCall(Op op) { return op == Op::Jvp || op == Op::TaylorSeries || op == Op::Vjp; }
 
-/// Any instruction for which `isCall` holds.
+/// The function, if the value is a `function_ref`.
+inline Function* directFunction(const Value* value) {
+  return value->definedBy(Op::FunctionRef) ? value->def->namedFunction() : nullptr;
+}
+
+/// Any instruction for which `isCall` holds. The first argument of a map is its count.
 struct Call {
-  explicit Call(const Inst& inst)
-      : callee(inst.operands[0]), arguments(inst.operandsFrom(1).first(callee->type.parameters().size())),
-        tangents(inst.operandsFrom(1 + arguments.size())) {}
+  explicit Call(const Inst& inst);
   Value* callee;
   ValueSpan arguments;
-  /// The tangents of a `jvp`, or the seeds of a `vjp`.
+  /// Of a derivative: the tangents or the seeds, and the parameters that it is taken by.
   ValueSpan tangents;
+  op::Wrt wrt;
 
-  /// The function, if the callee is a `function_ref`.
-  Function* direct() const { return callee->definedBy(Op::FunctionRef) ? callee->def->attributes.function : nullptr; }
+  Function* direct() const { return directFunction(callee); }
 };
 
-/// `for` and `while`. `initial`, `carried`, `next` and the instruction's results correspond.
+/// The same call with another callee and its arguments. What follows those, such as tangents, stays.
+Operation withCallee(const Inst& call, Value* callee, ValueSpan arguments);
+
+/// `if`. Arm 0 runs if the condition holds.
+struct Choice {
+  explicit Choice(const Inst& inst) : condition(inst.as<op::If>().condition), arms{&inst.body(0), &inst.body(1)} {}
+  Value* condition;
+  Block* arms[2];
+
+  /// What an arm gives for one of the instruction's results.
+  Value* yielded(size_t arm, const Value* result) const { return arms[arm]->outputs()[result->index]; }
+};
+
+inline bool isLoop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
+
+/// `for` and `while`. `initial`, `carried`, `next` and the instruction's results correspond, position by position.
 struct Loop {
-  explicit Loop(const Inst& inst)
-      : isCounted(inst.op == Op::For), body(inst.body()), initial(inst.operandsFrom(isCounted ? 2 : 0)),
-        carried(ValueSpan(body.arguments).subspan(isCounted ? 1 : 0)),
-        next(body.terminator().operandsFrom(isCounted ? 0 : 1)), begin(isCounted ? inst.operands[0] : nullptr),
-        end(isCounted ? inst.operands[1] : nullptr), index(isCounted ? body.arguments[0] : nullptr),
-        again(isCounted ? nullptr : body.terminator().operands[0]) {}
+  explicit Loop(const Inst& inst);
   bool isCounted;
   Block& body;
   ValueSpan initial;
   ValueSpan carried;
   ValueSpan next;
   /// Of a `for`.
-  Value* begin;
-  Value* end;
-  Value* index;
+  Value* begin = nullptr;
+  Value* end = nullptr;
+  Value* index = nullptr;
   /// Of a `while`: whether the body runs once more.
-  Value* again;
-};
+  Value* again = nullptr;
 
-/// `matrix_product`: sum + left · right, with left of rows × inner and right of inner × columns.
-struct MatrixProduct {
-  explicit MatrixProduct(const Inst& inst)
-      : sum(inst.operands[0]), left(inst.operands[1]), right(inst.operands[2]), rows(inst.operands[3]),
-        columns(inst.operands[4]), inner(inst.operands[5]) {}
-  Value* sum;
-  Value* left;
-  Value* right;
-  Value* rows;
-  Value* columns;
-  Value* inner;
+  /// The position of one of `carried`.
+  size_t positionOf(const Value* argument) const { return argument->index - (isCounted ? 1 : 0); }
 };
 
 /// `tape_store` and `tape_load`.
 struct TapeAccess {
-  explicit TapeAccess(const Inst& inst)
-      : tape(inst.operands[0]), index(inst.operands[1]),
-        record(inst.op == Op::TapeStore ? inst.operandsFrom(2) : ValueSpan(inst.results)) {}
+  explicit TapeAccess(const Inst& inst);
   Value* tape;
   Value* index;
+  /// What is stored, or what is loaded.
   ValueSpan record;
+  int64_t layout;
 };
-
-/// Whether the instruction takes its operand over, rather than borrowing it.
-bool consumesOperand(const Inst& inst, size_t operand);
-/// Whether a result is only lent, so that it is neither consumed nor destroyed.
-bool isBorrowedResult(const Inst& inst, size_t result);
 
 } // namespace talus

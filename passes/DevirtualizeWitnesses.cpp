@@ -1,4 +1,9 @@
-// Turns each witness lookup whose definition is in reach into a `function_ref`.
+// Turns a lookup in a witness into a direct reference, so that the derivative of an imported function is called
+// without its run-time table.
+//
+//   %d = differentiability_witness_function [vjp] [wrt 0] "Lib" @Lib.f   =>   %d = function_ref @Lib.f.$vjp
+//
+// Only if this module defines the witness, or may read its definition from the module that does.
 #include "passes/Passes.h"
 
 namespace talus {
@@ -11,7 +16,7 @@ public:
   }
 
   bool run() {
-    // Declarations are added on the way.
+    // By index, since `devirtualize` declares functions.
     for (size_t i = 0, count = module.functions().size(); i < count; ++i)
       walk(*module.functions()[i], [&](Inst& inst) {
         if (inst.op == Op::WitnessFunction) devirtualize(inst);
@@ -21,7 +26,8 @@ public:
 
 private:
   Witness* witnessOf(const Inst& lookup) const {
-    for (auto [entry, end] = witnesses.equal_range(lookup.attributes.function->name); entry != end; ++entry)
+    const Function* original = lookup.as<op::WitnessFunction>().original;
+    for (auto [entry, end] = witnesses.equal_range(original->name); entry != end; ++entry)
       if (entry->second->isNamedBy(lookup)) return entry->second;
     return nullptr;
   }
@@ -36,7 +42,8 @@ private:
   void devirtualize(Inst& lookup) {
     Witness* witness = witnessOf(lookup);
     if (!witness || (!witness->isDefinition && !load(*witness))) return;
-    const std::string& symbol = lookup.derivativeKind() == DerivativeKind::Jvp ? witness->jvp : witness->vjp;
+    bool isJvp = lookup.as<op::WitnessFunction>().mode == DerivativeKind::Jvp;
+    const std::string& symbol = isJvp ? witness->jvp : witness->vjp;
     if (symbol.empty()) return;
     Type type = lookup.result()->type;
     Function* derivative = module.findFunction(symbol);
@@ -47,8 +54,7 @@ private:
                                           .parameters = type.parameters(),
                                           .results = type.results()});
     if (derivative->type() != type) return;
-    lookup.op = Op::FunctionRef;
-    lookup.attributes = {.function = derivative, .flags = lookup.attributes.flags};
+    lookup.become(op::FunctionRef{derivative});
     changed = true;
   }
 

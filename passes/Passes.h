@@ -1,4 +1,4 @@
-// The passes, in the order in which they first run. Each gives whether it changed the module.
+// The passes, as Passes.def lists them, and the pipeline that runs them.
 #pragma once
 
 #include "ir/Module.h"
@@ -7,6 +7,8 @@
 #include <span>
 
 namespace talus {
+
+class EffectAnalysis;
 
 struct PassOptions {
   bool optimize = true;
@@ -26,26 +28,9 @@ struct PassContext {
   PassOptions options;
 };
 
-/// Copies in the bodies that travel, and removes generics, `requirement_ref` and `derived`.
-bool specialize(Module& module, PassContext& context);
-/// Turns blocks into `if`, `for` and `while`, and variables into SSA values.
-bool structure(Module& module, PassContext& context);
-/// Replaces each aggregate value, parameter and result by its leaves.
-bool flatten(Module& module, PassContext& context);
-/// Inlines transparent functions, makes each call of a known closure direct, and settles `is_constant`.
-bool resolveClosures(Module& module, PassContext& context);
-/// Folds constants and identities, merges equal instructions, and removes dead code.
-bool simplify(Module& module, PassContext& context);
-/// Removes dead instructions, results and functions.
-bool eliminateDeadCode(Module& module, PassContext& context);
-bool inlineCalls(Module& module, PassContext& context);
-/// Replaces the derivative operators by calls of generated functions, and defines the witnesses.
-bool differentiate(Module& module, PassContext& context);
-bool devirtualizeWitnesses(Module& module, PassContext& context);
-/// Turns each `lane_map` into code on SIMD lanes, or else into a loop.
-bool vectorizeLanes(Module& module, PassContext& context);
-/// Makes ownership explicit with `copy` and `destroy`. It runs last.
-bool insertOwnership(Module& module, PassContext& context);
+#define PASS(run, ...) bool run(Module& module, PassContext& context);
+#define FUNCTION_PASS(run, ...) bool run(Function& function, EffectAnalysis& effects);
+#include "passes/Passes.def"
 
 struct Pass {
   std::string_view name;
@@ -53,7 +38,14 @@ struct Pass {
   bool (*run)(Module&, PassContext&);
 };
 
-/// Every pass that has a name in `talus-opt`.
+/// Each pass under the name of its function, as in `runPass(pass::specialize, …)`.
+namespace pass {
+#define PASS(run, ...) extern const Pass run;
+#define FUNCTION_PASS PASS
+#include "passes/Passes.def"
+} // namespace pass
+
+/// In the order of Passes.def.
 std::span<const Pass> allPasses();
 /// Runs one pass, with the verifying, printing and timing that the options ask for.
 bool runPass(const Pass& pass, Module& module, PassContext& context);

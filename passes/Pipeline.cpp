@@ -1,49 +1,51 @@
+// The order in which the passes run.
 #include "passes/Passes.h"
-#include "passes/autodiff/Checks.h"
 #include "passes/opt/OptimizerPasses.h"
-
-#include <algorithm>
 
 namespace talus {
 
+// These take the address of each listed function, so one that nothing defines fails to link.
+#define PASS(run, name, summary) constexpr Pass pass::run{name, summary, talus::run};
+#define FUNCTION_PASS(run, name, summary) constexpr Pass pass::run{name, summary, onEachFunction<talus::run>};
+#include "passes/Passes.def"
+
 namespace {
 
-void runNamed(std::initializer_list<std::string_view> names, Module& module, PassContext& context) {
-  for (std::string_view name : names) {
-    auto pass = std::ranges::find(allPasses(), name, &Pass::name);
-    if (pass == allPasses().end()) internalError(format("there is no pass named '{}'", name));
-    if (!context.diagnostics.hasErrors()) runPass(*pass, module, context);
-  }
+constexpr Pass listedPasses[] = {
+#define PASS(run, ...) pass::run,
+#define FUNCTION_PASS PASS
+#include "passes/Passes.def"
+};
+
+void runUntilError(std::initializer_list<Pass> passes, Module& module, PassContext& context) {
+  for (const Pass& pass : passes)
+    if (!context.diagnostics.hasErrors()) runPass(pass, module, context);
 }
 
 } // namespace
 
-std::span<const Pass> allPasses() {
-  static const std::vector<Pass> passes = {
-#define PASS(Name, Run, Summary) {Name, Summary, Run},
-#include "passes/Passes.def"
-  };
-  return passes;
-}
+std::span<const Pass> allPasses() { return listedPasses; }
 
 void runMandatoryPasses(Module& module, PassContext& context) {
-  runNamed({"specialize", "structure", "flatten", "resolve-closures", "explain-defaults", "check-dependence",
-            "settle-reruns"},
-           module, context);
+  auto run = [&](std::initializer_list<Pass> passes) { runUntilError(passes, module, context); };
+  run({pass::specialize, pass::structure, pass::flatten, pass::resolveClosures});
+  // These look at the derivative operators as the user wrote them, and so come before any optimization.
+  run({pass::explainDefaults, pass::checkDependence, pass::settleReruns});
   if (context.options.optimize)
-    runNamed({"propagate-globals", "inline", "propagate-arguments", "optimize-loops"}, module, context);
-  runNamed({"differentiate", "vectorize-lanes"}, module, context);
+    run({pass::propagateGlobals, pass::inlineCalls, pass::propagateArguments, pass::optimizeLoops});
+  run({pass::differentiate, pass::vectorizeLanes});
 }
 
 void runFinalPasses(Module& module, PassContext& context) {
+  auto run = [&](std::initializer_list<Pass> passes) { runUntilError(passes, module, context); };
   if (context.options.optimize) {
-    runNamed({"devirtualize-witnesses", "inline", "prune-signatures", "propagate-arguments", "prune-tapes"}, module,
-             context);
-    runNamed({"optimize-loops", "split-scatters", "skip-fills", "reuse-arrays", "interleave-loops", "hoist-checks",
-              "split-math", "promote-parts", "unswitch-scales", "outline"},
-             module, context);
+    run({pass::devirtualizeWitnesses, pass::inlineCalls, pass::pruneSignatures, pass::propagateArguments,
+         pass::pruneTapes, pass::optimizeLoops});
+    // These suit only code that will not be differentiated again.
+    run({pass::splitScatters, pass::skipFills, pass::reuseArrays, pass::interleaveLoops, pass::hoistChecks,
+         pass::splitMath, pass::promoteParts, pass::unswitchScales, pass::outlineLongBlocks});
   }
-  runNamed({"dce", "ownership"}, module, context);
+  run({pass::eliminateDeadCode, pass::insertOwnership});
 }
 
 } // namespace talus

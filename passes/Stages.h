@@ -1,11 +1,10 @@
 #pragma once
 
-#include "ir/Module.h"
-#include "support/Diagnostics.h"
+#include "passes/Passes.h"
 
 namespace talus {
 
 /// Whether the module is as `specialize` and `structure` leave it. If not, reports that `pass` comes too early.
-bool requireStructured(const Module& module, std::string_view pass, Diagnostics& diagnostics);
+bool requireStructured(const Module& module, const Pass& pass, Diagnostics& diagnostics);
 
 } // namespace talus

@@ -5,6 +5,20 @@
 
 namespace talus::runtime {
 
+/// Uniquely owns its elements. All-zero bits are the empty array.
+template <class T> struct Array {
+  T* data = nullptr;
+  int64_t count = 0;
+  int64_t capacity = 0;
+
+  T* begin() const { return data; }
+  T* end() const { return data + count; }
+  T& operator[](int64_t index) const { return data[index]; }
+};
+
+/// UTF-8 with no terminator. A literal has no capacity, and does not own its bytes.
+using String = Array<char>;
+
 /// `FILE:LINE` in the user's source, or null.
 using Site = const char*;
 
@@ -39,35 +53,14 @@ using ModuleStart = void (*)(Thread* thread, Site site);
 /// Runs the calls of a `parallel_map` for the indices in begin ..< end.
 using ParallelBody = void (*)(void* frame, int64_t begin, int64_t end, Thread* thread, Site site);
 
+/// Runs Talus code for a host. It must copy out and destroy the results: nothing that it allocates may outlive it.
+using HostCall = void (*)(void* frame, Thread* thread, Site site);
+struct HostedModule;
+
 extern "C" {
-
-int talus_main(int count, char** arguments, ModuleStart start);
-
-/// Each `{}` of the message shows a detail. A `Bool` comes as an `int64_t`, a `Float` as a `double`, and a `String`
-/// as its address and length.
-[[noreturn]] void talus_stop(Site site, const char* message, const char* detailKinds, ...);
-[[noreturn]] void talus_stop_index(Site site, int64_t index, int64_t count);
-[[noreturn]] void talus_stop_stack(Site site, Thread* thread);
-
-void* talus_allocate(int64_t count, int64_t itemSize, Thread* thread, Site site);
-/// Moves `count` items into a new block with room for `capacity`.
-void* talus_reallocate(void* block, int64_t count, int64_t capacity, int64_t itemSize, Thread* thread, Site site);
-void talus_free(void* block, Thread* thread);
-
-/// Starts a chunk of the arena, and takes the room for the records from it.
-void* talus_tape_grow(int64_t count, int64_t recordSize, Thread* thread, Site site);
-/// Room for a value that the arena destroys when it is released.
-void* talus_tape_adopt(int64_t size, Destroyer destroy, Thread* thread, Site site);
-void talus_tape_release(char* mark, Thread* thread);
-
-/// Tells the search for leaks of a global that owns memory.
-void talus_register_global(void* value, Destroyer destroy);
-
-void talus_parallel_for(ParallelBody body, void* frame, int64_t count, Thread* thread, Site site);
-
-double talus_polygamma(double order, double x);
-/// `lgamma`, less its write to the global `signgam`.
-double talus_lgamma(double x);
+#define ROUTINE(Name, Result, symbol, parameters) Result symbol parameters;
+#define FUNCTION(Name, Purity, symbol, parameters) void symbol parameters;
+#include "runtime/Functions.def"
 }
 
 } // namespace talus::runtime

@@ -36,6 +36,7 @@ namespace {
 
 void* talus_allocate(int64_t count, int64_t itemSize, Thread* thread, Site site) {
   int64_t bytes = 0;
+  // Subtracting 1 makes a size of 0 wrap, so one comparison excludes both that and too large a size.
   if (!__builtin_mul_overflow(count, itemSize, &bytes) && static_cast<uint64_t>(bytes) - 1 < Heap::largestBlock)
     if (void* block = thread->heap.reuse(bytes)) [[likely]]
       return block;

@@ -11,6 +11,8 @@ endfunction()
 
 talus_runtime(TalusRuntime)
 set(linked_runtime TalusRuntime)
+# With this, a function that has no row in Functions.def does not compile.
+target_compile_options(TalusRuntime PRIVATE -Werror=missing-$<IF:$<CXX_COMPILER_ID:GNU>,declarations,prototypes>)
 
 # Programs then get a checked copy, and the tools keep the plain one.
 if(TALUS_SANITIZE STREQUAL "thread")

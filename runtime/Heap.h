@@ -116,12 +116,14 @@ private:
   /// There are four classes for each power of two, from 32 bytes up.
   static uint64_t sizeClassOf(uint64_t bytes) {
     uint64_t last = (bytes < 32 ? 32 : bytes) - 1;
+    // Keeps the three highest bits of `last`, which make 4 to 7 and so pick the quarter within its power of two.
     uint64_t shift = 61 - std::countl_zero(last);
     return shift * 4 + (last >> shift);
   }
   static uint64_t sizeOfClass(uint64_t sizeClass) { return (sizeClass % 4 + 5) << (sizeClass / 4 - 1); }
   static Header* headerOf(void* block) { return static_cast<Header*>(block) - 1; }
 
+  /// A list for each size class, and then one for each class of the blocks that hold only zeros.
   std::array<Cached*, 2 * classCount> caches{};
   /// Guards `blocks`, since any worker may give one of them back.
   std::mutex mutex;

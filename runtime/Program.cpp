@@ -78,6 +78,7 @@ bool runOnStack(size_t size, Program& program) {
 Array<char*> commandLine() { return arguments; }
 
 void talus_register_global(void* value, Destroyer destroy) {
+  // A host program has no command line here, and no check for leaks.
   if (arguments.data) owningGlobals.push_back({value, destroy});
 }
 

@@ -1,11 +1,7 @@
-// What the functions that the standard library declares with `@_runtime` may use.
-//
-// Such a function is `extern "C"`, returns nothing, and takes the address of each leaf of its arguments and then of
-// each leaf of its results. `Int` is `int64_t` and `Bool` is `bool`. It borrows its arguments, but for `inout` ones,
-// and its caller owns the results, which start uninitialized:
-//
-//     extern "C" void talus_repeat(const String* text, const int64_t* times, String* result);
+// What the definition of a `FUNCTION` of Functions.def may use.
 #pragma once
+
+#include "runtime/Abi.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -14,23 +10,9 @@
 
 namespace talus::runtime {
 
-/// Uniquely owns its elements. All-zero bits are the empty array.
-template <class T> struct Array {
-  T* data = nullptr;
-  int64_t count = 0;
-  int64_t capacity = 0;
-
-  T* begin() const { return data; }
-  T* end() const { return data + count; }
-  T& operator[](int64_t index) const { return data[index]; }
-};
-
-/// UTF-8 with no terminator. A literal has no capacity, and does not own its bytes.
-using String = Array<char>;
-
 /// Uninitialized room for `count` items; null for no bytes. Stops if there is no memory.
 void* allocate(int64_t count, int64_t itemSize);
-/// Takes what `allocate` gave, on any thread, or null.
+/// Frees what `allocate` gave, on this thread or another. It takes null too.
 void release(void* block);
 
 /// An array of uninitialized elements.

@@ -1,15 +1,17 @@
 #include "serialization/Decoder.h"
 
-#include "ir/text/UsedNominals.h"
+#include "ir/UsedNominals.h"
+#include "serialization/TypeKinds.h"
+#include "serialization/Upgrade.h"
 
 #include <bit>
-#include <unordered_map>
 
 namespace talus::serialization {
 
-Pools::Pools(const schema::Pools& pools) {
+Pools::Pools(const schema::Pools& pools, uint64_t version) {
   for (const flatbuffers::String* each : *pools.texts()) texts.push_back(intern(view(each)));
-  for (const schema::Type* record : *pools.types()) typePool.push_back(decode(*record));
+  for (const schema::Type* record : *pools.types())
+    typePool.push_back(decode(*record, version == 1 ? format1::typeKindOf(*record) : text(record->kind())));
   for (const schema::Location* record : *pools.locations())
     locations.push_back(Location::at(text(record->file()), record->line(), record->column())
                             .inlinedAt(location(record->caller()), text(record->inlined_function())));
@@ -23,13 +25,15 @@ std::vector<Parameter> Pools::parameters(const flatbuffers::Vector<const schema:
   return decodeEach(records, [&](const auto* record) { return Parameter{type(record->type()), record->owned()}; });
 }
 
-Type Pools::decode(const schema::Type& record) const {
+Type Pools::decode(const schema::Type& record, std::string_view word) const {
+  std::optional<TypeKind> kind = typeKindNamed(word);
+  expect(kind.has_value());
   std::vector<Type> children = types(record.children());
   auto element = [&] {
     expect(children.size() == 1);
     return children[0];
   };
-  switch (enumerator(record.kind(), TypeKind::Lanes)) {
+  switch (*kind) {
   case TypeKind::Int: return Type::integer();
   case TypeKind::Bool: return Type::boolean();
   case TypeKind::Double: return Type::f64();
@@ -61,8 +65,8 @@ Function* existing(Function* function) {
 
 class BodyDecoder {
 public:
-  BodyDecoder(const schema::Body& body, Function& function, FunctionFinder find)
-      : pools(*body.pools()), function(function), find(find) {}
+  BodyDecoder(const schema::Body& body, uint64_t version, Function& function, FunctionFinder find)
+      : pools(*body.pools(), version), version(version), function(function), find(find) {}
 
   Region region(const schema::Region& record) {
     Region blocks = decodeEach(record.blocks(), [&](const schema::Block*) { return function.createBlock(); });
@@ -89,22 +93,34 @@ private:
     });
   }
 
-  Op op(uint32_t textNumber) {
-    auto [entry, isNew] = ops.try_emplace(textNumber);
-    if (isNew) entry->second = opNamed(pools.text(textNumber));
-    expect(entry->second.has_value());
-    return *entry->second;
+  SpelledOperation spellingOf(const schema::Inst& record) const {
+    auto bracket = [&](const schema::Bracket* one) {
+      return SpelledOperation::Bracket{pools.text(one->word()),
+                                       decodeEach(one->numbers(), [](int64_t number) { return number; })};
+    };
+    SpelledOperation spelled{.name = pools.text(record.op()),
+                             .brackets = decodeEach(record.brackets(), bracket),
+                             .text = pools.text(record.text()),
+                             .function = record.function() ? existing(find(pools.text(record.function()))) : nullptr,
+                             .types = pools.types(record.types()),
+                             .path = indicesOf(record.path())};
+    if (record.integer()) spelled.integer = *record.integer();
+    if (record.real()) spelled.real = std::bit_cast<double>(*record.real());
+    if (version == 1) format1::addAttributes(record, spelled);
+    return spelled;
+  }
+
+  Operation operationOf(const schema::Inst& record) const {
+    bool hasResults = record.results() && record.results()->size() != 0;
+    Type result = hasResults ? pools.type(record.results()->Get(0)->type()) : Type();
+    SpelledOperation::Reading reading = spellingOf(record).read(uses(record.operands()), result);
+    // In format 1, each instruction has attributes that mean nothing to it.
+    expect(reading.operation && (reading.ignored.empty() || version == 1));
+    return std::move(*reading.operation);
   }
 
   Inst* inst(const schema::Inst& record, const Region& blocks) {
-    Attributes attributes{.integer = record.integer(),
-                          .real = std::bit_cast<double>(record.real()),
-                          .text = pools.text(record.text()),
-                          .indices = indicesOf(record.indices()),
-                          .types = pools.types(record.types()),
-                          .function = record.function() ? existing(find(pools.text(record.function()))) : nullptr,
-                          .flags = record.flags()};
-    Inst& inst = *function.createInst(op(record.op()), uses(record.operands()), {}, std::move(attributes));
+    Inst& inst = *function.createInst(operationOf(record));
     inst.location = pools.location(record.location());
     inst.regions = decodeEach(record.regions(), [&](const schema::Region* inner) { return region(*inner); });
     inst.successors = decodeEach(record.successors(), [&](const schema::Successor* successor) {
@@ -116,17 +132,18 @@ private:
   }
 
   Pools pools;
+  uint64_t version;
   Function& function;
   FunctionFinder find;
   Values values;
-  std::unordered_map<uint32_t, std::optional<Op>> ops;
 };
 
 } // namespace
 
-void decodeHeader(const flatbuffers::Vector<uint8_t>& buffer, FunctionHeader& header, FunctionFinder find) {
+void decodeHeader(const flatbuffers::Vector<uint8_t>& buffer, uint64_t version, FunctionHeader& header,
+                  FunctionFinder find) {
   const auto& record = verifiedRoot<schema::Header>(buffer.data(), buffer.size());
-  Pools pools(*record.pools());
+  Pools pools(*record.pools(), version);
   header.sourceName = view(record.source_name());
   header.home = view(record.home());
   header.location = pools.location(record.location());
@@ -141,6 +158,7 @@ void decodeHeader(const flatbuffers::Vector<uint8_t>& buffer, FunctionHeader& he
   header.neverInline = record.never_inline();
   header.recompute = record.recompute();
   header.isPure = record.is_pure();
+  header.isLibrary = record.is_library();
   header.differentiable = decodeEach(record.differentiable(), [&](const schema::DifferentiableAttribute* attribute) {
     return DifferentiableAttribute{indicesOf(attribute->parameters()), attribute->order(),
                                    pools.location(attribute->location())};
@@ -151,9 +169,9 @@ void decodeHeader(const flatbuffers::Vector<uint8_t>& buffer, FunctionHeader& he
   });
 }
 
-void decodeBody(const flatbuffers::Vector<uint8_t>& buffer, Function& function, FunctionFinder find) {
+void decodeBody(const flatbuffers::Vector<uint8_t>& buffer, uint64_t version, Function& function, FunctionFinder find) {
   const auto& body = verifiedRoot<schema::Body>(buffer.data(), buffer.size());
-  function.blocks = BodyDecoder(body, function, find).region(*body.region());
+  function.blocks = BodyDecoder(body, version, function, find).region(*body.region());
 }
 
 } // namespace talus::serialization

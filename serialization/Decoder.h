@@ -50,7 +50,8 @@ template <class Root> const Root& verifiedRoot(const uint8_t* bytes, size_t size
 /// The texts, types and locations of one buffer.
 class Pools {
 public:
-  explicit Pools(const schema::Pools& pools);
+  /// `version` is the format of the file.
+  Pools(const schema::Pools& pools, uint64_t version);
 
   /// Interned.
   std::string_view text(uint32_t number) const { return at(texts, number); }
@@ -64,7 +65,7 @@ private:
     expect(number < pool.size());
     return pool[number];
   }
-  Type decode(const schema::Type& record) const;
+  Type decode(const schema::Type& record, std::string_view kind) const;
 
   std::vector<std::string_view> texts{{}};
   std::vector<Location> locations{{}};
@@ -74,7 +75,8 @@ private:
 /// Gives the function with a symbol, or null.
 using FunctionFinder = FunctionRef<Function*(std::string_view)>;
 
-void decodeHeader(const flatbuffers::Vector<uint8_t>& buffer, FunctionHeader& header, FunctionFinder find);
-void decodeBody(const flatbuffers::Vector<uint8_t>& buffer, Function& function, FunctionFinder find);
+void decodeHeader(const flatbuffers::Vector<uint8_t>& buffer, uint64_t version, FunctionHeader& header,
+                  FunctionFinder find);
+void decodeBody(const flatbuffers::Vector<uint8_t>& buffer, uint64_t version, Function& function, FunctionFinder find);
 
 } // namespace talus::serialization

@@ -1,10 +1,20 @@
 #include "serialization/Encoder.h"
 
+#include "serialization/TypeKinds.h"
+#include "serialization/Upgrade.h"
 #include "support/Diagnostics.h"
 
 #include <bit>
 
 namespace talus::serialization {
+
+// These are stored as numbers, so their values may be added to but not moved.
+static_assert(FunctionKind{0} == FunctionKind::Thin && FunctionKind{1} == FunctionKind::Closure &&
+              FunctionKind{2} == FunctionKind::Differentiable);
+static_assert(Convention{0} == Convention::Talus && Convention{1} == Convention::C &&
+              Convention{2} == Convention::Runtime);
+static_assert(DerivativeKind{0} == DerivativeKind::Original && DerivativeKind{1} == DerivativeKind::Jvp &&
+              DerivativeKind{2} == DerivativeKind::Vjp);
 
 uint32_t Encoder::text(std::string_view text) {
   if (text.empty()) return 0;
@@ -20,8 +30,10 @@ uint32_t Encoder::type(Type type) {
   auto name = string(type.name());
   auto labels =
       type.labels().empty() ? 0 : each(type.labels(), [&](const auto& label) { return builder.CreateString(label); });
-  typePool.push_back(schema::CreateType(builder, static_cast<uint8_t>(type.kind()), type.number(), name, children,
-                                        labels, parameterList));
+  std::string_view kind = spelling(type.kind());
+  std::optional<uint8_t> number = purpose == Purpose::Hashing ? format1::numberOfTypeKind(kind) : std::nullopt;
+  typePool.push_back(schema::CreateType(builder, number.value_or(0), type.number(), name, children, labels,
+                                        parameterList, number ? 0 : text(kind)));
   return typeNumbers[type] = typePool.size() - 1;
 }
 
@@ -57,8 +69,8 @@ Offset<schema::Pools> Encoder::pools() {
   return schema::CreatePools(builder, texts, typeList, builder.CreateVectorOfStructs(locationPool));
 }
 
-std::string encodeHeader(const FunctionHeader& header, bool withLocations) {
-  Encoder out;
+std::string encodeHeader(const FunctionHeader& header, bool withLocations, Encoder::Purpose purpose) {
+  Encoder out(purpose);
   auto place = [&](Location location) { return withLocations ? out.location(location) : 0; };
   auto differentiable = out.each(header.differentiable, [&](const DifferentiableAttribute& attribute) {
     return schema::CreateDifferentiableAttribute(out.builder, out.list(attribute.parameters), attribute.order,
@@ -78,7 +90,7 @@ std::string encodeHeader(const FunctionHeader& header, bool withLocations) {
   return out.finish(schema::CreateHeader(
       out.builder, out.pools(), sourceName, home, location, header.linkage == Linkage::Public,
       static_cast<uint8_t>(header.convention), header.genericCount, parameters, results, origins, differentiable, rules,
-      header.travels, header.isTransparent, header.neverInline, header.recompute, header.isPure));
+      header.travels, header.isTransparent, header.neverInline, header.recompute, header.isPure, header.isLibrary));
 }
 
 namespace {
@@ -96,7 +108,7 @@ private:
   Offset<flatbuffers::Vector<const schema::Value*>> define(ValueSpan values) {
     std::vector<schema::Value> records;
     for (const Value* value : values) {
-      countThrough[value] = ++valueCount;
+      numbersFromOne[value] = ++valueCount;
       records.emplace_back(type(value->type), text(value->name));
     }
     return structs(records);
@@ -105,8 +117,8 @@ private:
   Offset<flatbuffers::Vector<uint32_t>> uses(ValueSpan values) {
     std::vector<uint32_t> numbers;
     for (const Value* value : values) {
-      if (countThrough[value] == 0) internalError(format("'{}' uses a value before its definition", function.name));
-      numbers.push_back(countThrough[value] - 1);
+      if (numbersFromOne[value] == 0) internalError(format("'{}' uses a value before its definition", function.name));
+      numbers.push_back(numbersFromOne[value] - 1);
     }
     return list(numbers);
   }
@@ -124,25 +136,35 @@ private:
     return schema::CreateSuccessor(builder, blockPositions.at(target.block), uses(target.arguments));
   }
 
+  Offset<schema::Bracket> bracket(const SpelledOperation::Bracket& spelled) {
+    uint32_t word = text(spelled.word);
+    return schema::CreateBracket(builder, word, list(spelled.numbers));
+  }
+
   Offset<schema::Inst> inst(const Inst& inst) {
-    const Attributes& attributes = inst.attributes;
-    uint32_t op = text(spelling(inst.op));
+    SpelledOperation spelled = SpelledOperation::of(inst);
+    uint32_t op = text(spelled.name);
     uint32_t place = location(inst.location);
-    uint32_t words = text(attributes.text);
-    uint32_t symbol = attributes.function ? text(attributes.function->name) : 0;
+    uint32_t words = text(spelled.text);
+    uint32_t symbol = spelled.function ? text(spelled.function->name) : 0;
+    flatbuffers::Optional<int64_t> integer;
+    flatbuffers::Optional<uint64_t> real;
+    if (spelled.integer) integer = *spelled.integer;
+    if (spelled.real) real = std::bit_cast<uint64_t>(*spelled.real);
     auto operands = uses(inst.operands);
-    auto indices = list(attributes.indices);
-    auto typeList = types(attributes.types);
+    auto path = list(spelled.path);
+    auto typeList = types(spelled.types);
+    auto brackets =
+        spelled.brackets.empty() ? 0 : each(spelled.brackets, [&](const auto& one) { return bracket(one); });
     auto regions = inst.regions.empty() ? 0 : each(inst.regions, [&](const Region& one) { return region(one); });
     auto targets = inst.successors.empty() ? 0 : each(inst.successors, [&](const auto& to) { return successor(to); });
-    return schema::CreateInst(builder, op, place, operands, define(inst.results), attributes.integer,
-                              std::bit_cast<uint64_t>(attributes.real), words, indices, typeList, symbol,
-                              attributes.flags, regions, targets);
+    return schema::CreateInst(builder, op, place, operands, define(inst.results), integer, real, words, path, typeList,
+                              symbol, /*format1_flags=*/0, regions, targets, brackets);
   }
 
   const Function& function;
-  /// One more than the value's number.
-  ValueTable<uint32_t> countThrough;
+  /// Each value's number plus one, so that 0 stands for a value that is not yet defined.
+  ValueTable<uint32_t> numbersFromOne;
   uint32_t valueCount = 0;
   std::unordered_map<const Block*, uint32_t> blockPositions;
 };

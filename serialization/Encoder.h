@@ -14,6 +14,11 @@ using flatbuffers::Offset;
 /// C++ leaves the order of a call's arguments open, so at most one argument of a call may add to the buffer.
 class Encoder {
 public:
+  /// A buffer that is only hashed gives the kinds of type their numbers of format 1. So a module's interface hash is
+  /// the same in every release, and files that were compiled against it in an earlier one stay fresh.
+  enum class Purpose : uint8_t { Storing, Hashing };
+  explicit Encoder(Purpose purpose = Purpose::Storing) : purpose(purpose) {}
+
   flatbuffers::FlatBufferBuilder builder;
 
   /// `text` must outlive the encoder.
@@ -48,6 +53,7 @@ public:
   }
 
 private:
+  Purpose purpose;
   std::unordered_map<std::string_view, uint32_t> textNumbers;
   std::unordered_map<Type, uint32_t> typeNumbers;
   std::unordered_map<const void*, uint32_t> locationNumbers;
@@ -57,7 +63,8 @@ private:
 };
 
 /// A `Header` buffer.
-std::string encodeHeader(const FunctionHeader& header, bool withLocations);
+std::string encodeHeader(const FunctionHeader& header, bool withLocations,
+                         Encoder::Purpose purpose = Encoder::Purpose::Storing);
 /// A `Body` buffer.
 std::string encodeBody(const Function& function);
 

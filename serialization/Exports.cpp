@@ -32,8 +32,9 @@ Exports findExports(const Module& raw) {
     for (const Rule& rule : function.rules) need(rule.thunk);
     if (!function.travels) continue;
     walk(function, [&](const Inst& inst) {
-      need(inst.attributes.function);
-      if (inst.op == Op::GlobalGet || inst.op == Op::GlobalSet) usedGlobals.insert(inst.attributes.text);
+      need(inst.namedFunction());
+      if (auto read = inst.match<op::GlobalGet>()) usedGlobals.insert(read->global);
+      if (auto write = inst.match<op::GlobalSet>()) usedGlobals.insert(write->global);
     });
   }
   for (const Global& global : raw.globals)

@@ -1,9 +1,11 @@
 #include "serialization/ModuleFile.h"
 
+#include "ir/UsedNominals.h"
 #include "ir/verify/LazyVerifier.h"
 #include "serialization/Decoder.h"
 #include "serialization/Envelope.h"
 #include "serialization/FileBytes.h"
+#include "serialization/Upgrade.h"
 #include "support/Files.h"
 
 #include <algorithm>
@@ -56,10 +58,10 @@ Witness decodeWitness(const schema::Witness& record) {
 
 class LazyModuleFile : public ModuleFile {
 public:
-  LazyModuleFile(std::unique_ptr<FileBytes> bytes, const schema::Module& root, std::string path,
+  LazyModuleFile(std::unique_ptr<FileBytes> bytes, const schema::Module& root, uint64_t version, std::string path,
                  Diagnostics& diagnostics)
-      : bytes(std::move(bytes)), root(root), pools(*root.pools()), filePath(std::move(path)), diagnostics(diagnostics),
-        loaded(root.name()->str()) {
+      : bytes(std::move(bytes)), root(root), version(version), pools(*root.pools(), version), filePath(std::move(path)),
+        diagnostics(diagnostics), loaded(root.name()->str()) {
     for (const schema::Nominal* nominal : *root.nominals())
       if (!nominal->is_external() || !findNominal(view(nominal->name()))) defineNominal(decodeNominal(*nominal));
   }
@@ -85,6 +87,18 @@ public:
     return decodeEach(root.compiled_against(), [](const schema::ImportRecord* record) {
       return ImportRecord{record->name()->str(), record->interface_hash()};
     });
+  }
+
+  std::vector<UsedLayout> usedLayouts() override {
+    auto layouts = decodeEach(root.used_layouts(), [](const schema::UsedLayout* record) {
+      return UsedLayout{record->name()->str(), record->layout()->str()};
+    });
+    // Format 1 recorded no layouts, so those of the library's types come from a list.
+    if (std::unique_ptr<Module> module = version == 1 ? readWhole() : nullptr)
+      for (const NominalDecl* decl : externalNominals(*module))
+        if (std::string_view layout = format1::libraryLayoutOf(decl->name); !layout.empty())
+          layouts.push_back({decl->name, std::string(layout)});
+    return layouts;
   }
 
   uint64_t bodyHash(std::string_view symbol) const override {
@@ -113,7 +127,7 @@ public:
     const schema::Function* record = firstWithKey(root.functions(), function.name);
     if (!record || !record->body()) return false;
     return guarded([&] {
-      decodeBody(*record->body(), function, [&](std::string_view symbol) { return header(symbol); });
+      decodeBody(*record->body(), version, function, [&](std::string_view symbol) { return header(symbol); });
       if (std::optional<std::string> fault = verifier.findFault(function)) {
         function.blocks.clear();
         reportDamage(filePath, *fault, diagnostics, {});
@@ -186,7 +200,7 @@ private:
     if (!record) return nullptr;
     // It exists before its header is read, since a rule may lead back to it.
     Function* function = loaded.createFunction({.name = std::string(symbol)});
-    decodeHeader(*record->header(), *function, [&](std::string_view thunk) { return header(thunk); });
+    decodeHeader(*record->header(), version, *function, [&](std::string_view thunk) { return header(thunk); });
     return function;
   }
 
@@ -222,8 +236,8 @@ private:
     for (const schema::Function* record : records) module.createFunction({.name = record->key()->str()});
     auto find = [&](std::string_view symbol) { return module.findFunction(symbol); };
     for (size_t i = 0; i < records.size(); ++i) {
-      decodeHeader(*records[i]->header(), *module.functions()[i], find);
-      if (records[i]->body()) decodeBody(*records[i]->body(), *module.functions()[i], find);
+      decodeHeader(*records[i]->header(), version, *module.functions()[i], find);
+      if (records[i]->body()) decodeBody(*records[i]->body(), version, *module.functions()[i], find);
     }
   }
 
@@ -243,6 +257,7 @@ private:
 
   std::unique_ptr<FileBytes> bytes;
   const schema::Module& root;
+  uint64_t version;
   Pools pools;
   std::string filePath;
   Diagnostics& diagnostics;
@@ -257,11 +272,12 @@ private:
 
 std::unique_ptr<ModuleFile> openBytes(std::unique_ptr<FileBytes> bytes, const std::string& path,
                                       Diagnostics& diagnostics, Location blame) {
-  std::optional<std::string_view> payload = unseal(bytes->view(), path, diagnostics, blame);
+  std::optional<Payload> payload = unseal(bytes->view(), path, diagnostics, blame);
   if (!payload) return nullptr;
   try {
-    const auto& root = verifiedRoot<schema::Module>(reinterpret_cast<const uint8_t*>(payload->data()), payload->size());
-    return std::make_unique<LazyModuleFile>(std::move(bytes), root, path, diagnostics);
+    const auto& root =
+        verifiedRoot<schema::Module>(reinterpret_cast<const uint8_t*>(payload->bytes.data()), payload->bytes.size());
+    return std::make_unique<LazyModuleFile>(std::move(bytes), root, payload->version, path, diagnostics);
   } catch (const Malformed&) {
     reportDamage(path, malformedCause, diagnostics, blame);
     return nullptr;

@@ -10,7 +10,7 @@ inline constexpr std::string_view moduleFileExtension = ".talusmodule";
 /// A module file, mapped into memory and read one declaration at a time.
 class ModuleFile : public ModuleReader {
 public:
-  /// Null, with an error at `blame`, if the file is unreadable, cut, damaged or of another format version.
+  /// Null, with an error at `blame`, if the file is unreadable, cut, damaged or of a later format.
   /// `diagnostics` must outlive the result.
   static std::unique_ptr<ModuleFile> open(const std::string& path, Diagnostics& diagnostics, Location blame = {});
   /// The same for bytes in memory. `path` names them in messages.
@@ -28,6 +28,8 @@ public:
   /// Covers a function's header and body. It is 0 if the file has no such body.
   virtual uint64_t bodyHash(std::string_view symbol) const = 0;
   virtual std::vector<ImportRecord> compiledAgainst() const = 0;
+  /// The types of other modules on which its contents rest.
+  virtual std::vector<UsedLayout> usedLayouts() = 0;
 
   /// The symbols whose bodies `loadBody` has read, in that order.
   virtual const std::vector<std::string>& loadedBodies() const = 0;

@@ -1,5 +1,6 @@
 #include "serialization/ModuleFiles.h"
 
+#include "ir/text/Printer.h"
 #include "support/Files.h"
 
 #include <algorithm>
@@ -11,6 +12,20 @@ TALUS_DIAGNOSTIC(ModuleFileRenamed, "'{}' holds the module '{}', not '{}'; compi
 TALUS_DIAGNOSTIC(ModuleFileImportMissing,
                  "'{}' imports '{}', whose module file is missing or imports it in turn; name its folder with -I");
 TALUS_DIAGNOSTIC(ModuleFileStale, "'{}' is stale: it was compiled against another version of '{}'; compile '{}' again");
+TALUS_DIAGNOSTIC(ModuleFileTypeChanged, "'{}' uses the type '{}', which has changed since; compile '{}' again, or use "
+                                        "the compiler that wrote it");
+TALUS_DIAGNOSTIC(ModuleFileTypeThen, "it was compiled for: {}");
+
+/// Bodies that travel reach the fields of a type by position, so they would misread one that has changed.
+bool hasTheSameTypes(ModuleFile& file, Diagnostics& diagnostics) {
+  for (const auto& [name, layout] : file.usedLayouts()) {
+    if (const NominalDecl* now = findNominal(name); now && printNominal(*now) == layout) continue;
+    diagnostics.error({}, ModuleFileTypeChanged, file.path(), name, file.name());
+    diagnostics.note({}, ModuleFileTypeThen, layout);
+    return false;
+  }
+  return true;
+}
 
 /// Whether the standard library's module still has each function that `file` names in it. Each release changes the
 /// library's interface, mostly by adding to it, and must not make every module file stale.
@@ -60,7 +75,7 @@ bool ModuleFiles::openImportsOf(ModuleFile& file) {
     diagnostics.error({}, ModuleFileStale, file.path(), import->path(), file.name());
     return false;
   }
-  return true;
+  return hasTheSameTypes(file, diagnostics);
 }
 
 std::vector<ImportRecord> ModuleFiles::records() const {

@@ -1,6 +1,7 @@
 #include "serialization/ModuleWriter.h"
 
-#include "ir/text/UsedNominals.h"
+#include "ir/UsedNominals.h"
+#include "ir/text/Printer.h"
 #include "serialization/Encoder.h"
 #include "serialization/Envelope.h"
 #include "serialization/Exports.h"
@@ -54,6 +55,7 @@ struct CompiledModuleWriter::Snapshot {
   std::vector<FunctionRecord> functions;
   /// The headers that the interface hash covers, with no locations or bodies.
   std::vector<FunctionRecord> visibleHeaders;
+  std::vector<UsedLayout> usedLayouts;
 };
 
 namespace {
@@ -62,8 +64,10 @@ using Snapshot = CompiledModuleWriter::Snapshot;
 
 class ModuleEncoder : Encoder {
 public:
+  using Encoder::Encoder;
+
   std::string encode(const Snapshot& module, const std::vector<FunctionRecord>& functionRecords, uint64_t interfaceHash,
-                     const std::vector<ImportRecord>& compiledAgainst) {
+                     const std::vector<ImportRecord>& compiledAgainst, const std::vector<UsedLayout>& usedLayouts) {
     auto functions = sortedBy(functionRecords, &FunctionRecord::name);
     auto witnesses = sortedBy(module.witnesses, &Witness::original);
     auto conformances = sortedBy(module.conformances, &ConformanceRecord::type);
@@ -73,10 +77,14 @@ public:
     auto records = each(compiledAgainst, [&](const ImportRecord& record) {
       return schema::CreateImportRecord(builder, builder.CreateString(record.name), record.interfaceHash);
     });
+    auto layouts = usedLayouts.empty() ? 0 : each(usedLayouts, [&](const UsedLayout& used) {
+      auto name = builder.CreateString(used.name);
+      return schema::CreateUsedLayout(builder, name, builder.CreateString(used.layout));
+    });
     auto imports = builder.CreateVectorOfStrings(module.imports);
     auto name = builder.CreateString(module.name);
     return finish(schema::CreateModule(builder, pools(), name, module.isProgram, imports, interfaceHash, records,
-                                       entries, nominals, globals, conformances, witnesses, functions));
+                                       entries, nominals, globals, conformances, witnesses, functions, layouts));
   }
 
 private:
@@ -140,23 +148,28 @@ private:
 };
 
 std::string write(const Snapshot& module, const std::vector<ImportRecord>& compiledAgainst) {
-  uint64_t interfaceHash = hashBytes(ModuleEncoder().encode(module, module.visibleHeaders, 0, {}));
-  return seal(ModuleEncoder().encode(module, module.functions, interfaceHash, compiledAgainst));
+  uint64_t interfaceHash = hashBytes(
+      ModuleEncoder(Encoder::Purpose::Hashing).encode(module, module.visibleHeaders, /*interfaceHash=*/0, {}, {}));
+  return seal(ModuleEncoder().encode(module, module.functions, interfaceHash, compiledAgainst, module.usedLayouts));
 }
 
+/// `inFull` stores its locations and its body too.
 void addFunction(Snapshot& module, const Function& function, bool inFull) {
   bool hasBody = inFull && !function.isDeclaration();
   module.functions.push_back({function.name, encodeHeader(function, inFull), hasBody ? encodeBody(function) : ""});
   // A private function that travels is of use only with its body, whose hash covers the header.
   if (!hasBody || function.linkage == Linkage::Public)
-    module.visibleHeaders.push_back({function.name, encodeHeader(function, false), ""});
+    module.visibleHeaders.push_back({function.name, encodeHeader(function, false, Encoder::Purpose::Hashing), ""});
 }
 
 } // namespace
 
 std::string writeWholeModule(const Module& module) {
   Snapshot snapshot(module);
-  for (const NominalDecl* decl : externalNominals(module)) snapshot.nominals.push_back({*decl, true});
+  for (const NominalDecl* decl : externalNominals(module)) {
+    snapshot.nominals.push_back({*decl, true});
+    snapshot.usedLayouts.push_back({decl->name, printNominal(*decl)});
+  }
   snapshot.globals = module.globals;
   snapshot.witnesses = module.witnesses;
   for (const Function* function : module.functions()) addFunction(snapshot, *function, true);
@@ -165,6 +178,8 @@ std::string writeWholeModule(const Module& module) {
 
 CompiledModuleWriter::CompiledModuleWriter(const Module& raw) : snapshot(std::make_unique<Snapshot>(raw)) {
   Exports exports = findExports(raw);
+  for (const NominalDecl* decl : externalNominalsOfExports(raw, exports.functions, exports.globals))
+    snapshot->usedLayouts.push_back({decl->name, printNominal(*decl)});
   snapshot->globals = std::move(exports.globals);
   for (const Function* function : exports.functions)
     addFunction(*snapshot, *function, function->travels && !function->isDeclaration());

@@ -11,6 +11,13 @@ struct ImportRecord {
   uint64_t interfaceHash = 0;
 };
 
+/// Another module's type, as it was when a module that uses it was compiled.
+struct UsedLayout {
+  std::string name;
+  /// As `printNominal` gives it.
+  std::string layout;
+};
+
 /// All of a module at any stage, with nothing lost.
 std::string writeWholeModule(const Module& module);
 

@@ -11,8 +11,14 @@ endfunction()
 
 add_custom_target(stdlib ALL)
 
+set(math_rows ${PROJECT_SOURCE_DIR}/ir/MathFunctions.def)
+set(math_forms ${CMAKE_CURRENT_BINARY_DIR}/MathForms.talus)
+add_custom_command(OUTPUT ${math_forms}
+  COMMAND ${CMAKE_COMMAND} -DROWS=${math_rows} -DOUTPUT=${math_forms} -P ${CMAKE_CURRENT_SOURCE_DIR}/MathForms.cmake
+  DEPENDS ${math_rows} MathForms.cmake MathForms.talus.in VERBATIM)
+
 file(GLOB core_sources CONFIGURE_DEPENDS Core/*.talus)
-talus_library_module(Core SOURCES ${core_sources})
+talus_library_module(Core SOURCES ${math_forms} ${core_sources})
 
 file(GLOB other_sources CONFIGURE_DEPENDS *.talus)
 foreach(source ${other_sources})

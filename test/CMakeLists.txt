@@ -24,4 +24,4 @@ target_link_libraries(talus-unit-tests PRIVATE GTest::gtest_main TalusFrontend T
   TalusSerialization TalusDriver)
 set_property(SOURCE unit/TilTextTest.cpp PROPERTY COMPILE_DEFINITIONS TALUS_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 set_property(SOURCE unit/LibraryNamesTest.cpp PROPERTY COMPILE_DEFINITIONS
-  TALUS_STDLIB_FOLDER="${PROJECT_SOURCE_DIR}/stdlib")
+  TALUS_STDLIB_FOLDER="${PROJECT_SOURCE_DIR}/stdlib" TALUS_MATH_FORMS="${PROJECT_BINARY_DIR}/stdlib/MathForms.talus")

@@ -9,7 +9,7 @@ namespace {
 
 using Edges = std::unordered_map<const Function*, std::vector<const Function*>>;
 
-/// Removes the functions that no edge of the remaining ones reaches, until there are none.
+/// Removes each function that no edge from a remaining one reaches, again and again. A cycle is never removed.
 void peelUnreached(std::unordered_set<const Function*>& remaining, Edges& edges) {
   std::unordered_map<const Function*, size_t> incoming;
   for (const Function* function : remaining)
@@ -26,6 +26,20 @@ void peelUnreached(std::unordered_set<const Function*>& remaining, Edges& edges)
   }
 }
 
+/// The array whose elements the instruction stores to, or null.
+Value* arrayWrittenBy(const Inst& inst) {
+  if (auto append = inst.match<op::ArrayAppend>()) return append->array;
+  return isAccess(inst) ? changedInPlace(inst) : nullptr;
+}
+
+/// Whether memory may pass between the instruction's values and the arena or the globals. What an instruction
+/// consumes without giving a result, it either stores there or destroys.
+bool reachesArena(const Inst& inst) {
+  Gives gives = infoOf(inst.op).gives;
+  if (gives == Gives::Nothing) return inst.op != Op::Destroy;
+  return gives == Gives::PartOfGlobal || gives == Gives::PartsOfArena || isCall(inst.op);
+}
+
 } // namespace
 
 std::unordered_set<const Function*> findRecursiveFunctions(const Module& module) {
@@ -33,9 +47,10 @@ std::unordered_set<const Function*> findRecursiveFunctions(const Module& module)
   Edges callers;
   for (const Function* function : module.functions())
     walk(*function, [&](const Inst& inst) {
-      if (inst.op != Op::FunctionRef) return;
-      callees[function].push_back(inst.attributes.function);
-      callers[inst.attributes.function].push_back(function);
+      auto reference = inst.match<op::FunctionRef>();
+      if (!reference) return;
+      callees[function].push_back(reference->function);
+      callers[reference->function].push_back(function);
     });
   std::unordered_set<const Function*> remaining(module.functions().begin(), module.functions().end());
   peelUnreached(remaining, callees);
@@ -47,9 +62,10 @@ std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& modul
   constexpr size_t mostOptimizedPieces = 40;
   std::unordered_set<const Function*> pieces;
   for (const Function* function : module.functions()) {
+    // A piece is known by being `never_inline` with no name in the source.
     if (!function->neverInline || !function->sourceName.empty() || function->isDeclaration()) continue;
     bool hasLoop = false;
-    walk(*function, [&](const Inst& inst) { hasLoop |= inst.op == Op::For || inst.op == Op::While; });
+    walk(*function, [&](const Inst& inst) { hasLoop |= isLoop(inst); });
     if (!hasLoop) pieces.insert(function);
   }
   if (pieces.size() <= mostOptimizedPieces) pieces.clear();
@@ -60,8 +76,7 @@ ArrayFamilies::ArrayFamilies(const Inst& loop) {
   joinLoop(loop);
   walk(loop.body(), [&](const Inst& inst) { visit(inst); });
   walk(loop.body(), [&](const Inst& inst) {
-    if (inst.op == Op::Update || inst.op == Op::Take || inst.op == Op::ArrayAppend)
-      written.emplace(familyOf(inst.operands[0]), written.size());
+    if (Value* array = arrayWrittenBy(inst)) written.emplace(familyOf(array), written.size());
   });
 }
 
@@ -71,21 +86,19 @@ size_t ArrayFamilies::writtenIndexOf(const Value* array) {
 }
 
 void ArrayFamilies::visit(const Inst& inst) {
-  if (inst.op == Op::For || inst.op == Op::While) return joinLoop(inst);
+  if (isLoop(inst)) return joinLoop(inst);
   if (inst.op == Op::If) {
     for (Value* result : inst.results)
-      for (size_t arm : {0, 1}) join(result, inst.body(arm).terminator().operands[result->index]);
+      for (size_t arm : {0, 1}) join(result, Choice(inst).yielded(arm, result));
     return;
   }
   if (inst.op == Op::Yield) return;
-  // Memory may pass from what it consumes or lends to any result, and through calls to and from the arena.
+  // Any result may get its memory from an operand that is consumed, or that lends a part.
   Values involved = inst.results;
   for (size_t i = 0; i < inst.operands.size(); ++i)
     if (consumesOperand(inst, i) || isBorrowedResult(inst, 0)) involved.push_back(inst.operands[i]);
   std::erase_if(involved, [](const Value* value) { return value->type.isTrivial(); });
-  bool reachesArena = inst.op == Op::TapeStore || inst.op == Op::TapeLoad || inst.op == Op::GlobalSet ||
-                      inst.op == Op::GlobalGet || isCall(inst.op);
-  for (const Value* value : involved) join(value, reachesArena ? nullptr : involved.front());
+  for (const Value* value : involved) join(value, reachesArena(inst) ? nullptr : involved.front());
 }
 
 void ArrayFamilies::joinLoop(const Inst& inst) {

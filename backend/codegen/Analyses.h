@@ -15,7 +15,7 @@ std::unordered_set<const Function*> findRecursiveFunctions(const Module& module)
 std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module);
 
 /// Groups the arrays of one loop, so that two which may ever share memory while it runs are in one family.
-/// Ownership makes this exact enough: memory passes from one value to another only through an instruction.
+/// Each array has one owner, so it is enough to join the values between which an instruction hands memory on.
 class ArrayFamilies {
 public:
   ArrayFamilies() = default;
@@ -23,7 +23,7 @@ public:
 
   /// How many families the loop writes to.
   size_t writtenCount() const { return written.size(); }
-  /// The position among those of the value's family; `writtenCount()` for any other.
+  /// The position of the array's family among the written ones, or `writtenCount()` if the loop does not write to it.
   size_t writtenIndexOf(const Value* array);
 
 private:
@@ -32,7 +32,7 @@ private:
   void join(const Value* first, const Value* second);
   const Value* familyOf(const Value* value);
 
-  /// The null value stands for the arena and the globals.
+  /// A union-find forest, with a tree for each family. The null value stands for the arena and the globals.
   std::unordered_map<const Value*, const Value*> parents;
   std::unordered_map<const Value*, size_t> written;
 };

@@ -8,7 +8,6 @@
 namespace talus::codegen {
 namespace {
 
-using llvm::Intrinsic::ID;
 using Number = llvm::Value*;
 
 bool isReal(Number x) { return x->getType()->isFPOrFPVectorTy(); }
@@ -22,6 +21,25 @@ unsigned widthOf(Number x) {
 Number like(Number x, int number) {
   return isReal(x) ? llvm::ConstantFP::get(x->getType(), number) : llvm::ConstantInt::getSigned(x->getType(), number);
 }
+
+llvm::Intrinsic::ID intrinsicFor(MathFunction function) {
+  llvm::Intrinsic::ID intrinsic = llvm::Function::lookupIntrinsicID(format("llvm.{}", spelling(function)));
+  if (intrinsic == llvm::Intrinsic::not_intrinsic) internalError(format("LLVM has no '{}'", spelling(function)));
+  return intrinsic;
+}
+
+/// The routine `talus_SPELLING`, if the runtime has one.
+constexpr std::optional<Routine> routineFor(MathFunction function) {
+  constexpr std::string_view prefix = "talus_";
+  for (size_t i = 0; i < std::size(routineSymbols); ++i)
+    if (routineSymbols[i].substr(prefix.size()) == spelling(function)) return static_cast<Routine>(i);
+  return std::nullopt;
+}
+
+static_assert(holdsForAllMathFunctions([](MathFunction function) {
+                return rowOf(function).lowering != MathLowering::Runtime || routineFor(function);
+              }),
+              "a math function that is lowered as 'Runtime' needs its ROUTINE in runtime/Functions.def");
 
 class Arithmetic {
 public:
@@ -49,14 +67,30 @@ public:
     case Op::Less: return less(a, b);
     case Op::LessEqual: return isReal(a) ? code.CreateFCmpOLE(a, b) : code.CreateNot(less(b, a));
     case Op::Convert: return convert(a, code.unit.layouts.registerType(type));
-    case Op::Math: return math(inst.math(), operands);
+    case Op::Math: return math(inst.as<op::Math>().function, operands);
     case Op::Scale: return scale(a, b, inst.has(EitherZero));
     case Op::LaneSplat: return code.CreateVectorSplat(type.number(), a);
     case Op::LaneIndices: return code.CreateStepVector(code.unit.layouts.registerType(type));
     case Op::LaneGet: return a->getType()->isVectorTy() ? code.CreateFreeze(code.CreateExtractElement(a, b)) : a;
     case Op::LaneAny: return a->getType()->isVectorTy() ? code.CreateOrReduce(a) : a;
     case Op::LaneMean: return a->getType()->isVectorTy() ? mean(a) : a;
-    default: internalError(format("'{}' is not arithmetic", spelling(inst.op)));
+    case NON_NUMERIC_OPS: break;
+    }
+    internalError(format("'{}' is not arithmetic", spelling(inst.op)));
+  }
+
+  /// A function of one parameter ignores the second argument.
+  using Formula = Number (Arithmetic::*)(Number, Number);
+
+  static constexpr Formula inlineFormula(MathFunction function) {
+    switch (function) {
+    case MathFunction::Abs: return &Arithmetic::absolute;
+    case MathFunction::Min: return &Arithmetic::lesser;
+    case MathFunction::Max: return &Arithmetic::greater;
+    case MathFunction::Sign: return &Arithmetic::sign;
+    case MathFunction::Sigmoid: return &Arithmetic::sigmoid;
+    case MathFunction::Softplus: return &Arithmetic::softplus;
+    default: return nullptr;
     }
   }
 
@@ -68,8 +102,10 @@ private:
     return a->getType()->isIntOrIntVectorTy(1) ? code.CreateICmpULT(a, b) : code.CreateICmpSLT(a, b);
   }
 
-  /// The processor traps on `Int.min / -1`, and on a zero in a lane that is not in use.
+  /// Divides by 1 in place of -1 or 0, since the processor traps on `Int.min / -1`, and on a zero even in a lane that
+  /// is not in use.
   Number divideWrapping(Number a, Number b, bool wantsRemainder) {
+    // As unsigned numbers, b + 1 ≤ 1 holds just for -1 and 0.
     Number isUnsafe = code.CreateICmpULE(code.CreateAdd(b, like(b, 1)), like(b, 1));
     Number divisor = code.CreateSelect(isUnsafe, like(b, 1), b);
     if (wantsRemainder) return code.CreateSRem(a, divisor);
@@ -93,7 +129,7 @@ private:
       if (isReal(x)) return code.CreateFPCast(x, type);
       return isBoolean ? code.CreateUIToFP(x, type) : code.CreateSIToFP(x, type);
     }
-    // The conversion may have been moved above the check of its range.
+    // It may have been moved above the check of its range, and the poison of such a conversion must not spread.
     return isReal(x) ? code.CreateFreeze(code.CreateFPToSI(x, type)) : code.CreateZExtOrTrunc(x, type);
   }
 
@@ -112,85 +148,60 @@ private:
     return code.CreateFDiv(sum, llvm::ConstantFP::get(scalar, widthOf(lanes)));
   }
 
-  Number math(MathFunction function, PartsRef operands) {
-    using enum MathFunction;
-    Number x = operands[0];
-    Number y = operands.back();
-    switch (function) {
-    case Sqrt: return code.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x);
-    case Floor: return code.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x);
-    case Ceil: return code.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x);
-    case Round: return code.CreateUnaryIntrinsic(llvm::Intrinsic::round, x);
-    case Abs:
-      if (isReal(x)) return code.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
-      return code.CreateBinaryIntrinsic(llvm::Intrinsic::abs, x, code.getFalse());
-    case Min: return code.CreateSelect(less(y, x), y, x);
-    case Max: return code.CreateSelect(less(x, y), y, x);
-    case Sign: {
-      Number unlessPositive = code.CreateSelect(less(x, like(x, 0)), like(x, -1), x);
-      return code.CreateSelect(less(like(x, 0), x), like(x, 1), unlessPositive);
+  Number math(MathFunction function, PartsRef arguments) {
+    MathLowering lowering = rowOf(function).lowering;
+    llvm::Type* type = arguments.back()->getType();
+    // LLVM itself serves vectors for the other intrinsics, and the inline formulas work on them as they are.
+    bool isLibraryCall =
+        lowering == MathLowering::Libm || lowering == MathLowering::Runtime || hasTrait(function, MathTrait::InLibmvec);
+    if (type->isVectorTy() && isLibraryCall) {
+      const VectorRoutine* routine = bestRoutine(function, arguments.back());
+      return routine ? callInPieces(*routine, arguments) : callForEachLane(function, arguments);
     }
-    case Sigmoid: {
-      Number small = decay(x);
-      Number numerator = code.CreateSelect(less(x, like(x, 0)), small, like(x, 1));
-      return code.CreateFDiv(numerator, code.CreateFAdd(like(x, 1), small));
+    switch (lowering) {
+    case MathLowering::Inline: return (this->*inlineFormula(function))(arguments.front(), arguments.back());
+    case MathLowering::Intrinsic: return code.CreateIntrinsic(intrinsicFor(function), {type}, arguments);
+    case MathLowering::Runtime: return callWithDoubles(*routineFor(function), arguments);
+    case MathLowering::Libm: break;
     }
-    case Softplus: {
-      Number correction = math(Log1p, decay(x));
-      return code.CreateFAdd(math(Max, {x, like(x, 0)}), correction);
-    }
-    case Exp: return library(function, operands, llvm::Intrinsic::exp);
-    case Exp2: return library(function, operands, llvm::Intrinsic::exp2);
-    case Log: return library(function, operands, llvm::Intrinsic::log);
-    case Log2: return library(function, operands, llvm::Intrinsic::log2);
-    case Log10: return library(function, operands, llvm::Intrinsic::log10);
-    case Pow: return library(function, operands, llvm::Intrinsic::pow);
-    case Sin: return library(function, operands, llvm::Intrinsic::sin);
-    case Cos: return library(function, operands, llvm::Intrinsic::cos);
-    case Cbrt:
-    case Expm1:
-    case Log1p:
-    case Tan:
-    case Asin:
-    case Acos:
-    case Atan:
-    case Atan2:
-    case Sinh:
-    case Cosh:
-    case Tanh:
-    case Asinh:
-    case Acosh:
-    case Atanh:
-    case Erf:
-    case Erfc:
-    case Hypot:
-    case Lgamma:
-    case Polygamma: break;
-    }
-    return library(function, operands, llvm::Intrinsic::not_intrinsic);
+    std::string name = format("{}{}", spelling(function), type->isFloatTy() ? "f" : "");
+    return code.CreateCall(code.unit.pureFunction(name, type, arguments.size()), arguments);
+  }
+
+  Number absolute(Number x, Number /*unused*/ = nullptr) {
+    if (isReal(x)) return code.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+    return code.CreateBinaryIntrinsic(llvm::Intrinsic::abs, x, code.getFalse());
+  }
+
+  Number lesser(Number a, Number b) { return code.CreateSelect(less(b, a), b, a); }
+  Number greater(Number a, Number b) { return code.CreateSelect(less(a, b), b, a); }
+
+  Number sign(Number x, Number /*unused*/ = nullptr) {
+    Number unlessPositive = code.CreateSelect(less(x, like(x, 0)), like(x, -1), x);
+    return code.CreateSelect(less(like(x, 0), x), like(x, 1), unlessPositive);
+  }
+
+  Number sigmoid(Number x, Number /*unused*/ = nullptr) {
+    Number small = decay(x);
+    Number numerator = code.CreateSelect(less(x, like(x, 0)), small, like(x, 1));
+    return code.CreateFDiv(numerator, code.CreateFAdd(like(x, 1), small));
+  }
+
+  Number softplus(Number x, Number /*unused*/ = nullptr) {
+    Number correction = math(MathFunction::Log1p, decay(x));
+    return code.CreateFAdd(greater(x, like(x, 0)), correction);
   }
 
   /// exp(-|x|), which cannot overflow.
-  Number decay(Number x) { return math(MathFunction::Exp, negate(math(MathFunction::Abs, x))); }
+  Number decay(Number x) { return math(MathFunction::Exp, negate(absolute(x))); }
 
-  Number library(MathFunction function, PartsRef operands, ID intrinsic) {
-    llvm::Type* type = operands.back()->getType();
-    if (type->isVectorTy()) {
-      const VectorRoutine* routine = bestRoutine(function, operands.back());
-      return routine ? callInPieces(*routine, operands) : callForEachLane(function, operands);
-    }
-    if (intrinsic != llvm::Intrinsic::not_intrinsic) return code.CreateIntrinsic(intrinsic, {type}, operands);
-    std::string name(spelling(function));
-    if (function != MathFunction::Lgamma && function != MathFunction::Polygamma)
-      return code.CreateCall(code.unit.pureFunction(type->isFloatTy() ? name + "f" : name, type, operands.size()),
-                             operands);
+  Number callWithDoubles(Routine routine, PartsRef arguments) {
     Parts wide;
-    for (Number operand : operands) wide.push_back(convert(operand, code.getDoubleTy()));
-    return convert(code.CreateCall(code.unit.pureFunction("talus_" + name, code.getDoubleTy(), wide.size()), wide),
-                   type);
+    for (Number argument : arguments) wide.push_back(convert(argument, code.getDoubleTy()));
+    return convert(code.callRoutine(routine, wide), arguments.back()->getType());
   }
 
-  /// The narrowest that takes all the lanes, or else the widest.
+  /// The narrowest routine of libmvec that takes all the lanes, or else the widest. Null if none serves.
   const VectorRoutine* bestRoutine(MathFunction function, Number lanes) const {
     const VectorRoutine* best = nullptr;
     for (const VectorRoutine& routine : code.unit.target.vectorMath) {
@@ -215,6 +226,7 @@ private:
       for (Number operand : operands) pieces.push_back(slice(operand, first, routine.width));
       Number piece =
           code.CreateCall(code.unit.pureFunction(routine.vectorName, pieces[0]->getType(), pieces.size()), pieces);
+      // Keeps the result's lanes below `first`, and takes the rest from the piece.
       std::vector<int> mask(width);
       std::iota(mask.begin(), mask.begin() + first, 0);
       std::iota(mask.begin() + first, mask.end(), width);
@@ -236,25 +248,11 @@ private:
   CodeBuilder& code;
 };
 
-std::string describeOperation(const Inst& inst) {
-  if (inst.op == Op::Math) return format("'{}'", spelling(inst.math()));
-  if (inst.op == Op::Add) return "an addition";
-  if (inst.op == Op::Subtract) return "a subtraction";
-  if (inst.op == Op::Divide) return "a division";
-  if (inst.op == Op::MatrixProduct) return "a matrix product";
-  return inst.op == Op::Apply ? "a call of C" : "a multiplication";
-}
-
-Number arrayHoldsNan(CodeBuilder& code, const TypedParts& array) {
-  Type element = array.type.element();
-  Number found = code.stackRoom(1);
-  code.store(Type::boolean(), code.getFalse(), found);
-  code.forEach(code.word(0), array.parts[Count], [&](Number index) {
-    TypedParts loaded{element, code.load(element, code.elementAddress(element, array.parts[Data], index))};
-    code.when(holdsNan(code, loaded), [&] { code.store(Type::boolean(), code.getTrue(), found); });
-  });
-  return code.load(Type::boolean(), found)[0];
-}
+static_assert(holdsForAllMathFunctions([](MathFunction function) {
+                return (rowOf(function).lowering == MathLowering::Inline) ==
+                       (Arithmetic::inlineFormula(function) != nullptr);
+              }),
+              "just the math functions that are lowered as 'Inline' need a case in 'inlineFormula'");
 
 } // namespace
 
@@ -271,25 +269,6 @@ llvm::Value* emitArithmetic(CodeBuilder& code, const Inst& inst, Parts operands)
   llvm::IRBuilderBase::FastMathFlagGuard guard(code);
   code.setFastMathFlags(flags);
   return Arithmetic(code).emit(inst, operands);
-}
-
-llvm::Value* holdsNan(CodeBuilder& code, llvm::ArrayRef<TypedParts> values) {
-  Number found = code.getFalse();
-  for (const TypedParts& value : values) {
-    if (value.type.isArray()) found = code.CreateOr(arrayHoldsNan(code, value), found);
-    if (!scalarOf(value.type).isFloat()) continue;
-    Number isNan = code.CreateFCmpUNO(value.parts[0], value.parts[0]);
-    found = code.CreateOr(isNan->getType()->isVectorTy() ? code.CreateOrReduce(isNan) : isNan, found);
-  }
-  return found;
-}
-
-void trapNewNan(CodeBuilder& code, const Inst& inst, llvm::Value* hadNan, llvm::Value* hasNan) {
-  const char* mode = inst.has(InReverseMode)   ? "the reverse-mode derivative"
-                     : inst.has(InForwardMode) ? "the forward-mode derivative"
-                                               : "the function";
-  code.check(code.CreateOr(hadNan, code.CreateNot(hasNan)),
-             format("{} made a NaN in {}", describeOperation(inst), mode));
 }
 
 } // namespace talus::codegen

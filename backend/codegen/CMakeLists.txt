@@ -1,6 +1,4 @@
 talus_component(TalusCodegen TalusIR)
 target_link_libraries(TalusCodegen PRIVATE LlvmHeaders LLVM)
 set_property(SOURCE Sanitizer.cpp PROPERTY COMPILE_DEFINITIONS ${sanitizer_definitions})
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  target_precompile_headers(TalusCodegen PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
-endif()
+talus_precompile(TalusCodegen <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <ir/Module.h>)

@@ -26,13 +26,14 @@ std::vector<TypedParts> forwarded(CodeBuilder& code, Type function, PartsRef par
   return arguments;
 }
 
-/// What other code needs to make a call later: the values, and then the callee unless it is known.
+/// What a closure or a worker must keep to make a call later: the values, and then the callee unless it is known.
 std::vector<TypedParts> withCallee(llvm::ArrayRef<TypedParts> values, const CodeBuilder::Callee& callee) {
   std::vector<TypedParts> all = values;
   if (!callee.known) all.push_back(callee.value);
   return all;
 }
 
+/// Undoes `withCallee`.
 CodeBuilder::Callee takeCallee(std::vector<TypedParts>& values, CodeBuilder::Callee callee) {
   if (callee.known) return callee;
   callee.value = values.back();
@@ -81,6 +82,7 @@ Parts CodeBuilder::callTalus(const Callee& callee, Parts arguments) {
   llvm::Value* code = callee.known ? unit.codeOf(*callee.known) : callee.value.parts[Code];
   llvm::CallInst* call = CreateCall(unit.signatureOf(type), code, arguments);
   call->setDoesNotThrow();
+  // An unknown callee may recurse, and endless recursion must run out of stack.
   if (!callee.known) call->setTailCallKind(llvm::CallInst::TCK_NoTail);
   if (call->getType()->isVoidTy()) return {};
   if (!call->getType()->isStructTy()) return {call};
@@ -100,6 +102,7 @@ Parts CodeBuilder::callC(const Function& callee, PartsRef arguments) {
   return call->getType()->isVoidTy() ? Parts() : Parts{call};
 }
 
+/// Each argument and result gets a place on the stack, and the callee their addresses.
 Parts CodeBuilder::callRuntime(const Function& callee, llvm::ArrayRef<TypedParts> arguments) {
   std::vector<Type> types = typesOf(arguments);
   types.insert(types.end(), callee.results.begin(), callee.results.end());
@@ -122,8 +125,8 @@ Parts CodeBuilder::callRuntime(const Function& callee, llvm::ArrayRef<TypedParts
 llvm::Function* CodeBuilder::addressOf(const Function& callee) {
   if (!isForeign(callee)) return unit.codeOf(callee);
   llvm::FunctionType* signature = unit.signatureOf(callee.type());
-  return unit.helper("$adapt." + callee.name, signature->getReturnType(), signature->params().drop_back(2), true,
-                     [&](CodeBuilder& code, PartsRef parts) {
+  return unit.helper("$adapt." + callee.name, signature->getReturnType(), signature->params().drop_back(threadAndSite),
+                     /*takesSite=*/true, [&](CodeBuilder& code, PartsRef parts) {
                        code.returnParts(code.call({{callee.type()}, &callee}, forwarded(code, callee.type(), parts)));
                      });
 }
@@ -140,7 +143,7 @@ llvm::Function* CodeBuilder::closureCode(Type closure, const Callee& callee, Typ
   };
   llvm::FunctionType* signature = unit.signatureOf(closure);
   return unit.helper("$closure." + nameOf(callee) + "." + closure.str(), signature->getReturnType(),
-                     signature->params().drop_back(2), true, define);
+                     signature->params().drop_back(threadAndSite), /*takesSite=*/true, define);
 }
 
 Parts CodeBuilder::makeClosure(Type closure, const Callee& callee, llvm::ArrayRef<TypedParts> captures) {
@@ -151,12 +154,14 @@ Parts CodeBuilder::makeClosure(Type closure, const Callee& callee, llvm::ArrayRe
 
   uint64_t size = sizeof(ContextHeader) + unit.layouts.of(captured).size;
   llvm::Value* context = callRoutine(Routine::Allocate, {word(1), getInt64(size), thread, site()});
-  CreateStore(word(1), context);
+  CreateStore(word(1), offsetBy(context, offsetof(ContextHeader, references)));
   CreateStore(contextDestroyerOf(captured), offsetBy(context, offsetof(ContextHeader, destroy)));
   store(captured, joined(stored), offsetBy(context, sizeof(ContextHeader)));
   return {entry, context};
 }
 
+/// Puts the arguments and the result arrays in a frame on the stack, and has the runtime call a `ParallelBody` that
+/// reads them from there.
 std::vector<Parts> CodeBuilder::parallelMap(const Callee& callee, llvm::Value* count,
                                             llvm::ArrayRef<TypedParts> arguments) {
   count = notNegative(count);
@@ -170,11 +175,14 @@ std::vector<Parts> CodeBuilder::parallelMap(const Callee& callee, llvm::Value* c
   }
   Type frameType = Type::tuple(typesOf(shared));
   auto define = [&](CodeBuilder& code, PartsRef parameters) {
-    std::vector<TypedParts> inputs = code.split(code.load(frameType, parameters[0]), frameType.fields());
+    llvm::Value* frame = parameters[0];
+    llvm::Value* begin = parameters[1];
+    llvm::Value* end = parameters[2];
+    std::vector<TypedParts> inputs = code.split(code.load(frameType, frame), frameType.fields());
     std::vector<TypedParts> outputs = llvm::ArrayRef(inputs).drop_front(inputCount);
     inputs.resize(inputCount);
     Callee target = takeCallee(inputs, callee);
-    code.forEach(parameters[1], parameters[2], [&](llvm::Value* index) {
+    code.forEach(begin, end, [&](llvm::Value* index) {
       inputs.insert(inputs.begin(), {Type::integer(), {index}});
       std::vector<TypedParts> results = code.split(code.call(target, inputs), resultTypes);
       for (auto [result, output] : llvm::zip_equal(results, outputs))
@@ -182,7 +190,7 @@ std::vector<Parts> CodeBuilder::parallelMap(const Callee& callee, llvm::Value* c
     });
   };
   llvm::Function* body = unit.helper("$parallel." + nameOf(callee), unit.voidType,
-                                     {unit.pointerType, unit.wordType, unit.wordType}, true, define);
+                                     {unit.pointerType, unit.wordType, unit.wordType}, /*takesSite=*/true, define);
   llvm::Value* frame = stackRoom(unit.layouts.of(frameType).size);
   store(frameType, joined(shared), frame);
   checkStack();

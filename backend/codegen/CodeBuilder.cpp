@@ -20,7 +20,7 @@ Parts joined(llvm::ArrayRef<TypedParts> values) {
 }
 
 CodeBuilder::CodeBuilder(Unit& unit, llvm::Function& function, bool takesSite)
-    : IRBuilder(unit.context), unit(unit), function(function), hiddenCount(takesSite ? 2 : 1) {
+    : IRBuilder(unit.context), unit(unit), function(function), hiddenCount(takesSite ? threadAndSite : 1) {
   function.setDSOLocal(true);
   enter(createBlock("entry"));
   thread = function.getArg(function.arg_size() - hiddenCount);
@@ -107,9 +107,11 @@ void CodeBuilder::forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void
   enter(after);
 }
 
-void CodeBuilder::forbidUnrolling(llvm::BasicBlock& latch) {
-  llvm::MDNode* option = llvm::MDNode::get(unit.context, llvm::MDString::get(unit.context, "llvm.loop.unroll.disable"));
-  llvm::MDNode* loop = llvm::MDNode::getDistinct(unit.context, {nullptr, option});
+void CodeBuilder::setLoopHint(llvm::BasicBlock& latch, const char* name, llvm::Constant* argument) {
+  llvm::SmallVector<llvm::Metadata*, 2> hint{llvm::MDString::get(unit.context, name)};
+  if (argument) hint.push_back(llvm::ConstantAsMetadata::get(argument));
+  // LLVM identifies a loop by a node whose first operand is that node itself.
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(unit.context, {nullptr, llvm::MDNode::get(unit.context, hint)});
   loop->replaceOperandWith(0, loop);
   latch.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, loop);
 }

@@ -9,8 +9,9 @@ namespace talus::codegen {
 
 /// What is known of the memory that a load or store touches.
 struct Aliasing {
-  /// In place of the tags of the slots.
+  /// A tag of type-based alias analysis, to use in place of each `Slot::aliasTag`.
   llvm::MDNode* tag = nullptr;
+  /// The alias scopes that the memory is in, and those that it is not in.
   llvm::MDNode* scopes = nullptr;
   llvm::MDNode* otherScopes = nullptr;
 };
@@ -51,7 +52,8 @@ public:
   /// Gives `usual`, unless `isRare` holds, and then what `rare` gives.
   Parts unlessRarely(llvm::Value* isRare, PartsRef usual, FunctionRef<Parts()> rare);
   void forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void(llvm::Value* index)> body);
-  void forbidUnrolling(llvm::BasicBlock& latch);
+  /// Gives the loop that ends in `latch` one of LLVM's hints, in place of any earlier one.
+  void setLoopHint(llvm::BasicBlock& latch, const char* name, llvm::Constant* argument = nullptr);
   /// `stop` emits a call that does not return.
   void stopUnless(llvm::Value* condition, FunctionRef<void()> stop);
   void check(llvm::Value* condition, std::string_view message, llvm::ArrayRef<TypedParts> details = {});

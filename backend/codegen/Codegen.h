@@ -2,7 +2,7 @@
 //
 // Each module defines `startSymbol(name)`, which starts the module's imports and then runs its initializer, all only
 // once. A program's `main` hands its own to the runtime. So an executable needs the object of each imported module,
-// then the runtime and `runtimeLinkFlags`.
+// and then the runtime.
 #pragma once
 
 #include "ir/Module.h"
@@ -29,10 +29,6 @@ struct CodegenOptions {
   /// If set, it adds to the LLVM module once the TIL has been emitted. A C interface adds its C functions so.
   std::function<void(codegen::Unit&)> emitExtraCode;
 };
-
-/// What follows the runtime's archive on the command line of a C++ compiler that links.
-inline constexpr std::string_view runtimeLinkFlags[] = {"-Wl,--gc-sections", "-Wl,--as-needed", "-ltbb", "-lm",
-                                                        "-pthread"};
 
 inline std::string startSymbol(std::string_view moduleName) { return std::string(moduleName) + ".$start"; }
 

@@ -2,7 +2,7 @@
 
 #include "backend/codegen/Arithmetic.h"
 #include "backend/codegen/DebugInfo.h"
-#include "ir/Views.h"
+#include "backend/codegen/NanTraps.h"
 #include "runtime/Abi.h"
 #include "support/Diagnostics.h"
 
@@ -34,26 +34,11 @@ bool callsOut(const Block& body) {
   return found;
 }
 
-bool canMakeNan(const Inst& inst) {
-  if (inst.op == Op::Apply) return Call(inst).direct() && Call(inst).direct()->convention == Convention::C;
-  constexpr Op arithmetic[] = {Op::Add, Op::Subtract, Op::Multiply, Op::Divide, Op::Scale, Op::Math};
-  return inst.op == Op::MatrixProduct ||
-         (llvm::is_contained(arithmetic, inst.op) && scalarOf(inst.result()->type).isFloat());
-}
-
 bool callsMathLibrary(const Block& body) {
-  return llvm::any_of(body.insts,
-                      [](const Inst* inst) { return inst->op == Op::Math && hasVectorRoutine(inst->math()); });
-}
-
-/// Calls gain nothing by it, and a short loop would fall to the scalar remainder.
-void forbidInterleaving(llvm::BranchInst& latch) {
-  llvm::LLVMContext& context = latch.getContext();
-  auto* one = llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), 1));
-  auto* hint = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.interleave.count"), one});
-  llvm::MDNode* identity = llvm::MDNode::getDistinct(context, {nullptr, hint});
-  identity->replaceOperandWith(0, identity);
-  latch.setMetadata(llvm::LLVMContext::MD_loop, identity);
+  return llvm::any_of(body.insts, [](const Inst* inst) {
+    auto math = inst->match<op::Math>();
+    return math && hasTrait(math->function, MathTrait::InLibmvec);
+  });
 }
 
 } // namespace
@@ -74,8 +59,8 @@ void FunctionEmitter::emit() {
 
 const Parts& FunctionEmitter::partsOf(const Value* value) {
   Parts& parts = values[value->id];
-  // Made only on demand, since the address of a foreign function is that of an adapter.
-  if (parts.empty() && value->definedBy(Op::FunctionRef)) parts = {code.addressOf(*value->def->attributes.function)};
+  // A `function_ref` is emitted only if it is used as a value, since a foreign function then needs an adapter.
+  if (parts.empty() && directFunction(value)) parts = {code.addressOf(*directFunction(value))};
   if (parts.empty() && !value->type.isAggregate())
     internalError("a value of " + source.name + " is used before it is made");
   return parts;
@@ -119,120 +104,124 @@ Parts FunctionEmitter::emitBlock(const Block& block) {
     else
       emitInst(*inst);
   }
-  return partsOf(block.terminator().operands);
+  return partsOf(block.outputs());
 }
 
 void FunctionEmitter::emitCheckingNan(const Inst& inst) {
-  llvm::Value* hadNan = holdsNan(code, typed(inst.operandsFrom(inst.op == Op::Apply ? 1 : 0)));
+  ValueSpan inputs = inst.op == Op::Apply ? Call(inst).arguments : inst.operands;
+  llvm::Value* hadNan = holdsNan(code, typed(inputs));
   emitInst(inst);
   trapNewNan(code, inst, hadNan, holdsNan(code, typed(inst.results)));
 }
 
 void FunctionEmitter::emitInst(const Inst& inst) {
-  const Value* first = inst.operands.empty() ? nullptr : inst.operands[0];
   switch (inst.op) {
-  case Op::Constant: return define(inst.result(), constant(inst));
+  case Op::Constant: return define(inst.result(), constant(inst.as<op::Constant>().value, inst.result()->type));
   case Op::Default: return define(inst.result(), code.defaultOf(inst.result()->type));
-#define SCALAR_OP(Name, Spelling, Effect) case Op::Name:
-#include "ir/Ops.def"
-  case Op::LaneSplat:
-  case Op::LaneIndices:
-  case Op::LaneGet:
-  case Op::LaneAny:
-  case Op::LaneMean: return define(inst.result(), {emitArithmetic(code, inst, partsOf(inst.operands))});
+  case SCALAR_OPS:
+  case LANE_OPS: return define(inst.result(), {emitArithmetic(code, inst, partsOf(inst.operands))});
   case Op::Select: return emitSelect(inst);
-  case Op::Aggregate: return define(inst.result(), partsOf(inst.operands));
+
+  case Op::Aggregate: return define(inst.result(), partsOf(inst.as<op::Aggregate>().fields));
   case Op::Extract:
   case Op::Update:
   case Op::Take: return emitAccess(inst);
   case Op::ArrayLiteral: return emitArrayLiteral(inst);
   case Op::ArrayRepeat: return emitArrayRepeat(inst);
   case Op::ArrayAllocate: return emitArrayAllocate(inst);
-  case Op::ArrayCount: return define(inst.result(), {partsOf(first)[Count]});
+  case Op::ArrayCount: return define(inst.result(), {partsOf(inst.as<op::ArrayCount>().array)[Count]});
   case Op::ArrayAppend: return emitArrayAppend(inst);
   case Op::ArrayDropLast: return emitArrayDropLast(inst);
   case Op::MatrixProduct: return emitMatrixProduct(inst);
-  case Op::Check: return emitCheck(inst);
-  case Op::CheckIndex: return emitCheckIndex(inst);
+
+  case Op::Check:
+  case Op::StaticCheck: return emitCheck(inst.as<op::AnyCheck>());
+  case Op::CheckIndex: return emitCheckIndex(inst.as<op::CheckIndex>());
   case Op::GlobalGet: return emitGlobalGet(inst);
-  case Op::GlobalSet: return emitGlobalSet(inst);
-  case Op::Closure:
-    return define(inst.result(), code.makeClosure(inst.result()->type, calleeOf(first), typed(inst.operandsFrom(1))));
+  case Op::GlobalSet: return emitGlobalSet(inst.as<op::GlobalSet>());
+
+  case Op::Closure: return emitClosure(inst);
   case Op::Apply: return emitApply(inst);
   case Op::ParallelMap: return emitParallelMap(inst);
   case Op::WitnessFunction: return emitWitnessFunction(inst);
-  case Op::DifferentiableFunction: {
-    Parts bundle = partsOf(inst.operands);
-    bundle.resize(unit.layouts.of(inst.result()->type).slots.size(), llvm::ConstantPointerNull::get(unit.pointerType));
-    return define(inst.result(), bundle);
+  case Op::DifferentiableFunction: return define(inst.result(), partsOf(inst.operands));
+  case Op::DifferentiableFunctionExtract: {
+    auto [bundle, member] = inst.as<op::DifferentiableFunctionExtract>();
+    return define(inst.results, PartsRef(partsOf(bundle)).drop_front(static_cast<size_t>(member) * ClosurePartCount));
   }
-  case Op::DifferentiableFunctionExtract:
-    return define(inst.results, PartsRef(partsOf(first)).drop_front(inst.attributes.integer * ClosurePartCount));
-  case Op::Mute: {
-    llvm::Value* count = code.loadFromThread(offsetof(ThreadHeader, muteCount), unit.wordType);
-    return code.storeInThread(offsetof(ThreadHeader, muteCount),
-                              code.CreateAdd(count, code.word(inst.attributes.integer)));
-  }
+  case Op::BeginMute: return addToMuteCount(1);
+  case Op::EndMute: return addToMuteCount(-1);
+
   case Op::TapeAllocate: return emitTapeAllocate(inst);
   case Op::TapeStore:
   case Op::TapeLoad: return emitTapeAccess(inst);
   case Op::TapeMark:
     return define(inst.result(), {code.loadFromThread(offsetof(ThreadHeader, tapeCursor), unit.pointerType)});
-  case Op::TapeRelease: code.callRoutine(Routine::TapeRelease, {scalar(first), code.thread}); return;
-  case Op::Copy: return define(inst.result(), code.copy(first->type, partsOf(first)));
-  case Op::Destroy: return code.destroy(first->type, partsOf(first));
+  case Op::TapeRelease:
+    code.callRoutine(Routine::TapeRelease, {scalar(inst.as<op::TapeRelease>().mark), code.thread});
+    return;
+
+  case Op::Copy: return define(inst.result(), code.copy(inst.result()->type, partsOf(inst.as<op::Copy>().operand)));
+  case Op::Destroy: {
+    const Value* value = inst.as<op::Destroy>().value;
+    return code.destroy(value->type, partsOf(value));
+  }
+
   case Op::If: return emitIf(inst);
   case Op::For:
   case Op::While: return emitLoop(inst);
+  // `partsOf` emits a `function_ref` where it is used, and `emitBlock` gives what a terminator passes on.
   case Op::FunctionRef:
   case Op::Yield:
   case Op::Return: return;
-  case Op::Variable:
-  case Op::Load:
-  case Op::Store:
-  case Op::RequirementRef:
+
+  // The passes have removed these.
+  case RAW_OPS:
   case Op::LaneMap:
-  case Op::Derived:
   case Op::IsConstant:
   case Op::Jvp:
+  case Op::TaylorSeries:
   case Op::Vjp:
   case Op::CanDifferentiate:
+  case Op::IsUndifferentiated:
   case Op::WithoutDerivative:
   case Op::WithRule:
-  case Op::Checkpoint:
-  case Op::Branch:
-  case Op::CondBranch:
-  case Op::Unreachable: break;
+  case Op::MakeDifferentiable:
+  case Op::Checkpoint: break;
   }
   internalError(format("'{}' in {} reached code generation", spelling(inst.op), source.name));
 }
 
-Parts FunctionEmitter::constant(const Inst& inst) {
-  Type type = inst.result()->type;
-  const Attributes& attributes = inst.attributes;
-  if (type.is(TypeKind::String))
-    return {unit.text(attributes.text), code.getInt64(attributes.text.size()), code.word(0)};
+Parts FunctionEmitter::constant(Literal literal, Type type) {
+  if (type.is(TypeKind::String)) return {unit.text(literal.text()), code.getInt64(literal.text().size()), code.word(0)};
   llvm::Type* registerType = unit.layouts.registerType(type);
-  if (scalarOf(type).isFloat()) return {llvm::ConstantFP::get(registerType, attributes.real)};
-  return {llvm::ConstantInt::get(registerType, attributes.integer, scalarOf(type).is(TypeKind::Int))};
+  if (scalarOf(type).isFloat()) return {llvm::ConstantFP::get(registerType, literal.real())};
+  return {llvm::ConstantInt::get(registerType, literal.integer(), scalarOf(type).is(TypeKind::Int))};
 }
 
 void FunctionEmitter::emitSelect(const Inst& inst) {
   if (!inst.result()->type.isTrivial()) internalError("a 'select' of owned values reached code generation");
+  auto select = inst.as<op::Select>();
   Parts chosen;
-  for (auto [ifTrue, ifFalse] : llvm::zip_equal(partsOf(inst.operands[1]), partsOf(inst.operands[2])))
-    chosen.push_back(code.CreateSelect(scalar(inst.operands[0]), ifTrue, ifFalse));
+  for (auto [ifTrue, ifFalse] : llvm::zip_equal(partsOf(select.ifTrue), partsOf(select.ifFalse)))
+    chosen.push_back(code.CreateSelect(scalar(select.condition), ifTrue, ifFalse));
   define(inst.result(), chosen);
 }
 
-void FunctionEmitter::emitCheck(const Inst& inst) {
-  code.check(scalar(inst.operands[0]), inst.attributes.text, typed(inst.operandsFrom(1)));
+void FunctionEmitter::addToMuteCount(int64_t change) {
+  llvm::Value* count = code.loadFromThread(offsetof(ThreadHeader, muteCount), unit.wordType);
+  code.storeInThread(offsetof(ThreadHeader, muteCount), code.CreateAdd(count, code.word(change)));
 }
 
-void FunctionEmitter::emitCheckIndex(const Inst& inst) {
-  llvm::Value* index = scalar(inst.operands[0]);
-  llvm::Value* count = scalar(inst.operands[1]);
-  llvm::Value* bound = inst.operands[1]->definedBy(Op::ArrayCount) ? count : code.notNegative(count);
+void FunctionEmitter::emitCheck(op::AnyCheck check) {
+  code.check(scalar(check.condition), check.message, typed(check.details));
+}
+
+void FunctionEmitter::emitCheckIndex(op::CheckIndex check) {
+  llvm::Value* index = scalar(check.index);
+  llvm::Value* count = scalar(check.count);
+  // One unsigned comparison tests both ends, if the bound is not negative.
+  llvm::Value* bound = check.count->definedBy(Op::ArrayCount) ? count : code.notNegative(count);
   code.stopUnless(code.CreateICmpULT(index, bound),
                   [&] { code.callRoutine(Routine::StopIndex, {code.site(), index, count}); });
 }
@@ -240,7 +229,7 @@ void FunctionEmitter::emitCheckIndex(const Inst& inst) {
 void FunctionEmitter::emitIf(const Inst& inst) {
   llvm::BasicBlock* arms[] = {code.createBlock("then"), code.createBlock("else")};
   llvm::BasicBlock* after = code.createBlock("endif");
-  code.CreateCondBr(scalar(inst.operands[0]), arms[0], arms[1]);
+  code.CreateCondBr(scalar(inst.as<op::If>().condition), arms[0], arms[1]);
   Parts yielded[2];
   for (size_t arm : {0, 1}) {
     code.enter(arms[arm]);
@@ -255,6 +244,11 @@ void FunctionEmitter::emitIf(const Inst& inst) {
   define(inst.results, results);
 }
 
+/// The test is at the bottom, and a `for` has one more before it starts:
+///
+///   if (begin < end) do { body } while (++counter < end)
+///
+/// In a reversed loop the counter starts at `end`, and is one above the index.
 void FunctionEmitter::emitLoop(const Inst& inst) {
   Loop loop(inst);
   bool isReversed = inst.has(Reversed);
@@ -288,12 +282,14 @@ void FunctionEmitter::emitLoop(const Inst& inst) {
     addIncoming(counter, stepped, latch);
     llvm::Value* again =
         isReversed ? code.CreateICmpSGT(stepped, scalar(loop.begin)) : code.CreateICmpSLT(stepped, scalar(loop.end));
-    llvm::BranchInst* branch = code.CreateCondBr(again, body, after);
-    if (callsMathLibrary(loop.body)) forbidInterleaving(*branch);
+    code.CreateCondBr(again, body, after);
+    // Several vectors in each iteration would not speed the calls up, and would leave all of a short loop to the scalar
+    // code that handles the remainder.
+    if (callsMathLibrary(loop.body)) code.setLoopHint(*latch, "llvm.loop.interleave.count", code.getInt32(1));
   } else {
     code.CreateCondBr(scalar(loop.again), body, after);
   }
-  if (unit.options.optimize && callsOut(loop.body)) code.forbidUnrolling(*latch);
+  if (unit.options.optimize && callsOut(loop.body)) code.setLoopHint(*latch, "llvm.loop.unroll.disable");
   code.enter(after);
   Parts results = startPhis(code, next, latch);
   if (loop.isCounted) addIncoming(results, initial, before);
@@ -301,16 +297,23 @@ void FunctionEmitter::emitLoop(const Inst& inst) {
 }
 
 CodeBuilder::Callee FunctionEmitter::calleeOf(const Value* value) {
-  if (const Inst* reference = value->definedBy(Op::FunctionRef))
-    return {{reference->attributes.function->type()}, reference->attributes.function};
+  if (const Function* known = directFunction(value)) return {{known->type()}, known};
   return {{value->type, partsOf(value)}};
 }
 
+void FunctionEmitter::emitClosure(const Inst& inst) {
+  auto closure = inst.as<op::Closure>();
+  define(inst.result(), code.makeClosure(inst.result()->type, calleeOf(closure.code), typed(closure.captures)));
+}
+
 void FunctionEmitter::emitApply(const Inst& inst) {
-  std::vector<TypedParts> arguments = typed(Call(inst).arguments);
-  for (size_t i = 0; i < arguments.size(); ++i) arguments[i].isOwned = consumesOperand(inst, i + 1);
-  CodeBuilder::Callee callee = calleeOf(Call(inst).callee);
+  auto apply = inst.as<op::Apply>();
+  std::vector<TypedParts> arguments = typed(apply.arguments);
+  for (auto [argument, parameter] : llvm::zip_equal(arguments, apply.callee->type.parameters()))
+    argument.isOwned = parameter.owned;
+  CodeBuilder::Callee callee = calleeOf(apply.callee);
   std::vector<TypedParts> results = code.split(code.call(callee, arguments), typesOf(inst.results));
+  // An array that comes back changed in place keeps the parts that went in: see `InPlaceResults`.
   for (const Value* result : inst.results) {
     auto parameter = callee.known ? unit.inPlaceResults.parameterOf(*callee.known, result->index) : std::nullopt;
     define(result,
@@ -319,19 +322,17 @@ void FunctionEmitter::emitApply(const Inst& inst) {
 }
 
 void FunctionEmitter::emitParallelMap(const Inst& inst) {
-  std::vector<Parts> arrays =
-      code.parallelMap(calleeOf(inst.operands[0]), scalar(inst.operands[1]), typed(inst.operandsFrom(2)));
+  auto map = inst.as<op::ParallelMap>();
+  std::vector<Parts> arrays = code.parallelMap(calleeOf(map.callee), scalar(map.count), typed(map.arguments));
   for (const Value* result : inst.results) define(result, arrays[result->index]);
 }
 
 void FunctionEmitter::emitWitnessFunction(const Inst& inst) {
-  const Attributes& key = inst.attributes;
-  Witness witness{.original = key.function->name,
-                  .home = std::string(key.text),
-                  .parameters = key.indices,
-                  .order = static_cast<unsigned>(key.real)};
-  llvm::Value* entry = code.CreateConstInBoundsGEP1_64(unit.pointerType, unit.tableOf(witness),
-                                                       inst.derivativeKind() == DerivativeKind::Jvp ? 0 : 1);
+  auto key = inst.as<op::WitnessFunction>();
+  Witness witness{
+      .original = key.original->name, .home = std::string(key.home), .parameters = key.wrt, .order = key.order};
+  llvm::Value* entry =
+      code.CreateConstInBoundsGEP1_64(unit.pointerType, unit.tableOf(witness), key.mode == DerivativeKind::Jvp ? 0 : 1);
   define(inst.result(), {code.CreateLoad(unit.pointerType, entry)});
 }
 

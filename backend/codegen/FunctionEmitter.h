@@ -3,6 +3,7 @@
 
 #include "backend/codegen/Analyses.h"
 #include "backend/codegen/CodeBuilder.h"
+#include "ir/Views.h"
 
 namespace talus::codegen {
 
@@ -27,13 +28,15 @@ private:
   Parts emitBlock(const Block& block);
   void emitInst(const Inst& inst);
   void emitCheckingNan(const Inst& inst);
-  Parts constant(const Inst& inst);
+  Parts constant(Literal literal, Type type);
   void emitSelect(const Inst& inst);
-  void emitCheck(const Inst& inst);
-  void emitCheckIndex(const Inst& inst);
+  void addToMuteCount(int64_t change);
+  void emitCheck(op::AnyCheck check);
+  void emitCheckIndex(op::CheckIndex check);
   void emitIf(const Inst& inst);
   void emitLoop(const Inst& inst);
   CodeBuilder::Callee calleeOf(const Value* value);
+  void emitClosure(const Inst& inst);
   void emitApply(const Inst& inst);
   void emitParallelMap(const Inst& inst);
   void emitWitnessFunction(const Inst& inst);
@@ -45,7 +48,7 @@ private:
     llvm::Value* address = nullptr;
     size_t firstPart = 0;
   };
-  Place placeOf(const Inst& inst);
+  Place placeOf(const Access& access);
   void emitAccess(const Inst& inst);
   void emitArrayLiteral(const Inst& inst);
   void emitArrayRepeat(const Inst& inst);
@@ -54,7 +57,7 @@ private:
   void emitArrayDropLast(const Inst& inst);
   void emitMatrixProduct(const Inst& inst);
   void emitGlobalGet(const Inst& inst);
-  void emitGlobalSet(const Inst& inst);
+  void emitGlobalSet(op::GlobalSet set);
   void emitTapeAllocate(const Inst& inst);
   void emitTapeAccess(const Inst& inst);
   void clear(Type element, llvm::Value* data, llvm::Value* count);

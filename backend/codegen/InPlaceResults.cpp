@@ -16,7 +16,7 @@ InPlaceResults::InPlaceResults(const Module& module) {
     for (Type result : function->results) origins[function].push_back(result.isArray() ? unknown : other);
     pending.push_back(function);
     walk(*function, [&](const Inst& inst) {
-      if (inst.op == Op::FunctionRef) callers[inst.attributes.function].insert(function);
+      if (auto reference = inst.match<op::FunctionRef>()) callers[reference->function].insert(function);
     });
   }
   std::unordered_set<const Function*> isPending(pending.begin(), pending.end());
@@ -48,7 +48,8 @@ bool InPlaceResults::update(const Function& function) {
     for (Value* result : inst.results) {
       size_t i = result->index;
       if (inst.op == Op::If) {
-        chosenFrom[result] = {inst.body(0).terminator().operands[i], inst.body(1).terminator().operands[i]};
+        Choice choice(inst);
+        chosenFrom[result] = {choice.yielded(0, result), choice.yielded(1, result)};
       } else {
         Loop loop(inst);
         chosenFrom[result] = {loop.carried[i]};
@@ -57,7 +58,7 @@ bool InPlaceResults::update(const Function& function) {
     }
   });
   bool changed = false;
-  const Values& results = function.entry().terminator().operands;
+  const Values& results = function.entry().outputs();
   for (size_t i = 0; i < results.size(); ++i) {
     Origin& origin = origins[&function][i];
     if (origin == other) continue;
@@ -80,8 +81,8 @@ InPlaceResults::Origin InPlaceResults::trace(Value* result, const Function& func
       append(pending, chosenFrom[value]);
     } else if (!def) {
       origin = merge(origin, function.parameters[value->index].owned ? static_cast<Origin>(value->index) : other);
-    } else if ((def->op == Op::Update || def->op == Op::Take || def->op == Op::MatrixProduct) && value->index == 0) {
-      pending.push_back(def->operands[0]);
+    } else if (changedInPlace(*def) && value == def->result()) {
+      pending.push_back(changedInPlace(*def));
     } else {
       auto callee = origins.find(def->op == Op::Apply ? Call(*def).direct() : nullptr);
       Origin passed = callee == origins.end() ? other : callee->second[value->index];

@@ -1,7 +1,7 @@
 // How values lie in registers and in memory.
 #pragma once
 
-#include "ir/Type.h"
+#include "ir/Scalars.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/SmallVector.h>
@@ -33,6 +33,7 @@ struct Slot {
   uint64_t alignment;
   /// Slots with different tags never overlap.
   llvm::MDNode* aliasTag;
+  /// It is a count or a capacity, and so never negative.
   bool isCount = false;
 };
 
@@ -68,7 +69,6 @@ private:
   std::map<std::string, llvm::MDNode*> aliasTags;
 };
 
-inline Type scalarOf(Type type) { return type.is(TypeKind::Lanes) ? type.element() : type; }
 inline unsigned laneCountOf(Type type) { return type.is(TypeKind::Lanes) ? type.number() : 1; }
 
 } // namespace talus::codegen

@@ -5,7 +5,7 @@
 namespace talus::codegen {
 namespace {
 
-/// Stands for the bytes of a string, since it has their size.
+/// For a string it is `Bool`, which like a character takes one byte.
 Type elementOf(Type sequence) { return sequence.isArray() ? sequence.element() : Type::boolean(); }
 
 bool isZero(llvm::Value* value) {
@@ -64,8 +64,8 @@ llvm::Value* CodeBuilder::copyElements(Type element, llvm::Value* data, llvm::Va
     });
     code.CreateRet(copied);
   };
-  llvm::Function* helper =
-      unit.helper("$copy.[" + element.str() + "]", unit.pointerType, {unit.pointerType, unit.wordType}, true, define);
+  llvm::Function* helper = unit.helper("$copy.[" + element.str() + "]", unit.pointerType,
+                                       {unit.pointerType, unit.wordType}, /*takesSite=*/true, define);
   keepSmall(*helper);
   return CreateCall(helper, {data, count, thread, site()});
 }
@@ -79,6 +79,7 @@ Parts CodeBuilder::copy(Type type, PartsRef parts) {
   }
   if (!type.is(TypeKind::Function))
     return {copyElements(elementOf(type), parts[Data], parts[Count]), parts[Count], parts[Count]};
+  // A copy of a closure shares its context, whose first word counts the references.
   for (size_t i = ClosurePart::Context; i < parts.size(); i += ClosurePartCount) {
     if (isZero(parts[i])) continue;
     when(CreateIsNotNull(parts[i]),
@@ -95,7 +96,7 @@ void CodeBuilder::destroyElements(Type element, llvm::Value* data, llvm::Value* 
     });
   };
   llvm::Function* helper = unit.helper("$destroy.elements." + element.str(), unit.voidType,
-                                       {unit.pointerType, unit.wordType}, false, define);
+                                       {unit.pointerType, unit.wordType}, /*takesSite=*/false, define);
   keepSmall(*helper);
   CreateCall(helper, {data, count, thread});
 }
@@ -113,7 +114,8 @@ void CodeBuilder::releaseContext(llvm::Value* context) {
       });
     });
   };
-  CreateCall(unit.helper("$release", unit.voidType, {unit.pointerType}, false, define), {context, thread});
+  CreateCall(unit.helper("$release", unit.voidType, {unit.pointerType}, /*takesSite=*/false, define),
+             {context, thread});
 }
 
 void CodeBuilder::destroy(Type type, PartsRef parts) {
@@ -129,6 +131,7 @@ void CodeBuilder::destroy(Type type, PartsRef parts) {
     if (!type.element().isTrivial()) destroyElements(type.element(), parts[Data], parts[Count]);
     callRoutine(Routine::Free, {parts[Data], thread});
   } else {
+    // A string with no capacity is a literal, whose bytes must not be freed.
     llvm::Value* nothing = llvm::ConstantPointerNull::get(unit.pointerType);
     callRoutine(Routine::Free, {CreateSelect(CreateIsNull(parts[Capacity]), nothing, parts[Data]), thread});
   }
@@ -139,7 +142,7 @@ void CodeBuilder::destroyAt(Type type, llvm::Value* address, const Aliasing& ali
 }
 
 llvm::Function* CodeBuilder::destroyerOf(Type type) {
-  return unit.helper("$destroy." + type.str(), unit.voidType, {unit.pointerType}, false,
+  return unit.helper("$destroy." + type.str(), unit.voidType, {unit.pointerType}, /*takesSite=*/false,
                      [&](CodeBuilder& code, PartsRef arguments) { code.destroyAt(type, arguments[0]); });
 }
 
@@ -149,7 +152,8 @@ llvm::Function* CodeBuilder::contextDestroyerOf(Type captured) {
     code.destroyAt(captured, code.offsetBy(arguments[0], sizeof(runtime::ContextHeader)));
     code.callRoutine(Routine::Free, {arguments[0], code.thread});
   };
-  return unit.helper("$destroy.context." + captured.str(), unit.voidType, {unit.pointerType}, false, define);
+  return unit.helper("$destroy.context." + captured.str(), unit.voidType, {unit.pointerType}, /*takesSite=*/false,
+                     define);
 }
 
 } // namespace talus::codegen

@@ -29,7 +29,8 @@ void registerVectorMath(llvm::TargetLibraryInfoImpl& library, const Target& targ
   library.addVectorizableFunctions(descriptions);
 }
 
-/// The fast instruction selector gives up on a whole block that returns several values.
+/// Gives the `ret` a block of its own. The fast instruction selector cannot return several values, and would hand the
+/// whole block to the slow one.
 void isolateReturn(llvm::Function& function) {
   for (llvm::BasicBlock& block : function) {
     llvm::Instruction* first = llvm::dyn_cast<llvm::ReturnInst>(block.getTerminator());
@@ -40,8 +41,8 @@ void isolateReturn(llvm::Function& function) {
   }
 }
 
-/// TIL's own passes have simplified the code already, so one without loops needs only these, and each of them again
-/// only if it has changed.
+/// Saves time on a function that has neither loops nor recursion, which TIL's own passes have simplified already. It
+/// gets only four of LLVM's passes, and gets one a second time only if its size has changed since the first.
 class StraightCodeFilter {
 public:
   bool shouldRun(llvm::StringRef pass, const llvm::Any& unit) {
@@ -49,15 +50,13 @@ public:
     if (!function || !pass.ends_with("Pass")) return true;
     llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
     llvm::FindFunctionBackedges(**function, backEdges);
-    if (!backEdges.empty() || isRecursive(**function)) return true;
+    if (!backEdges.empty() || isMarkedRecursive(**function)) return true;
     if (!llvm::is_contained({"SROAPass", "EarlyCSEPass", "InstCombinePass", "SimplifyCFGPass"}, pass)) return false;
     unsigned size = (*function)->getInstructionCount();
     return std::exchange(sizes[{*function, pass.str()}], size) != size;
   }
 
 private:
-  static bool isRecursive(const llvm::Function& function) { return function.hasFnAttribute("disable-tail-calls"); }
-
   std::map<std::pair<const llvm::Function*, std::string>, unsigned> sizes;
 };
 

@@ -1,5 +1,7 @@
 #include "backend/codegen/StackArrays.h"
 
+#include "backend/codegen/Routines.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -12,9 +14,10 @@ constexpr uint64_t largestArray = 1024;
 constexpr uint64_t largestRecursiveFrame = 512;
 constexpr uint64_t largestFrame = 16384;
 
-bool calls(const llvm::Value* value, llvm::StringRef name) {
+bool calls(const llvm::Value* value, Routine routine) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(value);
-  return call && call->getCalledFunction() && call->getCalledFunction()->getName() == name;
+  return call && call->getCalledFunction() &&
+         call->getCalledFunction()->getName() == llvm::StringRef(symbolOf(routine));
 }
 
 std::optional<uint64_t> smallSizeOf(const llvm::CallInst& allocation) {
@@ -32,8 +35,8 @@ bool onlyBorrows(const llvm::CallInst& call, const llvm::Use& use) {
          call.hasFnAttr(llvm::Attribute::NoFree);
 }
 
-/// The calls that take the address, or nothing if it may escape. It passes through no phi, so no use can mean the
-/// array of an earlier round of a loop.
+/// The calls that take the address, or nothing if it may escape. A phi counts as an escape: through one, a loop could
+/// still use the array of its last iteration, and all iterations share one place on the stack.
 std::optional<std::vector<llvm::CallInst*>> findLocalCalls(llvm::CallInst& allocation) {
   std::vector<llvm::CallInst*> found;
   std::vector<llvm::Value*> addresses = {&allocation};
@@ -47,7 +50,7 @@ std::optional<std::vector<llvm::CallInst*>> findLocalCalls(llvm::CallInst& alloc
           llvm::isa<llvm::StoreInst>(user) && use.getOperandNo() == llvm::StoreInst::getPointerOperandIndex();
       if (llvm::isa<llvm::GetElementPtrInst>(user))
         addresses.push_back(user);
-      else if (call && (calls(call, "talus_free") || onlyBorrows(*call, use)))
+      else if (call && (calls(call, Routine::Free) || onlyBorrows(*call, use)))
         found.push_back(call);
       else if (!isWritten && !llvm::isa<llvm::LoadInst>(user))
         return std::nullopt;
@@ -66,7 +69,7 @@ void moveToStack(llvm::CallInst& allocation, uint64_t size, const std::vector<ll
   for (llvm::CallInst* user : users) {
     // A tail call promises not to touch the caller's stack.
     user->setTailCall(false);
-    if (!calls(user, "talus_free")) continue;
+    if (!calls(user, Routine::Free)) continue;
     builder.SetInsertPoint(user);
     builder.CreateLifetimeEnd(room);
     user->eraseFromParent();
@@ -83,11 +86,11 @@ llvm::PreservedAnalyses StackArrays::run(llvm::Function& function, llvm::Functio
   std::vector<llvm::CallInst*> allocations;
   for (llvm::BasicBlock& block : function)
     for (llvm::Instruction& inst : block) {
-      if (calls(&inst, "talus_allocate")) allocations.push_back(llvm::cast<llvm::CallInst>(&inst));
+      if (calls(&inst, Routine::Allocate)) allocations.push_back(llvm::cast<llvm::CallInst>(&inst));
       if (auto* room = llvm::dyn_cast<llvm::AllocaInst>(&inst))
         frameSize += room->getAllocationSize(layout)->getFixedValue();
     }
-  uint64_t frameLimit = function.hasFnAttribute("disable-tail-calls") ? largestRecursiveFrame : largestFrame;
+  uint64_t frameLimit = isMarkedRecursive(function) ? largestRecursiveFrame : largestFrame;
   bool changed = false;
   for (llvm::CallInst* allocation : allocations) {
     std::optional<uint64_t> size = smallSizeOf(*allocation);

@@ -2,13 +2,11 @@
 #include "backend/codegen/FunctionEmitter.h"
 
 #include "ir/GlobalNames.h"
-#include "ir/Views.h"
 #include "runtime/Abi.h"
 #include "runtime/linalg/Product.h"
 #include "support/Format.h"
 
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/IR/Module.h>
 
 namespace talus::codegen {
 namespace {
@@ -46,8 +44,7 @@ Aliasing FunctionEmitter::aliasingOf(const Value* array) {
           .otherScopes = others.empty() ? nullptr : llvm::MDNode::get(unit.context, others)};
 }
 
-FunctionEmitter::Place FunctionEmitter::placeOf(const Inst& inst) {
-  Access access(inst);
+FunctionEmitter::Place FunctionEmitter::placeOf(const Access& access) {
   Place place{access.base->type};
   auto subscript = access.subscripts.begin();
   for (int step : access.path) {
@@ -68,7 +65,7 @@ FunctionEmitter::Place FunctionEmitter::placeOf(const Inst& inst) {
 
 void FunctionEmitter::emitAccess(const Inst& inst) {
   Access access(inst);
-  Place place = placeOf(inst);
+  Place place = placeOf(access);
   Aliasing aliasing = aliasingOf(access.base);
   Parts base = partsOf(access.base);
   auto read = [&] {
@@ -90,22 +87,24 @@ void FunctionEmitter::emitAccess(const Inst& inst) {
 }
 
 void FunctionEmitter::emitArrayLiteral(const Inst& inst) {
+  ValueSpan elements = inst.as<op::ArrayLiteral>().elements;
   Type element = inst.result()->type.element();
-  llvm::Value* count = code.getInt64(inst.operands.size());
+  llvm::Value* count = code.getInt64(elements.size());
   llvm::Value* data = code.allocate(element, count);
   define(inst.result(), {data, count, count});
+  // A long list of numbers is copied from a table, which compiles much faster than a store for each.
   constexpr size_t tableFrom = 16;
   auto isNumber = [&](const Value* operand) {
     return (element.isFloat() || element.is(TypeKind::Int)) && llvm::isa<llvm::Constant>(scalar(operand));
   };
-  if (inst.operands.size() >= tableFrom && llvm::all_of(inst.operands, isNumber)) {
+  if (elements.size() >= tableFrom && llvm::all_of(elements, isNumber)) {
     llvm::Align alignment(unit.layouts.of(element).alignment);
-    llvm::Constant* table = unit.table(partsOf(inst.operands));
-    code.CreateMemCpy(data, alignment, table, alignment, inst.operands.size() * unit.layouts.of(element).size);
+    llvm::Constant* table = unit.table(partsOf(elements));
+    code.CreateMemCpy(data, alignment, table, alignment, elements.size() * unit.layouts.of(element).size);
     return;
   }
-  for (size_t i = 0; i < inst.operands.size(); ++i)
-    code.store(element, partsOf(inst.operands[i]), code.elementAddress(element, data, code.getInt64(i)));
+  for (size_t i = 0; i < elements.size(); ++i)
+    code.store(element, partsOf(elements[i]), code.elementAddress(element, data, code.getInt64(i)));
 }
 
 void FunctionEmitter::clear(Type element, llvm::Value* data, llvm::Value* count) {
@@ -116,8 +115,9 @@ void FunctionEmitter::clear(Type element, llvm::Value* data, llvm::Value* count)
 
 void FunctionEmitter::emitArrayRepeat(const Inst& inst) {
   Type element = inst.result()->type.element();
-  const Parts& repeated = partsOf(inst.operands[0]);
-  llvm::Value* count = scalar(inst.operands[1]);
+  auto repeat = inst.as<op::ArrayRepeat>();
+  const Parts& repeated = partsOf(repeat.element);
+  llvm::Value* count = scalar(repeat.count);
   llvm::Value* data = code.allocate(element, count);
   if (repeated == code.defaultOf(element)) {
     clear(element, data, count);
@@ -132,7 +132,7 @@ void FunctionEmitter::emitArrayRepeat(const Inst& inst) {
 
 void FunctionEmitter::emitArrayAllocate(const Inst& inst) {
   Type element = inst.result()->type.element();
-  llvm::Value* count = scalar(inst.operands[0]);
+  llvm::Value* count = scalar(inst.as<op::ArrayAllocate>().count);
   llvm::Value* data = code.allocate(element, count);
   if (!element.isTrivial()) clear(element, data, count);
   define(inst.result(), {data, count, count});
@@ -140,7 +140,8 @@ void FunctionEmitter::emitArrayAllocate(const Inst& inst) {
 
 void FunctionEmitter::emitArrayAppend(const Inst& inst) {
   Type element = inst.result()->type.element();
-  const Parts& array = partsOf(inst.operands[0]);
+  auto append = inst.as<op::ArrayAppend>();
+  const Parts& array = partsOf(append.array);
   llvm::Value* count = array[Count];
   Parts room = code.unlessRarely(code.CreateICmpEQ(count, array[Capacity]), {array[Data], array[Capacity]}, [&] {
     llvm::Value* capacity =
@@ -149,21 +150,22 @@ void FunctionEmitter::emitArrayAppend(const Inst& inst) {
     return Parts{code.callRoutine(Routine::Reallocate, {array[Data], count, capacity, size, code.thread, code.site()}),
                  capacity};
   });
-  code.store(element, partsOf(inst.operands[1]), code.elementAddress(element, room[0], count),
-             aliasingOf(inst.operands[0]));
-  define(inst.result(), {room[0], code.CreateAdd(count, code.word(1), "", true, true), room[1]});
+  llvm::Value* data = room.front();
+  llvm::Value* capacity = room.back();
+  code.store(element, partsOf(append.element), code.elementAddress(element, data, count), aliasingOf(append.array));
+  define(inst.result(), {data, code.CreateAdd(count, code.word(1), "", /*HasNUW=*/true, /*HasNSW=*/true), capacity});
 }
 
 void FunctionEmitter::emitArrayDropLast(const Inst& inst) {
   Type element = inst.result()->type.element();
-  Parts array = partsOf(inst.operands[0]);
+  Parts array = partsOf(inst.as<op::ArrayDropLast>().array);
   array[Count] = code.CreateNSWSub(array[Count], code.word(1));
   if (!element.isTrivial()) code.destroyAt(element, code.elementAddress(element, array[Data], array[Count]));
   define(inst.result(), array);
 }
 
 void FunctionEmitter::emitMatrixProduct(const Inst& inst) {
-  MatrixProduct product(inst);
+  auto product = inst.as<op::MatrixProduct>();
   auto option = [&](Flag flag, runtime::ProductOption bit) { return inst.has(flag) ? static_cast<unsigned>(bit) : 0U; };
   Parts arguments = {partsOf(product.sum)[Data],
                      partsOf(product.left)[Data],
@@ -176,50 +178,44 @@ void FunctionEmitter::emitMatrixProduct(const Inst& inst) {
                      code.word(option(TransposeLeft, runtime::ProductOption::TransposeLeft) |
                                option(TransposeRight, runtime::ProductOption::TransposeRight) |
                                option(Initializes, runtime::ProductOption::Overwrite))};
-  std::vector<llvm::Type*> types;
-  for (llvm::Value* argument : arguments) types.push_back(argument->getType());
   bool isSingle = scalarOf(product.sum->type.element()).is(TypeKind::Float);
-  llvm::FunctionCallee routine =
-      unit.output.getOrInsertFunction(isSingle ? "talus_matrix_product_f32" : "talus_matrix_product_f64",
-                                      llvm::FunctionType::get(unit.voidType, types, false));
   code.storeInThread(offsetof(ThreadHeader, site), code.site());
-  llvm::CallInst* call = code.CreateCall(routine, arguments);
-  call->setDoesNotThrow();
-  for (unsigned matrix : {0, 1, 2}) {
-    call->addParamAttr(matrix, llvm::Attribute::NoCapture);
-    call->addParamAttr(matrix, llvm::Attribute::NoFree);
-  }
+  code.callRoutine(isSingle ? Routine::MatrixProductF32 : Routine::MatrixProductF64, arguments);
   define(inst.result(), partsOf(product.sum));
 }
 
 void FunctionEmitter::emitGlobalGet(const Inst& inst) {
   Type type = inst.result()->type;
-  llvm::Value* storage = unit.storageOf(inst.attributes.text, type);
+  std::string_view global = inst.as<op::GlobalGet>().global;
+  llvm::Value* storage = unit.storageOf(global, type);
   Aliasing aliasing{unit.layouts.aliasTag("global")};
   llvm::Value* isSet = code.load(Type::boolean(), code.offsetBy(storage, unit.layouts.of(type).size), aliasing)[0];
-  code.check(isSet, format("'{}' is read before it is set", sourceNameOfGlobal(inst.attributes.text)));
+  code.check(isSet, format("'{}' is read before it is set", sourceNameOfGlobal(global)));
   define(inst.result(), code.load(type, storage, aliasing));
 }
 
-void FunctionEmitter::emitGlobalSet(const Inst& inst) {
-  Type type = inst.operands[0]->type;
-  llvm::Value* storage = unit.storageOf(inst.attributes.text, type);
+void FunctionEmitter::emitGlobalSet(op::GlobalSet set) {
+  Type type = set.value->type;
+  llvm::Value* storage = unit.storageOf(set.global, type);
   Aliasing aliasing{unit.layouts.aliasTag("global")};
-  code.store(type, partsOf(inst.operands[0]), storage, aliasing);
+  code.store(type, partsOf(set.value), storage, aliasing);
   code.store(Type::boolean(), code.getTrue(), code.offsetBy(storage, unit.layouts.of(type).size), aliasing);
   if (!type.isTrivial()) code.callRoutine(Routine::RegisterGlobal, {storage, code.destroyerOf(type)});
 }
 
+/// Moves the cursor on in the arena's newest chunk, and calls the runtime only if that has too little room.
 void FunctionEmitter::emitTapeAllocate(const Inst& inst) {
-  uint64_t recordSize = std::max<uint64_t>(1, unit.layouts.of(Type::tuple(inst.attributes.types)).size);
+  auto allocation = inst.as<op::TapeAllocate>();
+  uint64_t recordSize = std::max<uint64_t>(1, unit.layouts.of(Type::tuple(allocation.fields)).size);
   llvm::Value* size = code.getInt64(recordSize);
-  llvm::Value* count = code.notNegative(scalar(inst.operands[0]));
+  llvm::Value* count = code.notNegative(scalar(allocation.count));
   llvm::Value* cursor = code.loadFromThread(offsetof(ThreadHeader, tapeCursor), unit.pointerType);
   llvm::Value* limit = code.loadFromThread(offsetof(ThreadHeader, tapeLimit), unit.pointerType);
   llvm::Value* room = code.CreatePtrDiff(code.getInt8Ty(), limit, cursor);
   llvm::Value* bytes = code.CreateMul(count, size);
   if (recordSize % arenaAlignment != 0)
     bytes = code.CreateAnd(code.CreateAdd(bytes, code.getInt64(arenaAlignment - 1)), code.getInt64(-arenaAlignment));
+  // Compares counts and not bytes, since `bytes` may have overflowed.
   llvm::Value* isFull = code.CreateICmpUGT(count, code.CreateUDiv(room, size));
   Parts taken = code.unlessRarely(isFull, {cursor}, [&] {
     return Parts{code.callRoutine(Routine::TapeGrow, {count, size, code.thread, code.site()})};
@@ -232,10 +228,11 @@ void FunctionEmitter::emitTapeAccess(const Inst& inst) {
   TapeAccess access(inst);
   Type record = Type::tuple(typesOf(access.record));
   llvm::Value* address = code.elementAddress(record, scalar(access.tape), scalar(access.index));
-  Aliasing aliasing{unit.layouts.aliasTag(format("tape {}", inst.attributes.integer))};
+  Aliasing aliasing{unit.layouts.aliasTag(format("tape {}", access.layout))};
   if (inst.op == Op::TapeLoad) return define(access.record, code.load(record, address, aliasing));
   code.store(record, partsOf(access.record), address, aliasing);
 
+  // The arena gets a second copy of the bits of the fields that own memory, and destroys those on release.
   Values owners = toValues(access.record);
   std::erase_if(owners, [](const Value* field) { return field->type.isTrivial(); });
   if (owners.empty()) return;

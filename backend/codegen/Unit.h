@@ -4,6 +4,7 @@
 #include "backend/codegen/Codegen.h"
 #include "backend/codegen/InPlaceResults.h"
 #include "backend/codegen/Layout.h"
+#include "backend/codegen/Routines.h"
 #include "backend/codegen/VectorMath.h"
 #include "support/FunctionRef.h"
 
@@ -28,21 +29,8 @@ struct Target {
   std::vector<VectorRoutine> vectorMath;
 };
 
-/// The functions of runtime/Abi.h and runtime/Host.h.
-enum class Routine : uint8_t {
-  Main,
-  Stop,
-  StopIndex,
-  StopStack,
-  Allocate,
-  Reallocate,
-  Free,
-  TapeGrow,
-  TapeAdopt,
-  TapeRelease,
-  RegisterGlobal,
-  ParallelFor,
-};
+/// How many hidden parameters end those of every Talus function.
+inline constexpr unsigned threadAndSite = 2;
 
 /// A Talus function takes the parts of its arguments, then a context if it is the code of a closure, then the thread's
 /// state and the caller's site. It gives the parts of its results, in a struct if there are several.
@@ -67,7 +55,7 @@ public:
   /// The code of a function that has, or is compiled to, the Talus convention.
   llvm::Function* codeOf(const Function& function);
   llvm::Function* createFunction(llvm::FunctionType* type, const std::string& name, bool isPublic);
-  llvm::FunctionCallee routine(Routine routine);
+  llvm::FunctionCallee routine(Routine routine) { return declareRoutine(output, routine); }
   /// A C function whose result depends only on its arguments.
   llvm::FunctionCallee pureFunction(const std::string& name, llvm::Type* type, unsigned arity);
 
@@ -76,12 +64,13 @@ public:
   llvm::Function* helper(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters,
                          bool takesSite, FunctionRef<void(CodeBuilder&, PartsRef arguments)> define);
 
-  /// Ends in a zero byte.
+  /// The address of a constant copy of the text, which ends in a zero byte.
   llvm::Constant* text(std::string_view content);
   /// An array of these constants.
   llvm::Constant* table(PartsRef elements);
-  /// The value, and after it a byte that says whether it has been set.
+  /// A global's memory: the value, and after it a byte that says whether it has been set.
   llvm::GlobalVariable* storageOf(std::string_view global, Type type);
+  /// The addresses of the JVP and the VJP, in that order.
   llvm::GlobalVariable* tableOf(const Witness& witness);
 
 private:

@@ -1,7 +1,7 @@
 // The math functions of the C library, and their vector forms in glibc's libmvec.
 #pragma once
 
-#include "ir/Op.h"
+#include "ir/MathFunction.h"
 
 #include <string>
 #include <vector>
@@ -18,8 +18,7 @@ struct VectorRoutine {
   unsigned width;
 };
 
-/// Those for vectors of up to `registerBits`, narrowest first. There are none for 0.
+/// The routines for vectors of up to `registerBits`, narrowest first. There are none for 0.
 std::vector<VectorRoutine> vectorRoutines(unsigned registerBits);
-bool hasVectorRoutine(MathFunction function);
 
 } // namespace talus::codegen

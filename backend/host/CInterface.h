@@ -23,8 +23,6 @@ class Unit;
 
 namespace talus::host {
 
-inline constexpr std::string_view supportModuleName = library::hostModule;
-
 /// The name of the generated module that holds the thunks and entries for `module`.
 inline std::string thunkModuleOf(const std::string& module) { return module + ".host"; }
 

@@ -2,6 +2,7 @@
 
 #include "backend/codegen/Layout.h"
 #include "ir/LibraryNames.h"
+#include "ir/Scalars.h"
 #include "support/Format.h"
 
 #include <llvm/IR/LLVMContext.h>
@@ -23,8 +24,6 @@ constexpr std::string_view reservedWords =
 
 bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::matrix.path; }
 bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum; }
-
-bool isScalar(Type type) { return type.isFloat() || type.is(TypeKind::Int) || type.is(TypeKind::Bool); }
 
 /// `enclosing` lists the records that hold `type`. A record within itself is an obstacle. So is nesting past `deepest`,
 /// which a generic struct reaches if it holds ever larger instances of itself.
@@ -67,7 +66,8 @@ std::string namePart(Type type) {
   if (type.is(TypeKind::Int)) return "int";
   if (type.is(TypeKind::String)) return "string";
   std::string name = cTypeName(type);
-  return name.starts_with("talus_") ? name.substr(6) : name;
+  constexpr std::string_view prefix = "talus_";
+  return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
 }
 
 std::string recordName(Type type) {

@@ -69,8 +69,7 @@ private:
 
   /// Gives the message of the stop, or null if the thunk returned.
   llvm::Value* callThunk(llvm::Value* thunk, llvm::Value* frame) {
-    llvm::FunctionCallee call = unit.output.getOrInsertFunction("talus_host_call", pointer, pointer, pointer, pointer);
-    return builder.CreateCall(call, {hostedModule, thunk, frame});
+    return builder.CreateCall(unit.routine(codegen::Routine::HostCall), {hostedModule, thunk, frame});
   }
 
   llvm::Function* emitRun() {

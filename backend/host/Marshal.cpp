@@ -1,7 +1,7 @@
 #include "backend/host/Marshal.h"
 
 #include "backend/host/CTypes.h"
-#include "ir/LibraryNames.h"
+#include "ir/RuntimeFunctions.h"
 #include "support/Format.h"
 
 namespace talus::host {
@@ -22,20 +22,17 @@ Value* offsetBy(Builder& builder, Value* address, int64_t bytes) {
   return builder.add(address, builder.integer(bytes));
 }
 
-Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments,
-                            Type result) {
+Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments) {
   std::string symbol = format("talus_host_{}{}", verb, subject ? "_" + subject.str() : "");
   Function* callee = module.findFunction(symbol);
   if (!callee) {
-    FunctionHeader header{.name = symbol,
-                          .home = std::string(library::coreModule),
-                          .linkage = Linkage::Public,
-                          .convention = Convention::Runtime};
-    for (const Value* argument : arguments) header.parameters.push_back({argument->type, verb == "forget"});
-    header.results = {result ? result : Type::tuple({})};
+    FunctionHeader header = headerOf(runtimeFunctionNamed(symbol).value());
+    // The table of functions cannot declare an owned parameter, and `forget` must consume its array.
+    header.parameters.front().owned = verb == "forget";
     callee = module.createFunction(std::move(header));
   }
-  return builder.call(*callee, arguments).front();
+  Values results = builder.call(*callee, arguments);
+  return results.empty() ? nullptr : results.front();
 }
 
 void Marshal::require(Builder& builder, Value* condition, std::string_view fault, ValueSpan details) {
@@ -56,8 +53,8 @@ Value* Marshal::readPointer(Builder& builder, Value* address) {
 Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) {
   Values fields;
   switch (shapeOf(type)) {
-  case Shape::Scalar: return callRuntime(builder, "load", type, {address}, type);
-  case Shape::String: return callRuntime(builder, "copy", type, {readPointer(builder, address)}, type);
+  case Shape::Scalar: return callRuntime(builder, "load", type, {address});
+  case Shape::String: return callRuntime(builder, "copy", type, {readPointer(builder, address)});
   case Shape::Enum: return readEnum(builder, type, address);
   case Shape::Array:
     return readElements(builder, type.element(), address, readExtent(builder, offsetBy(builder, address, wordSize)),
@@ -72,7 +69,7 @@ Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) 
       fields.push_back(read(builder, type.fields()[fields.size()], offsetBy(builder, address, offset), mayLend));
     break;
   }
-  return builder.value(Op::Aggregate, fields, type);
+  return builder.value(op::Aggregate{fields}, type);
 }
 
 Value* Marshal::readEnum(Builder& builder, Type type, Value* address) {
@@ -81,7 +78,7 @@ Value* Marshal::readEnum(Builder& builder, Type type, Value* address) {
   Value* isCase = builder.binary(Op::And, builder.compare(Op::LessEqual, builder.integer(0), tag),
                                  builder.compare(Op::Less, tag, caseCount));
   require(builder, isCase, "has {}, which is no case of its enum", {&tag, 1});
-  return builder.update(builder.defaultOf(type), {0}, {}, tag);
+  return builder.update(builder.defaultOf(type), {tagField}, {}, tag);
 }
 
 Value* Marshal::readExtent(Builder& builder, Value* address) {
@@ -97,11 +94,11 @@ Value* Marshal::readElements(Builder& builder, Type element, Value* address, Val
           "has a null pointer");
   Type type = Type::array(element);
   if (shapeOf(element) == Shape::Scalar) {
-    Value* array = callRuntime(builder, mayLend ? "lend" : "copy", element, {data, count}, type);
+    Value* array = callRuntime(builder, mayLend ? "lend" : "copy", element, {data, count});
     if (mayLend) lent.push_back(array);
     return array;
   }
-  Value* room = builder.value(Op::ArrayAllocate, {count}, type);
+  Value* room = builder.allocate(type, count);
   return builder
       .forLoop(builder.integer(0), count, {&room, 1},
                [&](Builder& body, Value* index, const Values& carried) {
@@ -127,8 +124,8 @@ void Marshal::write(Builder& builder, Value* value, Value* address) {
   Values words;
   switch (shapeOf(type)) {
   case Shape::Scalar: callRuntime(builder, "store", type, {address, value}); break;
-  case Shape::String: words = {callRuntime(builder, "give", type, {value}, Type::integer())}; break;
-  case Shape::Enum: words = {builder.extract(value, {0})}; break;
+  case Shape::String: words = {callRuntime(builder, "give", type, {value})}; break;
+  case Shape::Enum: words = {builder.extract(value, {tagField})}; break;
   case Shape::Array: words = {writeElements(builder, value), builder.count(value)}; break;
   case Shape::Matrix:
     words = {writeElements(builder, builder.extract(value, {Elements})), builder.extract(value, {Rows}),
@@ -144,10 +141,10 @@ void Marshal::write(Builder& builder, Value* value, Value* address) {
 
 Value* Marshal::writeElements(Builder& builder, Value* array) {
   Type element = array->type.element();
-  if (shapeOf(element) == Shape::Scalar) return callRuntime(builder, "give", element, {array}, Type::integer());
+  if (shapeOf(element) == Shape::Scalar) return callRuntime(builder, "give", element, {array});
   Value* count = builder.count(array);
   Value* bytes = builder.multiply(count, builder.integer(layoutOf(element).size));
-  Value* data = callRuntime(builder, "allocate", {}, {bytes}, Type::integer());
+  Value* data = callRuntime(builder, "allocate", {}, {bytes});
   builder.forLoop(builder.integer(0), count, {}, [&](Builder& body, Value* index, const Values&) {
     write(body, body.elementAt(array, index), elementAddress(body, data, index, element));
     return Values();

@@ -30,7 +30,7 @@ private:
   Value* writeElements(Builder& builder, Value* array);
   void require(Builder& builder, Value* condition, std::string_view fault, ValueSpan details = {});
   /// Calls `talus_host_VERB_TYPE`, and gives its result if it has one.
-  Value* callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments, Type result = {});
+  Value* callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments);
 
   Module& module;
   std::string argumentName;

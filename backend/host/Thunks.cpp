@@ -18,9 +18,7 @@ namespace talus::host {
 namespace {
 
 Value* tupleOf(Builder& builder, ValueSpan values) {
-  std::vector<Type> types;
-  for (const Value* value : values) types.push_back(value->type);
-  return builder.value(Op::Aggregate, {values.begin(), values.end()}, Type::tuple(types));
+  return builder.value(op::Aggregate{values}, Type::tuple(typesOf(values)));
 }
 
 Values elementsOf(Builder& builder, Value* tuple) {
@@ -121,16 +119,18 @@ private:
     Values chosen;
     for (int index : entry.wrt) chosen.push_back(arguments[index]);
     Value* point = tupleOf(builder, chosen);
-    Values operands{point, closureOver(builder, original, entry, arguments, point)};
+    Value* closure = closureOver(builder, original, entry, arguments, point);
+    Values operands{point, closure};
     if (!tangents.empty())
       operands.push_back(entry.kind == EntryKind::Vjp ? tangents.front() : tupleOf(builder, tangents));
-    Value* callee = builder.functionRef(operatorFor(entry.kind), {point->type, operands[1]->type.results().front()});
+    Value* callee = builder.functionRef(operatorFor(entry.kind), {point->type, closure->type.results().front()});
     Value* result = builder.apply(callee, operands).front();
     switch (entry.kind) {
     case EntryKind::Jvp:
     case EntryKind::Hvp: return elementsOf(builder, result);
     case EntryKind::Gradient:
     case EntryKind::Vjp: {
+      // The operator gives the value, and a tuple with an adjoint for each differentiated argument.
       Values outputs = elementsOf(builder, builder.extract(result, {1}));
       outputs.insert(outputs.begin(), builder.extract(result, {0}));
       return outputs;

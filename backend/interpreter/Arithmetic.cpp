@@ -25,13 +25,6 @@ int64_t shiftedLeft(int64_t x, int64_t count) {
   return count > 63 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(x) << count);
 }
 
-int64_t integerMath(MathFunction function, int64_t a, int64_t b) {
-  if (function == MathFunction::Min) return std::min(a, b);
-  if (function == MathFunction::Max) return std::max(a, b);
-  if (function == MathFunction::Sign) return (a > 0) - (a < 0);
-  return a < 0 ? static_cast<int64_t>(-static_cast<uint64_t>(a)) : a;
-}
-
 int64_t integerOperation(const Step& step, Op op, int64_t a, int64_t b) {
   auto bitsOfA = static_cast<uint64_t>(a);
   if ((op == Op::Divide || op == Op::Remainder) && b == 0) throw Fault{"it divides by zero with no check"};
@@ -52,8 +45,13 @@ int64_t integerOperation(const Step& step, Op op, int64_t a, int64_t b) {
   case Op::NotEqual: return a != b;
   case Op::Less: return a < b;
   case Op::LessEqual: return a <= b;
-  default: return integerMath(step.inst->math(), a, b);
+  case Op::Math: return evaluateOnInts(step.function, a, b);
+  case Op::Convert:
+  case Op::Scale:
+  case LANE_OPS:
+  case NON_NUMERIC_OPS: break;
   }
+  throw Fault{"it does not work on an 'Int' or a 'Bool'"};
 }
 
 Datum realOperation(const Step& step, const Datum& a, const Datum& b) {
@@ -68,8 +66,19 @@ Datum realOperation(const Step& step, const Datum& a, const Datum& b) {
   case Op::NotEqual: return Datum::ofInteger(a.real() != b.real());
   case Op::Less: return Datum::ofInteger(a.real() < b.real());
   case Op::LessEqual: return Datum::ofInteger(a.real() <= b.real());
-  default: return rounded(step.scalar, evaluate(step.inst->math(), a, step.operands.size() == 2 ? b : Datum()));
+  case Op::Math: return rounded(step.scalar, evaluate(step.function, a, step.operands.size() == 2 ? b : Datum()));
+  case Op::Remainder:
+  case Op::And:
+  case Op::Or:
+  case Op::Xor:
+  case Op::Not:
+  case Op::ShiftLeft:
+  case Op::ShiftRight:
+  case Op::Convert:
+  case LANE_OPS:
+  case NON_NUMERIC_OPS: break;
   }
+  throw Fault{"it does not work on a floating-point number"};
 }
 
 Datum convert(TypeKind from, TypeKind to, const Datum& x) {
@@ -87,20 +96,11 @@ Datum scalarOperation(const Step& step, const Datum& a, const Datum& b) {
   return Datum::ofInteger(integerOperation(step, step.op, a.integer(), b.integer()));
 }
 
-Datum laneMean(const Step& step, const Datum& x) {
-  if (step.lanes == 0) return x;
-  if (!isReal(step.scalar)) throw Fault{"it takes the mean of lanes that are not floating-point"};
-  Datum sum;
-  for (const Datum& lane : x.items()) sum = add(sum, lane);
-  return rounded(step.scalar, divide(sum, Datum::ofReal(step.lanes)));
-}
-
 /// One factor of a `matrix_product`.
 class Factor {
 public:
-  Factor(const Operands& operands, size_t position, size_t rows, size_t columns, Flag transposed)
-      : elements(operands[position].items()),
-        hasLanes(operands.step.inst->operands[position]->type.element().is(TypeKind::Lanes)),
+  Factor(const Operands& operands, SingleField field, size_t rows, size_t columns, Flag transposed)
+      : elements(operands[field].items()), hasLanes(operands.typeOf(field).element().is(TypeKind::Lanes)),
         rowStride(operands.step.inst->has(transposed) ? 1 : columns),
         columnStride(operands.step.inst->has(transposed) ? rows : 1) {
     requireShape(elements, rows, columns);
@@ -126,53 +126,72 @@ private:
 
 Datum compute(const Operands& operands) {
   const Step& step = operands.step;
-  const Datum& a = operands[0];
-  const Datum& b = operands[operands.size() - 1];
+  // If there is only one operand, it is both.
+  const Datum& a = operands.all().front();
+  const Datum& b = operands.all().back();
   if (step.lanes == 0) return scalarOperation(step, a, b);
   return eachLane(step.lanes, [&](unsigned lane) { return scalarOperation(step, a.item(lane), b.item(lane)); });
 }
 
 Datum constant(const Inst& inst) {
   Type type = inst.result()->type;
-  if (type.is(TypeKind::String)) return Datum::ofText(inst.attributes.text);
+  Literal literal = inst.as<op::Constant>().value;
+  if (type.is(TypeKind::String)) return Datum::ofText(literal.text());
   TypeKind kind = scalarOf(type).kind();
-  Datum x =
-      isReal(kind) ? rounded(kind, Datum::ofReal(inst.attributes.real)) : Datum::ofInteger(inst.attributes.integer);
+  Datum x = isReal(kind) ? rounded(kind, Datum::ofReal(literal.real())) : Datum::ofInteger(literal.integer());
   return laneCount(type) == 0 ? x : Datum::ofItems(Data(laneCount(type), x));
 }
 
 Datum select(const Operands& operands) {
-  unsigned lanes = laneCount(operands.step.inst->operands[0]->type);
-  if (lanes == 0) return operands.take(operands[0].integer() ? 1 : 2);
-  return eachLane(lanes, [&](unsigned lane) { return operands[operands[0].item(lane).integer() ? 1 : 2].item(lane); });
+  auto choice = [](const Datum& truth) -> SingleField {
+    if (truth.integer()) return &op::Select::ifTrue;
+    return &op::Select::ifFalse;
+  };
+  const Datum& condition = operands[&op::Select::condition];
+  unsigned lanes = laneCount(operands.typeOf(&op::Select::condition));
+  if (lanes == 0) return operands.take(choice(condition));
+  return eachLane(lanes, [&](unsigned lane) { return operands[choice(condition.item(lane))].item(lane); });
 }
 
-Datum laneOperation(const Operands& operands) {
+Datum laneSplat(const Operands& operands) {
+  return Datum::ofItems(Data(laneCount(operands.step.inst->result()->type), operands[&op::LaneSplat::operand]));
+}
+
+Datum laneIndices(const Operands& operands) {
+  return eachLane(laneCount(operands.step.inst->result()->type), Datum::ofInteger);
+}
+
+Datum laneGet(const Operands& operands) {
+  auto lane = static_cast<uint64_t>(operands[&op::LaneGet::index].integer());
+  if (lane >= laneCount(operands.typeOf(&op::LaneGet::lanes))) throw Fault{"there is no such lane"};
+  return operands[&op::LaneGet::lanes].item(lane);
+}
+
+Datum laneAny(const Operands& operands) {
+  const Datum& x = operands[&op::LaneAny::operand];
+  return operands.step.lanes == 0 ? x : Datum::ofInteger(std::ranges::any_of(x.items(), &Datum::integer));
+}
+
+Datum laneMean(const Operands& operands) {
   const Step& step = operands.step;
-  unsigned lanes = laneCount(step.inst->result()->type);
-  switch (step.op) {
-  case Op::LaneSplat: return Datum::ofItems(Data(lanes, operands[0]));
-  case Op::LaneIndices: return eachLane(lanes, Datum::ofInteger);
-  case Op::LaneAny:
-    return step.lanes == 0 ? operands[0] : Datum::ofInteger(std::ranges::any_of(operands[0].items(), &Datum::integer));
-  case Op::LaneMean: return laneMean(step, operands[0]);
-  default: break;
-  }
-  auto lane = static_cast<uint64_t>(operands[1].integer());
-  if (lane >= laneCount(step.inst->operands[0]->type)) throw Fault{"there is no such lane"};
-  return operands[0].item(lane);
+  const Datum& x = operands[&op::LaneMean::operand];
+  if (step.lanes == 0) return x;
+  if (!isReal(step.scalar)) throw Fault{"it takes the mean of lanes that are not floating-point"};
+  Datum sum;
+  for (const Datum& lane : x.items()) sum = add(sum, lane);
+  return rounded(step.scalar, divide(sum, Datum::ofReal(step.lanes)));
 }
 
 Datum matrixProduct(const Operands& operands) {
   const Step& step = operands.step;
-  size_t rows = operands[3].integer();
-  size_t columns = operands[4].integer();
-  size_t inner = operands[5].integer();
-  Datum result = operands.take(0);
+  size_t rows = operands[&op::MatrixProduct::rows].integer();
+  size_t columns = operands[&op::MatrixProduct::columns].integer();
+  size_t inner = operands[&op::MatrixProduct::inner].integer();
+  Datum result = operands.take(&op::MatrixProduct::sum);
   Data& sums = result.ownItems();
   Factor::requireShape(sums, rows, columns);
-  Factor left(operands, 1, rows, inner, TransposeLeft);
-  Factor right(operands, 2, inner, columns, TransposeRight);
+  Factor left(operands, &op::MatrixProduct::left, rows, inner, TransposeLeft);
+  Factor right(operands, &op::MatrixProduct::right, inner, columns, TransposeRight);
   Type element = step.inst->result()->type.element();
   TypeKind kind = scalarOf(element).kind();
 

@@ -1,5 +1,7 @@
 #include "backend/interpreter/Code.h"
 
+#include "ir/Views.h"
+
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -9,12 +11,13 @@ namespace {
 
 bool ownsMemory(const Value* value) { return !value->type.isTrivial(); }
 
-/// With this, `a[i] = v` takes constant time before `structure` too.
+/// Finds the loads that may move the value out of their variable. Before `structure`, `a[i] = v` is a load, an update
+/// and a store, and the update would otherwise copy the array.
 void markEmptyingLoads(StepBlock& block) {
-  std::unordered_set<Register> aboutToBeSet;
+  std::unordered_set<const Value*> aboutToBeSet;
   for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) {
-    if (step->op == Op::Store) aboutToBeSet.insert(step->operands[0].source);
-    if (step->op == Op::Load) step->emptiesVariable = aboutToBeSet.erase(step->operands[0].source) != 0;
+    if (auto store = step->inst->match<op::Store>()) aboutToBeSet.insert(store->cell);
+    if (auto load = step->inst->match<op::Load>()) step->emptiesVariable = aboutToBeSet.erase(load->cell) != 0;
     if (!step->regions.empty() && !aboutToBeSet.empty()) aboutToBeSet = {};
   }
 }
@@ -52,6 +55,11 @@ private:
       step.lanes = type.is(TypeKind::Lanes) ? type.number() : 0;
       step.scalar = step.lanes ? type.element().kind() : type.kind();
     }
+    if (auto math = inst.match<op::Math>()) step.function = math->function;
+    if (isAccess(inst)) step.path = Access(inst).path;
+    std::span<const OperandInfo> fields = infoOf(inst.op).operands;
+    for (size_t i = 0; i < fields.size(); ++i)
+      step.fieldStarts[i + 1] = step.fieldStarts[i] + inst.countOf(fields[i].length);
     step.involvesMemory =
         std::ranges::any_of(inst.operands, ownsMemory) || std::ranges::any_of(inst.results, ownsMemory);
     for (const Value* operand : inst.operands) step.operands.push_back({registers[operand]});

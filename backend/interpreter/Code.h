@@ -2,8 +2,10 @@
 #pragma once
 
 #include "backend/interpreter/Datum.h"
+#include "ir/FieldBinding.h"
 #include "ir/Function.h"
 
+#include <array>
 #include <optional>
 
 namespace talus::interpret {
@@ -11,8 +13,9 @@ namespace talus::interpret {
 using Register = uint32_t;
 using Registers = std::vector<Register>;
 
-struct Operand {
-  Register source;
+/// Where a step finds one operand.
+struct Source {
+  Register value;
   /// Nothing reads the register afterwards, so its content may be moved out.
   bool isLast = false;
 };
@@ -25,6 +28,7 @@ struct Jump {
   Registers arguments;
 };
 
+/// An instruction, with what would be slow to work out each time that it runs.
 struct Step {
   const Inst* inst;
   Op op;
@@ -35,13 +39,20 @@ struct Step {
   bool involvesMemory = false;
   /// A `load` whose variable is set before it is read again.
   bool emptiesVariable = false;
-  std::vector<Operand> operands;
+  /// Of a `math`.
+  MathFunction function = {};
+  /// Of an `extract`, `take` or `update`.
+  op::Path path;
+  /// Where in `operands` each of the instruction's operand fields starts, and then where the last one ends.
+  std::array<uint32_t, mostFields + 1> fieldStarts = {};
+  std::vector<Source> operands;
   Registers results;
-  /// Cleared after the step, so that they share no array that is about to change.
+  /// Registers that nothing reads again. They are cleared after the step, since an array that they still shared would
+  /// be copied when it is next changed.
   Registers dead;
   std::vector<std::vector<StepBlock>> regions;
   std::vector<Jump> jumps;
-  /// The value of an instruction with no operands, or the number of a global, once it is known.
+  /// Once it has run: the constant or function that it gives, or the number of the global that it names.
   mutable std::optional<Datum> known;
 };
 

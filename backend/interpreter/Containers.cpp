@@ -12,11 +12,12 @@ size_t checkedIndex(const Datum& array, const Datum& index) {
   return index.integer();
 }
 
-Datum& ownPartAt(Datum& base, const Operands& operands) {
+/// The part at the path, once nothing on the way to it is shared with another datum.
+Datum& ownPartAt(Datum& base, op::Path path, OperandRun subscripts) {
   Datum* part = &base;
-  size_t next = 1;
-  for (int step : operands.step.inst->attributes.indices) {
-    size_t position = step == indexStep ? checkedIndex(*part, operands[next++]) : step;
+  size_t next = 0;
+  for (int step : path) {
+    size_t position = step == indexStep ? checkedIndex(*part, subscripts[next++]) : step;
     Data& items = part->ownItems();
     if (position >= items.size()) items.resize(position + 1);
     part = &items[position];
@@ -34,40 +35,43 @@ size_t elementCount(int64_t count, size_t width) {
 }
 
 Datum extract(const Operands& operands) {
-  const Datum* part = &operands[0];
-  size_t next = 1;
-  for (int step : operands.step.inst->attributes.indices)
-    part = &part->item(step == indexStep ? checkedIndex(*part, operands[next++]) : step);
+  const Datum* part = &operands[&op::Extract::base];
+  OperandRun subscripts = operands.list(&op::Extract::subscripts);
+  size_t next = 0;
+  for (int step : operands.step.path)
+    part = &part->item(step == indexStep ? checkedIndex(*part, subscripts[next++]) : step);
   return *part;
 }
 
-void replacePart(const Operands& operands) {
-  Datum base = operands.take(0);
-  Datum& part = ownPartAt(base, operands);
-  if (operands.step.op == Op::Take) {
-    operands.give(std::exchange(part, {}), 1);
-  } else {
-    part = operands.take(operands.size() - 1);
-  }
-  operands.give(std::move(base));
+Datum update(const Operands& operands) {
+  Datum base = operands.take(&op::Update::base);
+  Datum& part = ownPartAt(base, operands.step.path, operands.list(&op::Update::subscripts));
+  part = operands.take(&op::Update::element);
+  return base;
 }
 
-Datum arrayOperation(const Operands& operands) {
-  switch (operands.step.op) {
-  case Op::ArrayRepeat: return Datum::ofItems(Data(elementCount(operands[1].integer()), operands[0]));
-  case Op::ArrayAllocate: return Datum::ofItems(Data(elementCount(operands[0].integer())));
-  case Op::ArrayCount: return Datum::ofInteger(std::ssize(operands[0].items()));
-  default: break;
-  }
-  Datum array = operands.take(0);
-  Data& elements = array.ownItems();
-  if (operands.step.op == Op::ArrayAppend) {
-    elements.push_back(operands.take(1));
-  } else if (elements.empty()) {
-    throw Fault{"the array is empty"};
-  } else {
-    elements.pop_back();
-  }
+void takePart(const Operands& operands) {
+  Datum base = operands.take(&op::Take::base);
+  Datum& part = ownPartAt(base, operands.step.path, operands.list(&op::Take::subscripts));
+  operands.give(std::exchange(part, {}), 1);
+  operands.give(std::move(base), 0);
+}
+
+Datum arrayRepeat(const Operands& operands) {
+  size_t count = elementCount(operands[&op::ArrayRepeat::count].integer());
+  return Datum::ofItems(Data(count, operands[&op::ArrayRepeat::element]));
+}
+
+Datum arrayAppend(const Operands& operands) {
+  Datum array = operands.take(&op::ArrayAppend::array);
+  array.ownItems().push_back(operands.take(&op::ArrayAppend::element));
+  return array;
+}
+
+Datum arrayDropLast(const Operands& operands) {
+  Datum array = operands.take(&op::ArrayDropLast::array);
+  if (array.items().empty()) throw Fault{"the array is empty"};
+  array.ownItems().pop_back();
   return array;
 }
 

@@ -43,7 +43,7 @@ void loadLibrary(const std::string& name, const InterpreterOptions& options, Dia
 void requireCFunctions(const Module& module, Run& run) {
   for (const Function* function : module.functions())
     walk(*function, [&](const Inst& inst) {
-      const Function* named = inst.attributes.function;
+      const Function* named = inst.namedFunction();
       if (named && named->convention == Convention::C && !run.program.callable(module, *named).foreignAddress)
         run.diagnostics.error(named->location ? named->location : inst.location, InterpreterLacksFunction, named->name);
     });

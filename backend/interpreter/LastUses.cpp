@@ -1,7 +1,10 @@
 // Finds where each array or aggregate dies, so that an update finds its base unshared and changes it in place.
 //
-// A zone is code that runs at most once each time that its values are defined: a block, with the plain arms of its
-// `if`s. A use in another zone counts as a use by the instruction around that zone, or else lasts for good.
+// It walks each zone backwards. A zone is a block together with the one-block arms of its `if`s, so each of its steps
+// runs at most once for each definition of its values, and the last use in it is truly the last.
+//
+// A value may also be used outside its own zone. If that is in a loop, which may run again, it dies only after the
+// whole loop. If that is in another block of the same region, it never dies.
 #include "backend/interpreter/Code.h"
 
 #include <algorithm>
@@ -40,7 +43,7 @@ private:
     return type.isAggregate() || !type.isTrivial();
   }
 
-  /// Gives whether this is the last use.
+  /// Gives whether this is the last use, and if so adds the value to `madeLive`.
   bool use(Register value, Zone zone, Registers& madeLive) {
     if (!isTracked(value)) return false;
     if (zoneOf[value] != zone) {
@@ -67,7 +70,8 @@ private:
     }
   }
 
-  /// Gives, sorted, the outer values that die in the block, and leaves them not live.
+  /// Gives, sorted, the values from outside the block that die in it. They are left as not live, so that the other arm
+  /// of an `if` can find its own last uses of them.
   Registers mark(StepBlock& block, Zone zone) {
     Registers madeLive;
     for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) mark(*step, zone, madeLive);
@@ -78,6 +82,7 @@ private:
     return madeLive;
   }
 
+  /// A value that dies in only one arm is cleared on entry to the other.
   void markArms(Step& step, Zone zone, Registers& madeLive) {
     Registers dying[] = {mark(step.regions[0][0], zone), mark(step.regions[1][0], zone)};
     for (size_t arm : {0, 1}) {
@@ -98,8 +103,8 @@ private:
     for (const Jump& jump : step.jumps)
       for (Register value : jump.arguments) use(value, zone, madeLive);
     for (auto operand = step.operands.rbegin(); operand != step.operands.rend(); ++operand) {
-      operand->isLast = use(operand->source, zone, madeLive);
-      if (operand->isLast) step.dead.push_back(operand->source);
+      operand->isLast = use(operand->value, zone, madeLive);
+      if (operand->isLast) step.dead.push_back(operand->value);
     }
   }
 

@@ -22,11 +22,12 @@ std::string described(Type type, const Datum& value) {
 }
 
 std::string checkMessage(const Operands& operands) {
-  const Inst& inst = *operands.step.inst;
+  auto check = operands.step.inst->as<op::AnyCheck>();
+  OperandRun details = operands.list(&op::AnyCheck::details);
   std::string message;
-  std::string_view rest = inst.attributes.text;
-  for (size_t i = 1, hole = 0; i < operands.size() && (hole = rest.find("{}")) != std::string_view::npos; ++i) {
-    message.append(rest.substr(0, hole)).append(described(inst.operands[i]->type, operands[i]));
+  std::string_view rest = check.message;
+  for (size_t i = 0, hole = 0; i < details.size() && (hole = rest.find("{}")) != std::string_view::npos; ++i) {
+    message.append(rest.substr(0, hole)).append(described(check.details[i]->type, details[i]));
     rest.remove_prefix(hole + 2);
   }
   return message.append(rest);
@@ -44,7 +45,7 @@ public:
 
   Data run(Data arguments) {
     try {
-      return operandsOf(runRegion(code.body, arguments)).takeFrom(0);
+      return outputsOf(runRegion(code.body, arguments)).takeAll();
     } catch (Fault& fault) {
       throw LocatedFault{code.function, *current->inst, std::move(fault.cause)};
     } catch (const std::bad_alloc&) {
@@ -54,6 +55,8 @@ public:
 
 private:
   Operands operandsOf(const Step& step) { return {step, registers.data()}; }
+  /// What a `yield` or `return` gives.
+  OperandRun outputsOf(const Step& exit) { return operandsOf(exit).all(); }
   Location site() const { return current && current->inst->location ? current->inst->location : callerSite; }
   [[noreturn]] void stop(std::string_view cause) { runtime::stopAt(machine.siteText(site()), cause); }
 
@@ -69,7 +72,8 @@ private:
       const Step& exit = runBlock(*block);
       if (exit.op == Op::Unreachable) throw Fault{"it was reached"};
       if (exit.jumps.empty()) return exit;
-      const Jump& jump = exit.jumps[exit.op == Op::CondBranch && !operandsOf(exit)[0].integer()];
+      bool takesSecond = exit.op == Op::CondBranch && !operandsOf(exit)[&op::CondBranch::condition].integer();
+      const Jump& jump = exit.jumps[takesSecond ? 1 : 0];
       for (Register argument : jump.arguments) arguments.push_back(registers[argument]);
       block = &region[jump.block];
     }
@@ -95,8 +99,8 @@ private:
     Data carried;
     const Step* exit = nullptr;
     if (step.op == Op::If) {
-      exit = &runRegion(step.regions[operands[0].integer() ? 0 : 1], carried);
-      operandsOf(*exit).takeInto(carried, 0);
+      exit = &runRegion(step.regions[operands[&op::If::condition].integer() ? 0 : 1], carried);
+      outputsOf(*exit).takeInto(carried);
     } else {
       step.op == Op::For ? runFor(operands, carried) : runWhile(operands, carried);
     }
@@ -105,87 +109,107 @@ private:
   }
 
   void runFor(const Operands& operands, Data& carried) {
-    int64_t begin = operands[0].integer();
-    int64_t end = operands[1].integer();
+    int64_t begin = operands[&op::For::begin].integer();
+    int64_t end = operands[&op::For::end].integer();
     bool isReversed = operands.step.inst->has(Reversed);
-    operands.takeInto(carried, 2);
+    operands.list(&op::For::initial).takeInto(carried);
     while (begin < end) {
       carried.insert(carried.begin(), Datum::ofInteger(isReversed ? --end : begin++));
-      operandsOf(runRegion(operands.step.regions[0], carried)).takeInto(carried, 0);
+      outputsOf(runRegion(operands.step.regions[0], carried)).takeInto(carried);
     }
   }
 
   void runWhile(const Operands& operands, Data& carried) {
-    operands.takeInto(carried, 0);
+    operands.list(&op::While::initial).takeInto(carried);
     for (bool again = true; again;) {
-      Operands yielded = operandsOf(runRegion(operands.step.regions[0], carried));
-      again = yielded[0].integer() != 0;
-      yielded.takeInto(carried, 1);
+      OperandRun yielded = outputsOf(runRegion(operands.step.regions[0], carried));
+      again = yielded.front().integer() != 0;
+      yielded.withoutFirst().takeInto(carried);
     }
   }
 
   void execute(const Operands& operands) {
     const Step& step = operands.step;
     switch (step.op) {
-    case Op::Constant:
-    case Op::FunctionRef:
-    case Op::WitnessFunction: return operands.give(known(step));
+    case Op::Constant: return operands.give(known(step, [&] { return constant(*step.inst); }));
     case Op::Default:
-    case Op::Variable:
-    case Op::IsConstant: return operands.give({});
-#define SCALAR_OP(Name, Spelling, Effect) case Op::Name:
-#include "ir/Ops.def"
-      return operands.give(compute(operands));
+    case Op::Variable: return operands.give({});
+    case Op::IsConstant: return operands.give(Datum::ofInteger(false));
+    case SCALAR_OPS: return operands.give(compute(operands));
     case Op::Select: return operands.give(select(operands));
 
     case Op::Aggregate:
     case Op::ArrayLiteral:
-    case Op::DifferentiableFunction: return operands.give(Datum::ofItems(operands.takeFrom(0)));
+    case Op::MakeDifferentiable:
+    case Op::DifferentiableFunction: return operands.give(Datum::ofItems(operands.all().takeAll()));
     case Op::Extract: return operands.give(extract(operands));
-    case Op::Update:
-    case Op::Take: return replacePart(operands);
-    case Op::ArrayRepeat:
+    case Op::Update: return operands.give(update(operands));
+    case Op::Take: return takePart(operands);
+    case Op::ArrayRepeat: return operands.give(arrayRepeat(operands));
     case Op::ArrayAllocate:
-    case Op::ArrayCount:
-    case Op::ArrayAppend:
-    case Op::ArrayDropLast: return operands.give(arrayOperation(operands));
+      return operands.give(Datum::ofItems(Data(elementCount(operands[&op::ArrayAllocate::count].integer()))));
+    case Op::ArrayCount: return operands.give(Datum::ofInteger(std::ssize(operands[&op::ArrayCount::array].items())));
+    case Op::ArrayAppend: return operands.give(arrayAppend(operands));
+    case Op::ArrayDropLast: return operands.give(arrayDropLast(operands));
     case Op::MatrixProduct: return operands.give(matrixProduct(operands));
 
-    case Op::Check: return operands[0].integer() ? void() : stop(checkMessage(operands));
-    case Op::CheckIndex: return checkIndex(operands[0].integer(), operands[1].integer());
-    case Op::Load: return operands.give(step.emptiesVariable ? std::move(operands[0]) : operands[0]);
-    case Op::Store: return void(operands[0] = operands.take(1));
-    case Op::GlobalGet:
-    case Op::GlobalSet: return accessGlobal(operands);
+    case Op::Check:
+    case Op::StaticCheck: return operands[&op::AnyCheck::condition].integer() ? void() : stop(checkMessage(operands));
+    case Op::CheckIndex: return checkIndex(operands);
+    case Op::Load: {
+      Datum& cell = operands[&op::Load::cell];
+      return operands.give(step.emptiesVariable ? std::move(cell) : cell);
+    }
+    case Op::Store: return void(operands[&op::Store::cell] = operands.take(&op::Store::value));
+    case Op::GlobalGet: return getGlobal(operands);
+    case Op::GlobalSet: return void(globalOf<op::GlobalSet>(step) = operands.take(&op::GlobalSet::value));
 
-    case Op::Closure: return operands.give(Callable::of(operands[0]).bound(operands.takeFrom(1)));
+    case Op::FunctionRef:
+      return operands.give(known(
+          step, [&] { return machine.program.callable(module, *step.inst->as<op::FunctionRef>().function).bound(); }));
+    case Op::WitnessFunction:
+      return operands.give(known(step, [&] { return machine.program.derivative(*step.inst).bound(); }));
+    case Op::Closure:
+      return operands.give(
+          Callable::of(operands[&op::Closure::code]).bound(operands.list(&op::Closure::captures).takeAll()));
     case Op::Apply: return apply(operands);
     case Op::ParallelMap:
     case Op::LaneMap: return map(operands);
-    case Op::DifferentiableFunctionExtract: return operands.give(operands[0].item(step.inst->attributes.integer));
-    case Op::Jvp: return operands.giveAll(machine.oracle.jvp(operands, site()));
-    case Op::Vjp: return operands.giveAll(machine.oracle.vjp(operands, site()));
-    case Op::CanDifferentiate: return operands.give(Datum::ofInteger(canDifferentiate(*step.inst)));
-    case Op::WithoutDerivative: return operands.give(machine.oracle.withoutDerivative(operands[0]));
-    case Op::Mute: return void(machine.thread.muteCount += step.inst->attributes.integer);
+    case Op::DifferentiableFunctionExtract: {
+      auto member = static_cast<size_t>(step.inst->as<op::DifferentiableFunctionExtract>().member);
+      return operands.give(operands[&op::DifferentiableFunctionExtract::bundle].item(member));
+    }
 
-    case Op::TapeAllocate:
-    case Op::TapeStore:
-    case Op::TapeLoad:
-    case Op::TapeMark:
-    case Op::TapeRelease: return machine.tapes.run(operands);
-    case Op::LaneSplat:
-    case Op::LaneIndices:
-    case Op::LaneGet:
-    case Op::LaneAny:
-    case Op::LaneMean: return operands.give(laneOperation(operands));
-    case Op::Copy: return operands.give(operands.take(0));
+    case Op::Jvp: return operands.giveAll(machine.oracle.jvp(operands, site()));
+    case Op::TaylorSeries: return operands.giveAll(machine.oracle.taylorSeries(operands, site()));
+    case Op::Vjp: return operands.giveAll(machine.oracle.vjp(operands, site()));
+    // The oracle can take a derivative of any mode and order.
+    case Op::CanDifferentiate: return operands.give(Datum::ofInteger(true));
+    // The oracle makes no copy of the code for a derivative, so any run may be one. This also keeps the library from
+    // timing strategies.
+    case Op::IsUndifferentiated: return operands.give(Datum::ofInteger(false));
+    case Op::WithoutDerivative:
+      return operands.give(machine.oracle.withoutDerivative(operands[&op::WithoutDerivative::operand]));
+    case Op::BeginMute: return void(++machine.thread.muteCount);
+    case Op::EndMute: return void(--machine.thread.muteCount);
+
+    case Op::TapeAllocate: return operands.give(machine.tapes.allocate(operands));
+    case Op::TapeStore: return machine.tapes.store(operands);
+    case Op::TapeLoad: return machine.tapes.load(operands);
+    case Op::TapeMark: return operands.give(machine.tapes.mark());
+    case Op::TapeRelease: return machine.tapes.release(operands[&op::TapeRelease::mark]);
+
+    case Op::LaneSplat: return operands.give(laneSplat(operands));
+    case Op::LaneIndices: return operands.give(laneIndices(operands));
+    case Op::LaneGet: return operands.give(laneGet(operands));
+    case Op::LaneAny: return operands.give(laneAny(operands));
+    case Op::LaneMean: return operands.give(laneMean(operands));
+
+    case Op::Copy: return operands.give(operands.take(&op::Copy::operand));
     case Op::Destroy:
     case Op::Checkpoint: return;
 
-    case Op::RequirementRef:
-    case Op::Derived:
-    case Op::WithRule:
+    // `runNested` and `runRegion` run these.
     case Op::If:
     case Op::For:
     case Op::While:
@@ -193,47 +217,54 @@ private:
     case Op::Return:
     case Op::Branch:
     case Op::CondBranch:
-    case Op::Unreachable: throw Fault{"it cannot be interpreted; run 'specialize' first"};
+    case Op::Unreachable: return;
+
+    case Op::RequirementRef:
+    case Op::Derived:
+    case Op::WithRule: throw Fault{"it cannot be interpreted; run 'specialize' first"};
     }
   }
 
-  const Datum& known(const Step& step) {
-    if (step.known) return *step.known;
-    const Inst& inst = *step.inst;
-    Program& program = machine.program;
-    if (inst.op == Op::Constant) return step.known.emplace(constant(inst));
-    if (inst.op == Op::WitnessFunction) return step.known.emplace(program.derivative(inst).bound());
-    if (inst.op == Op::FunctionRef)
-      return step.known.emplace(program.callable(module, *inst.attributes.function).bound());
-    return step.known.emplace(Datum::ofInteger(static_cast<int64_t>(program.globalNumber(inst.attributes.text))));
+  /// What `find` gives, which it is asked for only the first time that the step runs.
+  template <class Find> static const Datum& known(const Step& step, Find find) {
+    return step.known ? *step.known : step.known.emplace(find());
   }
 
-  /// Series can carry any derivative. The oracle also counts all code as being differentiated, so it times no strategy.
-  static bool canDifferentiate(const Inst& inst) { return inst.derivativeKind() != DerivativeKind::Original; }
-
-  void checkIndex(int64_t index, int64_t count) {
+  void checkIndex(const Operands& operands) {
+    int64_t index = operands[&op::CheckIndex::index].integer();
+    int64_t count = operands[&op::CheckIndex::count].integer();
     if (index < 0 || index >= count) runtime::talus_stop_index(machine.siteText(site()), index, count);
   }
 
-  void accessGlobal(const Operands& operands) {
-    std::optional<Datum>& global = machine.program.global(known(operands.step).integer());
-    if (operands.step.op == Op::GlobalSet) return void(global = operands.take(0));
-    if (!global) stop(format("'{}' is read before it is set", sourceNameOfGlobal(operands.step.inst->attributes.text)));
-    operands.give(*global);
+  template <class Fields> std::optional<Datum>& globalOf(const Step& step) {
+    Program& program = machine.program;
+    auto number = [&] {
+      return Datum::ofInteger(static_cast<int64_t>(program.globalNumber(step.inst->as<Fields>().global)));
+    };
+    return program.global(known(step, number).integer());
+  }
+
+  void getGlobal(const Operands& operands) {
+    if (const std::optional<Datum>& global = globalOf<op::GlobalGet>(operands.step)) return operands.give(*global);
+    stop(format("'{}' is read before it is set", sourceNameOfGlobal(operands.step.inst->as<op::GlobalGet>().global)));
   }
 
   void apply(const Operands& operands) {
-    Datum function = operands.take(0);
-    operands.giveAll(machine.apply(operands.step.inst->operands[0]->type, function, operands.takeFrom(1), site()));
+    Datum function = operands.take(&op::Apply::callee);
+    Type type = operands.typeOf(&op::Apply::callee);
+    operands.giveAll(machine.apply(type, function, operands.list(&op::Apply::arguments).takeAll(), site()));
   }
 
   void map(const Operands& operands) {
-    Datum function = operands.take(0);
-    Data arguments = operands.takeFrom(1);
+    Datum function = operands.take(&op::AnyMap::callee);
+    int64_t count = operands[&op::AnyMap::count].integer();
+    // The first argument is the index.
+    Data arguments(1);
+    operands.list(&op::AnyMap::arguments).takeInto(arguments);
     Data columns(operands.step.results.size());
-    for (int64_t count = arguments[0].integer(), index = 0; index < count; ++index) {
-      arguments[0] = Datum::ofInteger(index);
-      Data row = machine.apply(operands.step.inst->operands[0]->type, function, arguments, site());
+    for (int64_t index = 0; index < count; ++index) {
+      arguments.front() = Datum::ofInteger(index);
+      Data row = machine.apply(operands.typeOf(&op::AnyMap::callee), function, arguments, site());
       for (size_t i = 0; i < columns.size(); ++i) columns[i].ownItems().push_back(std::move(row.at(i)));
     }
     operands.giveAll(std::move(columns));
@@ -249,6 +280,7 @@ private:
 };
 
 Data Machine::apply(Type type, const Datum& function, Data arguments, Location site) {
+  // A differentiable function's first item is its original. A closure's items are its captures.
   const Datum& closure = type.functionKind() == FunctionKind::Differentiable ? function.item(0) : function;
   arguments.insert(arguments.end(), closure.items().begin(), closure.items().end());
   return call(Callable::of(closure), std::move(arguments), site);

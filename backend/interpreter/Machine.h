@@ -13,7 +13,8 @@ struct LocatedFault {
   std::string cause;
 };
 
-/// Runs functions. A `site` is the user's line that led to a call, for stops in code that has no locations.
+/// Runs functions. A `site` is the user's line that led to a call. A stop in code that has no locations is blamed on
+/// it.
 class Machine {
 public:
   Machine(Program& program, runtime::ThreadHeader& thread, bool checksOwnership)

@@ -1,4 +1,5 @@
-// The value and the slopes of each function of the `math` instruction.
+// The value and the slopes of each function of the `math` instruction. They are stated apart from the compiler's, so
+// that each checks the other.
 #include "backend/interpreter/Series.h"
 #include "runtime/Abi.h"
 
@@ -127,15 +128,48 @@ Number slopeInX(MathFunction function, const Number& x, const Number& y) {
   return 0;
 }
 
-/// For the functions of two operands.
-Number slopeInY(MathFunction function, const Number& x, const Number& y) {
-  if (function == Pow) return x.value() == 0 && y.value() > 0 ? 0 : at(Pow, x, y) * at(Log, x);
-  if (function == Atan2) return -x / (x * x + y * y);
-  if (function == Polygamma) return at(Polygamma, x + 1, y);
-  return slopeInX(function, y, x);
+using Slope = Number (*)(const Number& x, const Number& y);
+
+template <MathFunction symmetric> Number mirroredSlope(const Number& x, const Number& y) {
+  return slopeInX(symmetric, y, x);
 }
 
+constexpr Slope slopeInY(MathFunction function) {
+  using N = const Number&;
+  switch (function) {
+  case Pow: return [](N x, N y) -> Number { return x.value() == 0 && y.value() > 0 ? 0 : at(Pow, x, y) * at(Log, x); };
+  case Atan2: return [](N x, N y) { return -x / (x * x + y * y); };
+  case Polygamma: return [](N x, N y) { return at(Polygamma, x + 1, y); };
+  case Hypot: return mirroredSlope<Hypot>;
+  case Min: return mirroredSlope<Min>;
+  case Max: return mirroredSlope<Max>;
+  default: return nullptr;
+  }
+}
+
+static_assert(holdsForAllMathFunctions([](MathFunction f) { return (arity(f) == 2) == (slopeInY(f) != nullptr); }),
+              "just the math functions of two parameters need a case in 'slopeInY'");
+
+using IntFormula = int64_t (*)(int64_t a, int64_t b);
+
+constexpr IntFormula intFormula(MathFunction function) {
+  switch (function) {
+  case Abs: return [](int64_t a, int64_t) { return a < 0 ? static_cast<int64_t>(-static_cast<uint64_t>(a)) : a; };
+  case Min: return [](int64_t a, int64_t b) { return std::min(a, b); };
+  case Max: return [](int64_t a, int64_t b) { return std::max(a, b); };
+  case Sign: return [](int64_t a, int64_t) -> int64_t { return (a > 0) - (a < 0); };
+  default: return nullptr;
+  }
+}
+
+static_assert(holdsForAllMathFunctions([](MathFunction f) {
+                return hasTrait(f, MathTrait::TakesInts) == (intFormula(f) != nullptr);
+              }),
+              "just the math functions that take Ints need a case in 'intFormula'");
+
 } // namespace
+
+int64_t evaluateOnInts(MathFunction function, int64_t a, int64_t b) { return intFormula(function)(a, b); }
 
 // The result solves f′ = (∂f/∂x)·x′ + (∂f/∂y)·y′, which needs the slopes to one order less.
 Datum evaluate(MathFunction function, const Datum& x, const Datum& y) {
@@ -144,13 +178,11 @@ Datum evaluate(MathFunction function, const Datum& x, const Datum& y) {
   Number shortX = truncated(tag, x);
   Number shortY = truncated(tag, y);
   Datum rate;
-  auto addTerm = [&](const Datum& operand, Number (*slopeIn)(MathFunction, const Number&, const Number&)) {
-    if (operand.tag() != tag) return;
-    Datum slope = slopeIn(function, shortX, shortY).datum;
-    if (!isZero(slope)) rate = add(rate, scale(differentiated(tag, operand), slope));
+  auto addTerm = [&](const Datum& operand, const Number& slope) {
+    if (!isZero(slope.datum)) rate = add(rate, scale(differentiated(tag, operand), slope.datum));
   };
-  addTerm(x, slopeInX);
-  addTerm(y, slopeInY);
+  if (x.tag() == tag) addTerm(x, slopeInX(function, shortX, shortY));
+  if (y.tag() == tag) addTerm(y, slopeInY(function)(shortX, shortY));
   Datum start = evaluate(function, coefficient(tag, x, 0), coefficient(tag, y, 0));
   return integrated(tag, std::max(orderIn(tag, x), orderIn(tag, y)), std::move(start), rate);
 }

@@ -3,6 +3,7 @@
 #include "backend/interpreter/Machine.h"
 #include "backend/interpreter/Operations.h"
 #include "backend/interpreter/Series.h"
+#include "ir/Views.h"
 #include "runtime/Runtime.h"
 #include "support/FunctionRef.h"
 
@@ -37,7 +38,7 @@ Data mapScalars(const Types& types, const Data& values, FunctionRef<Datum(const 
   return zipScalars(types, values, values, [&](const Datum& x, const Datum&) { return change(x); });
 }
 
-/// Needs no type, so it reaches the captures of closures too.
+/// Changes each series in the value. It goes by the data and not by the type, so it reaches what closures capture.
 Datum mapSeries(const Datum& value, FunctionRef<Datum(const Datum&)> change) {
   if (value.tag() != 0) return change(value);
   if (value.items().empty()) return value;
@@ -75,7 +76,8 @@ struct Point {
   Data values;
 };
 
-/// The tangent of `point` whose scalar i is map(eᵢ) · `weights`, for a linear `map`. Output is dropped meanwhile.
+/// Applies the transpose of a linear `map` to `weights`, by calling it on each unit vector eᵢ of the shape of `point`:
+/// scalar i of the result is map(eᵢ) · `weights`. What those calls print is dropped.
 Data transposed(const Point& point, FunctionRef<Data(const Data&)> map, const Point& weights) {
   runtime::addToMuteCount(1);
   size_t chosen = 0;
@@ -95,34 +97,12 @@ Data transposed(const Point& point, FunctionRef<Data(const Data&)> map, const Po
   return result;
 }
 
-Type calleeType(const Operands& operands) { return operands.step.inst->operands[0]->type; }
-
-Data slice(const Operands& operands, size_t first, size_t count) {
-  Data data;
-  for (size_t i = first; i < first + count; ++i) data.push_back(operands[i]);
-  return data;
-}
-
-/// The tangents of a `jvp`, or the seeds of a `vjp`.
-Data afterArguments(const Operands& operands, size_t count) {
-  return slice(operands, 1 + calleeType(operands).parameters().size(), count);
-}
-
-Point differentiatedArguments(const Operands& operands) {
-  Point point;
-  for (int index : operands.step.inst->attributes.indices) {
-    point.types.push_back(calleeType(operands).parameters()[index].type);
-    point.values.push_back(operands[1 + index]);
-  }
-  return point;
-}
-
 bool covers(const Rule& rule, const Function& function, size_t parameter) {
   int origin = function.parameterOrigins.empty() ? static_cast<int>(parameter) : function.parameterOrigins[parameter];
   return std::ranges::count(rule.parameters, origin) != 0;
 }
 
-/// A differential, if there is one, since that takes a single call.
+/// A rule that covers each argument that varies with `tag`. A differential is preferred, as it takes a single call.
 const Rule* findRule(const Function& function, const Data& arguments, uint64_t tag) {
   const Rule* found = nullptr;
   for (const Rule& rule : function.rules) {
@@ -136,46 +116,73 @@ const Rule* findRule(const Function& function, const Data& arguments, uint64_t t
 
 } // namespace
 
-Oracle::Perturbed Oracle::perturb(const Operands& operands, const Data& tangents, size_t order, Location site) {
+struct Oracle::Subject {
+  Subject(const Operands& operands, SingleField calleeField, MultipleField argumentsField)
+      : type(operands.typeOf(calleeField)), callee(operands[calleeField]), arguments(operands.list(argumentsField)),
+        wrt(Call(*operands.step.inst).wrt) {}
+
+  Point differentiatedArguments() const {
+    Point point;
+    for (int index : wrt) {
+      point.types.push_back(type.parameters()[index].type);
+      point.values.push_back(arguments[index]);
+    }
+    return point;
+  }
+
+  Type type;
+  const Datum& callee;
+  OperandRun arguments;
+  op::Wrt wrt;
+};
+
+Oracle::Perturbed Oracle::perturb(const Subject& subject, const Data& tangents, size_t order, Location site) {
   uint64_t tag = ++lastTag;
-  Point point = differentiatedArguments(operands);
+  Point point = subject.differentiatedArguments();
   Data moved = zipScalars(point.types, point.values, tangents, [&](const Datum& x, const Datum& tangent) {
     return isZero(tangent) ? x : integrated(tag, order, x, tangent);
   });
-  Data arguments = slice(operands, 1, calleeType(operands).parameters().size());
-  for (size_t i = 0; i < moved.size(); ++i) arguments[operands.step.inst->attributes.indices[i]] = std::move(moved[i]);
+  Data arguments = subject.arguments.copies();
+  for (size_t i = 0; i < moved.size(); ++i) arguments[subject.wrt[i]] = std::move(moved[i]);
   ++depth;
-  Data results = machine.apply(calleeType(operands), operands[0], std::move(arguments), site);
+  Data results = machine.apply(subject.type, subject.callee, std::move(arguments), site);
   --depth;
   return {tag, std::move(results)};
 }
 
 Data Oracle::jvp(const Operands& operands, Location site) {
-  const Attributes& attributes = operands.step.inst->attributes;
-  bool isSeries = attributes.text == "series";
-  size_t order =
-      elementCount(isSeries ? operands[operands.size() - 1].integer() : std::max<int64_t>(attributes.integer, 1));
-  auto [tag, series] = perturb(operands, afterArguments(operands, attributes.indices.size()), order, site);
-
+  Subject subject(operands, &op::Jvp::callee, &op::Jvp::arguments);
+  size_t order = operands.step.inst->as<op::Jvp>().order;
+  auto [tag, series] = perturb(subject, operands.list(&op::Jvp::tangents).copies(), order, site);
   Data results = constantTerms(tag, series);
-  if (isSeries) results.resize(2 * series.size());
+  for (size_t power = 1; power <= order; ++power)
+    append(results, coefficients(tag, subject.type.results(), series, power));
+  return results;
+}
+
+Data Oracle::taylorSeries(const Operands& operands, Location site) {
+  Subject subject(operands, &op::TaylorSeries::callee, &op::TaylorSeries::arguments);
+  size_t order = elementCount(operands[&op::TaylorSeries::order].integer());
+  auto [tag, series] = perturb(subject, operands.list(&op::TaylorSeries::tangents).copies(), order, site);
+  Data arrays(series.size());
   for (size_t power = 1; power <= order; ++power) {
-    Data terms = coefficients(tag, calleeType(operands).results(), series, power);
-    if (!isSeries) append(results, terms);
-    for (size_t i = 0; isSeries && i < terms.size(); ++i) results[series.size() + i].ownItems().push_back(terms[i]);
+    Data terms = coefficients(tag, subject.type.results(), series, power);
+    for (size_t i = 0; i < terms.size(); ++i) arrays[i].ownItems().push_back(terms[i]);
   }
+  Data results = constantTerms(tag, series);
+  append(results, arrays);
   return results;
 }
 
 Data Oracle::vjp(const Operands& operands, Location site) {
-  Type callee = calleeType(operands);
-  Data results = machine.apply(callee, operands[0], slice(operands, 1, callee.parameters().size()), site);
+  Subject subject(operands, &op::Vjp::callee, &op::Vjp::arguments);
+  Data results = machine.apply(subject.type, subject.callee, subject.arguments.copies(), site);
   auto differential = [&](const Data& direction) {
-    auto [tag, series] = perturb(operands, direction, 1, site);
-    return coefficients(tag, callee.results(), series, 1);
+    auto [tag, series] = perturb(subject, direction, 1, site);
+    return coefficients(tag, subject.type.results(), series, 1);
   };
-  Point seeds{callee.results(), afterArguments(operands, results.size())};
-  append(results, transposed(differentiatedArguments(operands), differential, seeds));
+  Point seeds{subject.type.results(), operands.list(&op::Vjp::seeds).copies()};
+  append(results, transposed(subject.differentiatedArguments(), differential, seeds));
   return results;
 }
 

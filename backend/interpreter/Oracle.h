@@ -13,6 +13,7 @@ public:
   Oracle(Machine& machine, Program& program) : machine(machine), program(program) {}
 
   Data jvp(const Operands& operands, Location site);
+  Data taylorSeries(const Operands& operands, Location site);
   Data vjp(const Operands& operands, Location site);
   Datum withoutDerivative(const Datum& value) const;
 
@@ -21,13 +22,17 @@ public:
   std::optional<Data> applyRule(Callable& callee, const Data& arguments, Location site);
 
 private:
+  /// What `jvp`, `taylor_series` and `vjp` differentiate.
+  struct Subject;
+
+  /// The callee's results, as series in the infinitesimal `tag`.
   struct Perturbed {
     uint64_t tag;
     Data results;
   };
 
-  /// Calls the instruction's callee at x + ε·t, with a tangent for each parameter that it differentiates.
-  Perturbed perturb(const Operands& operands, const Data& tangents, size_t order, Location site);
+  /// Calls the callee at x + ε·t, for a new ε, with a tangent t for each parameter that is differentiated.
+  Perturbed perturb(const Subject& subject, const Data& tangents, size_t order, Location site);
   Data applyRule(Callable& owner, const Rule& rule, const Data& arguments, uint64_t tag, Location site);
 
   Machine& machine;

@@ -1,16 +1,16 @@
 #include "backend/interpreter/OwnershipChecker.h"
 
-#include "ir/Views.h"
 #include "ir/text/InstPrinter.h"
 #include "support/Format.h"
 
 namespace talus::interpret {
 namespace {
 
-/// The operand that a borrowed result is part of, if it is part of one.
-std::optional<Register> lenderOf(const Step& step) {
-  if (step.op == Op::GlobalGet || step.op == Op::TapeLoad) return std::nullopt;
-  return step.operands[0].source;
+/// The register of `lenderOf`, if the instruction has one.
+std::optional<Register> lenderRegister(const Step& step) {
+  auto lender = std::ranges::find(step.inst->operands, lenderOf(*step.inst));
+  if (lender == step.inst->operands.end()) return std::nullopt;
+  return step.operands[lender - step.inst->operands.begin()].value;
 }
 
 } // namespace
@@ -36,7 +36,7 @@ void OwnershipChecker::enter(const StepBlock& block) {
 }
 
 void OwnershipChecker::requireAlive(const Step& step, size_t operand) const {
-  const Holding& holding = holdings[step.operands[operand].source];
+  const Holding& holding = holdings[step.operands[operand].value];
   if (holding.state == State::Consumed) throw Fault{format("operand {} was consumed already", operand)};
   if (holding.state != State::Borrowed || holding.life == 0) return;
   const Holding& owner = holdings[holding.owner];
@@ -47,7 +47,7 @@ void OwnershipChecker::requireAlive(const Step& step, size_t operand) const {
 void OwnershipChecker::check(const Step& step) {
   const Inst& inst = *step.inst;
   for (size_t i = 0; i < step.operands.size(); ++i) {
-    Holding& holding = holdings[step.operands[i].source];
+    Holding& holding = holdings[step.operands[i].value];
     if (holding.state == State::Untracked || !consumesOperand(inst, i)) continue;
     requireAlive(step, i);
     if (holding.state == State::Borrowed) throw Fault{format("it consumes operand {}, which is only borrowed", i)};
@@ -58,12 +58,12 @@ void OwnershipChecker::check(const Step& step) {
     if (!consumesOperand(inst, i)) requireAlive(step, i);
   if (!step.regions.empty()) return;
   for (size_t i = 0; i < step.results.size(); ++i)
-    isBorrowedResult(inst, i) ? lend(step.results[i], lenderOf(step)) : own(step.results[i]);
+    isBorrowedResult(inst, i) ? lend(step.results[i], lenderRegister(step)) : own(step.results[i]);
 }
 
 void OwnershipChecker::finish(const Step& owner, const Step* exit) {
   for (size_t i = 0; i < owner.results.size(); ++i)
-    isBorrowedResult(*owner.inst, i) ? lend(owner.results[i], exit->operands[i].source) : own(owner.results[i]);
+    isBorrowedResult(*owner.inst, i) ? lend(owner.results[i], exit->operands[i].value) : own(owner.results[i]);
 }
 
 void OwnershipChecker::leave(const StepBlock& block) const {

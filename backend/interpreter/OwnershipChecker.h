@@ -24,7 +24,8 @@ private:
 
   struct Holding {
     State state = State::Untracked;
-    /// The owner, and which of its lives this is. A value that outlives the call has life 0.
+    /// The owner, and a serial number for its definition, since a loop defines one register many times. The number is 0
+    /// for a value whose owner outlives the call.
     Register owner = 0;
     uint64_t life = 0;
   };

@@ -31,12 +31,12 @@ Callable* Program::findDefinition(const Function& declaration) {
 }
 
 Callable& Program::derivative(const Inst& lookup) {
+  auto key = lookup.as<op::WitnessFunction>();
   for (const Module* module : modules) {
-    if (module->name != lookup.attributes.text) continue;
+    if (module->name != key.home) continue;
     for (const Witness& witness : module->witnesses) {
       if (!witness.isNamedBy(lookup)) continue;
-      const Function* found =
-          module->findFunction(lookup.derivativeKind() == DerivativeKind::Jvp ? witness.jvp : witness.vjp);
+      const Function* found = module->findFunction(key.mode == DerivativeKind::Jvp ? witness.jvp : witness.vjp);
       if (found && found->type() == lookup.result()->type) return callable(*module, *found);
     }
   }

@@ -9,7 +9,7 @@ namespace talus::interpret {
 struct Callable {
   const Module* module;
   const Function* function;
-  /// The one with the body, which may be this one. Null if there is none.
+  /// The callable whose function has the body, which may be this one. Null if no module defines it.
   Callable* definition = nullptr;
   /// Made at the first call.
   std::unique_ptr<Code> code;

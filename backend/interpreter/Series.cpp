@@ -35,7 +35,8 @@ Datum mapCoefficients(const Datum& x, Datum (*change)(const Datum&)) {
   return Datum::ofSeries(x.tag(), std::move(terms));
 }
 
-/// A product in which each coefficient but the first is a tangent, and so is the first of `a` if `isScaling`.
+/// Coefficient k is the sum of aᵢ·bₖ₋ᵢ. A term is dropped if a factor that is a tangent is 0, even if the other is
+/// infinite. Every coefficient is a tangent but a₀ and b₀; with `isScaling`, a₀ is one too.
 Datum product(const Pair& pair, bool isScaling) {
   return pair.series([&](size_t power, const Data&) {
     if (power == 0) return (isScaling ? scale : multiply)(pair.first(0), pair.second(0));

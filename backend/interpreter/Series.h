@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/interpreter/Datum.h"
-#include "ir/Op.h"
+#include "ir/MathFunction.h"
 
 namespace talus::interpret {
 
@@ -14,8 +14,10 @@ Datum multiply(const Datum& a, const Datum& b);
 Datum divide(const Datum& a, const Datum& b);
 /// The product, but 0 where the tangent is 0, whatever the slope.
 Datum scale(const Datum& tangent, const Datum& slope);
-/// `y` is ignored by a function of one operand.
+/// A function of one operand is given no `y`.
 Datum evaluate(MathFunction function, const Datum& x, const Datum& y = {});
+/// For a function that takes `Int`s. One of one operand ignores `b`.
+int64_t evaluateOnInts(MathFunction function, int64_t a, int64_t b);
 Datum roundedToFloat(const Datum& x);
 
 /// A zero that does not vary.

@@ -7,8 +7,13 @@ namespace talus::interpret {
 /// The arena. A `Tape` holds a position in it and a serial number, so that a use after its release is caught.
 class Tapes {
 public:
-  /// Any of the `tape_` instructions.
-  void run(const Operands& operands);
+  // The `tape_` instructions.
+  Datum allocate(const Operands& operands);
+  void store(const Operands& operands);
+  /// Sets its results through `operands`.
+  void load(const Operands& operands);
+  Datum mark() const { return Datum::ofInteger(std::ssize(tapes)); }
+  void release(const Datum& mark);
 
 private:
   struct Tape {
@@ -18,8 +23,8 @@ private:
     Data fields;
   };
 
-  Datum allocate(int64_t count, size_t width);
-  Datum* record(const Operands& operands, size_t width);
+  /// The first field of a record.
+  Datum* record(const Datum& handle, int64_t index, size_t width);
 
   std::vector<Tape> tapes;
   uint32_t lastSerial = 0;

@@ -38,7 +38,8 @@ Reads TIL text or a module file (- is standard input), verifies it, runs passes,
 )";
 
 /// What `differentiate` needs to have run, in order.
-constexpr std::string_view lowering[] = {"specialize", "structure", "flatten", "resolve-closures", "explain-defaults"};
+const Pass* const lowering[] = {&pass::specialize, &pass::structure, &pass::flatten, &pass::resolveClosures,
+                                &pass::explainDefaults};
 
 struct Options {
   std::string input;
@@ -61,9 +62,9 @@ struct UsageError {
 void addPass(std::string_view name, std::vector<const Pass*>& passes) {
   auto pass = std::ranges::find(allPasses(), name, &Pass::name);
   if (pass == allPasses().end()) throw UsageError{format("no pass is named '{}' (see --list-passes)", name)};
-  if (name == "differentiate")
-    for (std::string_view earlier : lowering)
-      if (std::ranges::count(passes, earlier, &Pass::name) == 0) addPass(earlier, passes);
+  if (name == pass::differentiate.name)
+    for (const Pass* earlier : lowering)
+      if (std::ranges::count(passes, earlier->name, &Pass::name) == 0) passes.push_back(earlier);
   passes.push_back(&*pass);
 }
 

@@ -1,6 +1,8 @@
 // Reads the text of `@_builtin`, which docs/library-internals.md describes.
 #include "frontend/tilgen/Steps.h"
 #include "frontend/tilgen/TypeLowering.h"
+#include "ir/Views.h"
+#include "ir/text/Spelled.h"
 #include "support/Diagnostics.h"
 
 #include <algorithm>
@@ -16,55 +18,43 @@ std::string_view takeWord(std::string_view& text) {
   return word;
 }
 
-Attributes parseAttributes(std::string_view words) {
-  Attributes attributes;
-  bool hasInteger = false;
+/// `name word… [: text]`. A number belongs to the word before it.
+SpelledOperation parse(std::string_view text) {
+  size_t colon = text.find(": ");
+  std::string_view words = text.substr(0, colon);
+  SpelledOperation spelled{.name = takeWord(words), .text = colon == text.npos ? "" : text.substr(colon + 2)};
   while (!words.empty()) {
     std::string_view word = takeWord(words);
-    const auto* flag = std::ranges::find(flagSpellings, word);
     int64_t number = 0;
-    if (flag != std::end(flagSpellings)) {
-      attributes.flags |= 1U << (flag - flagSpellings);
-    } else if (word == "nan") {
-      attributes.real = std::numeric_limits<double>::quiet_NaN();
-    } else if (word == "[]") {
-      attributes.indices.push_back(indexStep);
-    } else if (std::optional<MathFunction> math = mathFunctionNamed(word)) {
-      attributes.integer = static_cast<int64_t>(*math);
-    } else if (std::from_chars(word.begin(), word.end(), number).ptr != word.end()) {
-      internalError(format("'{}' means nothing in a builtin", word));
-    } else if (hasInteger) {
-      attributes.real = static_cast<double>(number);
-    } else {
-      attributes.integer = number;
-      hasInteger = true;
-    }
+    if (word == "nan")
+      spelled.real = std::numeric_limits<double>::quiet_NaN();
+    else if (word == "[]")
+      spelled.path.push_back(indexStep);
+    else if (!spelled.brackets.empty() && std::from_chars(word.begin(), word.end(), number).ptr == word.end())
+      spelled.brackets.back().numbers.push_back(number);
+    else
+      spelled.brackets.push_back({word});
   }
-  return attributes;
+  return spelled;
 }
 
-bool isArithmetic(Op op) { return op == Op::Add || op == Op::Subtract || op == Op::Multiply || op == Op::Divide; }
-bool hasNoResult(Op op) { return op == Op::Check || op == Op::CheckIndex || op == Op::Mute; }
+Operation operationOf(std::string_view text, Values operands, Type result) {
+  auto [operation, fault, ignored] = parse(text).read(std::move(operands), result);
+  if (!operation || !ignored.empty()) internalError(format("the builtin '{}' spells no instruction", text));
+  return std::move(*operation);
+}
 
 } // namespace
 
 Value* emitBuiltin(Builder& builder, std::string_view text, Values operands, Type result, bool reassociates) {
-  size_t colon = text.find(": ");
-  std::string_view words = text.substr(0, colon);
-  std::optional<Op> op = opNamed(takeWord(words));
-  if (!op) internalError(format("the builtin '{}' names no instruction", text));
-  Attributes attributes = parseAttributes(words);
-  if (colon != std::string_view::npos) attributes.text = intern(text.substr(colon + 2));
-  if (reassociates && isArithmetic(*op) && !result.is(TypeKind::Int)) attributes.flags |= Reassociate;
-  if (op == Op::Jvp || op == Op::Vjp || op == Op::CanDifferentiate) attributes.indices = {0};
+  Operation operation = operationOf(text, std::move(operands), result);
+  if (reassociates && !result.is(TypeKind::Int)) operation.flags |= traitsOf(operation.op).flags & Reassociate;
 
-  if (op == Op::Convert) return builder.convert(operands[0], result);
-  if (op == Op::Jvp || op == Op::Vjp) {
-    Inst* derivative = builder.create(*op, std::move(operands), result.fields(), std::move(attributes));
-    return builder.value(Op::Aggregate, derivative->results, result);
-  }
-  if (!hasNoResult(*op)) return builder.value(*op, std::move(operands), result, std::move(attributes));
-  builder.create(*op, std::move(operands), {}, std::move(attributes));
+  if (operation.op == Op::Convert && operation.operands.front()->type == result) return operation.operands.front();
+  if (isDerivativeCall(operation.op))
+    return builder.value(op::Aggregate{builder.create(std::move(operation), result.fields())->results}, result);
+  if (infoOf(operation.op).gives != Gives::Nothing) return builder.value(std::move(operation), result);
+  builder.create(std::move(operation));
   return builder.defaultOf(voidType());
 }
 

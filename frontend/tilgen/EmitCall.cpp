@@ -16,41 +16,42 @@ std::vector<Type> resultsOfCall(Type callee, const Values& arguments, Type decla
 
 } // namespace
 
+Value* originalOf(Builder& builder, Value* functionValue) {
+  Type type = functionValue->type;
+  if (type.functionKind() != FunctionKind::Differentiable) return functionValue;
+  return builder.value(op::DifferentiableFunctionExtract{functionValue, DerivativeKind::Original},
+                       Type::function(FunctionKind::Closure, type.parameters(), type.results()));
+}
+
 void FunctionEmitter::appendCaptures(const ast::FuncDecl& callee, Values& values) {
   for (const ast::VarDecl* captured : callee.captures) {
-    // A local function that is used above its declaration has no snapshots yet.
+    // A local function captures a variable as it was at the declaration: its snapshot. A use above the declaration
+    // comes before that is taken, and reads the variable itself.
     while (captured->snapshotOf && !bindings.contains(captured)) captured = captured->snapshotOf;
     values.push_back(readVariable(*captured));
   }
 }
 
-Value* FunctionEmitter::emitClosure(const ast::FuncDecl& callee, std::vector<Type> genericArguments, Type type) {
-  Values operands{builder.functionRef(parent.functionFor(callee), std::move(genericArguments))};
-  appendCaptures(callee, operands);
-  return builder.value(Op::Closure, std::move(operands), type);
-}
-
-Value* FunctionEmitter::originalOf(Value* functionValue) {
-  Type type = functionValue->type;
-  if (type.functionKind() != FunctionKind::Differentiable) return functionValue;
-  return builder.value(Op::DifferentiableFunctionExtract, {functionValue},
-                       Type::function(FunctionKind::Closure, type.parameters(), type.results()),
-                       {.integer = static_cast<int64_t>(DerivativeKind::Original)});
+Value* FunctionEmitter::emitClosure(const ast::FuncDecl& callee, const std::vector<Type>& genericArguments, Type type) {
+  Value* code = builder.functionRef(parent.functionFor(callee), genericArguments);
+  Values captures;
+  appendCaptures(callee, captures);
+  return builder.value(op::Closure{code, captures}, type);
 }
 
 Value* FunctionEmitter::emitCall(const ast::CallExpr& call) {
   Value* result = withArguments(call.self, call.arguments, [&](Values arguments) {
     return invoke(*call.callee.decl, call.callee.genericArguments, std::move(arguments), lower(call.type));
   });
-  if (call.type->is(ast::TypeKind::Never)) terminate(Op::Unreachable);
+  if (call.type->is(ast::TypeKind::Never)) terminate(op::Unreachable{});
   return result;
 }
 
 Value* FunctionEmitter::emitCallOfValue(const ast::CallValueExpr& call) {
-  Value* callee = originalOf(emit(*call.callee));
+  Value* callee = originalOf(builder, emit(*call.callee));
   Value* result = withArguments(nullptr, call.arguments,
                                 [&](const Values& arguments) { return apply(callee, arguments, lower(call.type)); });
-  if (call.type->is(ast::TypeKind::Never)) terminate(Op::Unreachable);
+  if (call.type->is(ast::TypeKind::Never)) terminate(op::Unreachable{});
   return result;
 }
 
@@ -66,6 +67,7 @@ Value* FunctionEmitter::withArguments(const ast::Expr* self, const std::vector<a
   };
   if (self) evaluate(*self, arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) evaluate(*arguments[i], i);
+  // `self` is evaluated first, but is the last parameter.
   if (self && self->is<ast::InOutExpr>()) std::rotate(inouts.begin(), inouts.begin() + 1, inouts.end());
 
   // Places are opened last, so that no other argument reads an array that is being changed.
@@ -82,18 +84,14 @@ Values FunctionEmitter::invoke(const ast::FuncDecl& callee, const ast::TypeList&
   std::vector<Type> types = parent.types.lower(genericArguments);
   if (callee.isRequirement) {
     Type type = parent.typeOf(callee).substituted(types);
-    Value* met =
-        builder.value(Op::RequirementRef, {}, type, {.text = intern(callee.symbol), .types = std::move(types)});
-    return apply(met, arguments, result);
+    return apply(builder.value(op::RequirementRef{callee.symbol, types}, type), arguments, result);
   }
   appendCaptures(callee, arguments);
-  return apply(builder.functionRef(parent.functionFor(callee), std::move(types)), arguments, result);
+  return apply(builder.functionRef(parent.functionFor(callee), types), arguments, result);
 }
 
 Values FunctionEmitter::apply(Value* callee, const Values& arguments, Type result) {
-  Values operands{callee};
-  append(operands, arguments);
-  return builder.create(Op::Apply, std::move(operands), resultsOfCall(callee->type, arguments, result))->results;
+  return builder.create(op::Apply{callee, arguments}, resultsOfCall(callee->type, arguments, result))->results;
 }
 
 /// `@reassociate` holds for a function's closures too.

@@ -1,5 +1,6 @@
 // Expressions, other than places and calls.
 #include "frontend/tilgen/FunctionEmitter.h"
+#include "frontend/tilgen/Steps.h"
 #include "support/Diagnostics.h"
 
 namespace talus::tilgen {
@@ -13,6 +14,13 @@ std::vector<Type> enumFields(Type type) {
   return fields;
 }
 
+/// A literal whose type `specialize` will settle. It is kept as an integer where that loses nothing, since a real would
+/// round a large one. A zero stays real, to keep its sign.
+Literal genericLiteral(const ast::NumberExpr& number) {
+  bool isWhole = number.integer != 0 && static_cast<double>(number.integer) == number.real;
+  return isWhole ? Literal::ofInteger(number.integer) : Literal::ofReal(number.real);
+}
+
 } // namespace
 
 Value* FunctionEmitter::emit(const ast::Expr& expr) {
@@ -24,9 +32,9 @@ Value* FunctionEmitter::emit(const ast::Expr& expr) {
   case Bool: return builder.boolean(expr.cast<ast::BoolExpr>().value);
   case String: return builder.string(expr.cast<ast::StringExpr>().value);
   case Interpolation: return emitInterpolation(expr.cast<ast::InterpolationExpr>());
-  case Array: return builder.value(Op::ArrayLiteral, emitAll(expr.cast<ast::ArrayExpr>().elements), type);
+  case Array: return builder.value(op::ArrayLiteral{emitAll(expr.cast<ast::ArrayExpr>().elements)}, type);
   case Tuple: return emitTuple(expr.cast<ast::TupleExpr>());
-  case Construct: return builder.value(Op::Aggregate, emitAll(expr.cast<ast::ConstructExpr>().fields), type);
+  case Construct: return builder.value(op::Aggregate{emitAll(expr.cast<ast::ConstructExpr>().fields)}, type);
   case EnumCase: return emitEnumCase(expr.cast<ast::EnumCaseExpr>());
   case Closure: {
     const ast::FuncDecl& closure = *expr.cast<ast::ClosureExpr>().function;
@@ -90,7 +98,7 @@ void FunctionEmitter::emitForEffect(const ast::Expr& expr) {
 
 Value* FunctionEmitter::emitNumber(const ast::NumberExpr& number) {
   Type type = lower(number.type);
-  if (type.isGeneric()) return builder.value(Op::Constant, {}, type, {.integer = number.integer, .real = number.real});
+  if (type.isGeneric()) return builder.constant(type, genericLiteral(number));
   return type.is(TypeKind::Int) ? builder.integer(number.integer) : builder.real(type, number.real);
 }
 
@@ -99,17 +107,17 @@ Value* FunctionEmitter::emitInterpolation(const ast::InterpolationExpr& interpol
   for (const ast::Expr* expr : interpolation.parts) {
     Value* value = emit(*expr);
     bool isText = value->type.is(TypeKind::String);
-    parts.push_back(isText ? value : builder.value(Op::Derived, {value}, Type::string(), {.text = intern("describe")}));
+    parts.push_back(isText ? value : builder.value(op::Derived{DerivedOperation::Describe, {value}}, Type::string()));
   }
   if (parts.size() == 1) return parts[0];
-  Value* array = builder.value(Op::ArrayLiteral, std::move(parts), Type::array(Type::string()));
-  return builder.call(parent.stringJoiner(), Values{array, builder.string("")})[0];
+  Value* array = builder.value(op::ArrayLiteral{parts}, Type::array(Type::string()));
+  return parent.concatenate(builder, array);
 }
 
 Value* FunctionEmitter::emitTuple(const ast::TupleExpr& tuple) {
   Values elements;
   for (const ast::Argument& element : tuple.elements) elements.push_back(emit(*element.value));
-  return builder.value(Op::Aggregate, std::move(elements), lower(tuple.type));
+  return builder.value(op::Aggregate{elements}, lower(tuple.type));
 }
 
 Value* FunctionEmitter::emitEnumCase(const ast::EnumCaseExpr& expr) {
@@ -119,9 +127,9 @@ Value* FunctionEmitter::emitEnumCase(const ast::EnumCaseExpr& expr) {
   Values fields{builder.integer(expr.enumCase->index)};
   for (Type field : std::span(fieldTypes).subspan(1)) {
     bool isChosen = static_cast<int>(fields.size()) == payloadField(expr.enumCase->index);
-    fields.push_back(isChosen ? builder.value(Op::Aggregate, payload, field) : builder.defaultOf(field));
+    fields.push_back(isChosen ? builder.value(op::Aggregate{payload}, field) : builder.defaultOf(field));
   }
-  return builder.value(Op::Aggregate, std::move(fields), type);
+  return builder.value(op::Aggregate{fields}, type);
 }
 
 Value* FunctionEmitter::emitChoice(Value* condition, Type type, FunctionRef<Value*()> ifTrue,
@@ -152,7 +160,7 @@ Value* FunctionEmitter::emitStatementExpr(const ast::StatementExpr& expr) {
   if (expr.type->isVoid())
     jump(join, {builder.defaultOf(voidType())});
   else
-    terminate(Op::Unreachable);
+    terminate(op::Unreachable{});
   startBlock(join);
   return join.block->arguments[0];
 }
@@ -162,21 +170,21 @@ Value* FunctionEmitter::emitConversion(const ast::ConvertExpr& conversion) {
   Type type = lower(conversion.type);
   switch (conversion.conversion) {
     using enum ast::ConvertExpr::Conversion;
-  case ToDifferentiable: return builder.value(Op::DifferentiableFunction, {operand}, type);
-  case FromDifferentiable: return originalOf(operand);
+  case ToDifferentiable: return builder.value(op::MakeDifferentiable{operand}, type);
+  case FromDifferentiable: return originalOf(builder, operand);
   case FromNever: break;
   }
-  terminate(Op::Unreachable);
+  terminate(op::Unreachable{});
   return builder.defaultOf(type);
 }
 
-// The checker's types are used in place of TIL's own, which know less of generic tangents.
+// The part's type comes from the checker, since `typeAtPath` cannot look into the tangent of a generic type.
 Value* FunctionEmitter::part(Value* base, Indices path, Type type) {
   return extractAt(base, {.indices = std::move(path)}, type);
 }
 
 Value* FunctionEmitter::hasTag(Value* enumValue, unsigned tag) {
-  Value* actual = part(enumValue, {0}, Type::integer());
+  Value* actual = part(enumValue, {tagField}, Type::integer());
   return builder.compare(Op::Equal, actual, builder.integer(tag));
 }
 

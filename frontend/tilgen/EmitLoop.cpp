@@ -6,6 +6,10 @@
 namespace talus::tilgen {
 namespace {
 
+/// The fields of the library's ranges.
+constexpr int lowerBoundField = 0;
+constexpr int upperBoundField = 1;
+
 bool isIntRange(const ast::Type& type, std::string_view symbol) {
   return type.is(ast::TypeKind::Nominal) && type.decl->symbol == symbol && type.decl->fields.size() == 2 &&
          (type.arguments.empty() || type.arguments[0]->is(ast::TypeKind::Int));
@@ -34,10 +38,7 @@ Value* FunctionEmitter::evaluateSlots(const ast::LoopStmt& loop) {
 
 /// Marks the loop whose back edge is about to be emitted. One that never repeats is no loop, and gets no mark.
 void FunctionEmitter::markCheckpoint(Block& body, Value* slots) {
-  if (!slots || !isReachable) return;
-  Inst* marker = function.createInst(Op::Checkpoint, {slots}, {});
-  marker->location = builder.location;
-  body.insts.insert(body.insts.begin(), marker);
+  if (slots && isReachable) builder.atStartOf(body).create(op::Checkpoint{slots});
 }
 
 void FunctionEmitter::emitWhile(const ast::WhileStmt& loop, Label& done) {
@@ -75,8 +76,8 @@ FunctionEmitter::Iteration FunctionEmitter::evaluateSequence(const ast::ForStmt&
     Value* count = value->type.isArray() ? builder.count(value) : emit(*loop.count);
     return {.begin = builder.integer(0), .end = count};
   }
-  Iteration range{.begin = builder.extract(value, {0}),
-                  .end = builder.extract(value, {1}),
+  Iteration range{.begin = builder.extract(value, {lowerBoundField}),
+                  .end = builder.extract(value, {upperBoundField}),
                   .isReversed = reversed != nullptr,
                   .isRange = true,
                   .isClosed = isClosedRange(*sequence.type)};
@@ -125,14 +126,16 @@ void FunctionEmitter::emitFor(const ast::ForStmt& loop, Label& done) {
 }
 
 void FunctionEmitter::finishCountedLoop(const Iteration& iteration, Region body, Block& latch) {
+  // One past the largest `Int` wraps to the smallest, and the `for` would then not run at all.
   if (iteration.isClosed)
     builder.check(builder.compare(Op::NotEqual, iteration.end, builder.integer(std::numeric_limits<int64_t>::min())),
                   "a loop cannot run up to the largest Int");
   builder.in(latch).yield({});
-  uint16_t flags = iteration.isReversed ? Reversed : 0;
-  builder.create(Op::For, {iteration.begin, iteration.end}, {}, {.flags = flags})->regions.push_back(std::move(body));
+  Flags flags = iteration.isReversed ? Reversed : 0;
+  builder.create({op::For{iteration.begin, iteration.end}, flags})->regions.push_back(std::move(body));
 }
 
+/// Counts with plain branches. The header takes the next index, or in a reversed loop one more than that.
 void FunctionEmitter::finishLoopWithExits(const Iteration& iteration, const Region& body, Block* latch, Label& done) {
   Label header = makeLabel({Type::integer()});
   Value *bound = header.block->arguments[0], *index = body.front()->arguments[0];
@@ -142,7 +145,7 @@ void FunctionEmitter::finishLoopWithExits(const Iteration& iteration, const Regi
   Value* goesOn = iteration.isReversed ? builder.compare(test, iteration.begin, bound)
                                        : builder.compare(test, bound, iteration.end);
   Value* first = iteration.isReversed ? builder.subtract(bound, builder.integer(1)) : bound;
-  terminate(Op::CondBranch, {goesOn}, {{body.front(), {first}}, edgeTo(done)});
+  terminate(op::CondBranch{goesOn}, {{body.front(), {first}}, edgeTo(done)});
   region->insert(region->end(), body.begin(), body.end());
   if (!latch) return;
   builder.block = latch;

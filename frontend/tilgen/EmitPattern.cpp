@@ -55,7 +55,7 @@ void FunctionEmitter::emitSwitch(const ast::SwitchStmt& statement, Label& done) 
     jump(done);
     startBlock(next);
   }
-  terminate(Op::Unreachable);
+  terminate(op::Unreachable{});
 }
 
 /// Goes on if one of the case's patterns matches, with the variables that they share bound.

@@ -1,5 +1,6 @@
 // Reading, writing and changing places. A part is reached by one path from its variable, so nothing is copied.
 #include "frontend/tilgen/FunctionEmitter.h"
+#include "ir/Views.h"
 
 #include <algorithm>
 
@@ -45,7 +46,7 @@ FunctionEmitter::Path FunctionEmitter::pathOf(const Place& place, Value* wholeTo
     case Step::Kind::Field: path.indices.push_back(step.field); break;
     case Step::Kind::Element:
       if (wholeToCheck)
-        builder.create(Op::CheckIndex, {step.subscript, builder.count(extractAt(wholeToCheck, path, container))});
+        builder.create(op::CheckIndex{step.subscript, builder.count(extractAt(wholeToCheck, path, container))});
       path.indices.push_back(indexStep);
       path.subscripts.push_back(step.subscript);
       break;
@@ -63,9 +64,7 @@ FunctionEmitter::Path FunctionEmitter::pathOf(const Place& place, Value* wholeTo
 
 Value* FunctionEmitter::extractAt(Value* whole, const Path& path, Type type) {
   if (path.indices.empty()) return whole;
-  Values operands{whole};
-  append(operands, path.subscripts);
-  return builder.value(Op::Extract, std::move(operands), type, {.indices = path.indices});
+  return builder.value(op::Extract{whole, path.indices, path.subscripts}, type);
 }
 
 Value* FunctionEmitter::updateAt(Value* whole, const Path& path, Value* element) {
@@ -116,13 +115,11 @@ Value* FunctionEmitter::open(Place& place) {
   Path path = pathOf(place, whole);
   Type type = place.steps.back().type;
   if (type.isTrivial()) return hideDerivative(place, extractAt(whole, path, type));
-  Values operands{whole};
-  append(operands, path.subscripts);
-  Inst* take = builder.create(Op::Take, std::move(operands), {whole->type, type}, {.indices = path.indices});
-  place.openWhole = take->results[0];
+  const Inst& take = *builder.create(op::Take{whole, path.indices, path.subscripts}, {whole->type, type});
+  place.openWhole = take.result();
   // Another part of the same variable may be open too, as in `f(&s.a, &s.b)`.
   if (place.variable) writeVariable(*place.variable, place.openWhole);
-  return hideDerivative(place, take->results[1]);
+  return hideDerivative(place, Access(take).element);
 }
 
 void FunctionEmitter::close(Place& place, Value* value) {

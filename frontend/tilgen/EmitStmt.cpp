@@ -81,7 +81,7 @@ void FunctionEmitter::emitGuard(const ast::GuardStmt& guard) {
   jump(passed);
   startBlock(otherwise);
   emitBlock(*guard.otherwise);
-  terminate(Op::Unreachable);
+  terminate(op::Unreachable{});
   startBlock(passed);
 }
 

@@ -1,9 +1,13 @@
 // Puts constant globals in place of their reads, so that later passes see sizes, strategies and code.
+//
+//   %n = global_get "Main.n"   =>   %n = constant 8
+//
+// Only if the module's initializer sets the global once, to a short expression of constants and functions.
 #include "frontend/tilgen/Steps.h"
+#include "ir/edit/Rewriter.h"
 
 #include <algorithm>
 #include <unordered_set>
-#include <utility>
 
 namespace talus::tilgen {
 namespace {
@@ -24,7 +28,7 @@ public:
   void run() {
     findConstants();
     if (constants.empty()) return;
-    for (Function* function : module.functions()) rewrite(*function, function->blocks);
+    for (Function* function : module.functions()) replaceReads(*function);
   }
 
 private:
@@ -33,10 +37,10 @@ private:
     std::unordered_set<std::string_view> set;
     walk(*module.findFunction(module.initializerName()), [&](const Inst& inst) {
       if (inst.op != Op::GlobalSet) return;
-      std::string_view name = inst.attributes.text;
+      auto [name, value] = inst.as<op::GlobalSet>();
       int budget = sizeLimit;
-      if (set.insert(name).second && isConstant(inst.operands[0], budget))
-        constants[name] = inst.operands[0]->def;
+      if (set.insert(name).second && isConstant(value, budget))
+        constants[name] = value->def;
       else
         constants.erase(name);
     });
@@ -44,8 +48,11 @@ private:
 
   /// The instruction that makes a value, seen through reads of constant globals.
   const Inst* sourceOf(const Inst* inst) const {
-    while (inst && inst->op == Op::GlobalGet && constants.contains(inst->attributes.text))
-      inst = constants.at(inst->attributes.text);
+    while (inst && inst->op == Op::GlobalGet) {
+      auto found = constants.find(inst->as<op::GlobalGet>().global);
+      if (found == constants.end()) break;
+      inst = found->second;
+    }
     return inst;
   }
 
@@ -55,28 +62,19 @@ private:
            std::ranges::all_of(source->operands, [&](const Value* operand) { return isConstant(operand, budget); });
   }
 
-  Values copyOperands(Builder& builder, const Inst& inst) const {
+  /// Emits copies of all that `source` is computed from, and gives its operation on those.
+  Operation repeat(Builder& builder, const Inst& source) const {
     Values copies;
-    for (const Value* operand : inst.operands) {
-      const Inst& source = *sourceOf(operand->def);
-      copies.push_back(builder.value(source.op, copyOperands(builder, source), operand->type, source.attributes));
-    }
-    return copies;
+    for (const Value* operand : source.operands)
+      copies.push_back(builder.value(repeat(builder, *sourceOf(operand->def)), operand->type));
+    return source.withOperands(std::move(copies));
   }
 
-  void rewrite(Function& function, const Region& region) {
-    for (Block* block : region) {
-      for (Inst* inst : std::exchange(block->insts, {})) {
-        if (const Inst* source = sourceOf(inst); source != inst) {
-          Builder builder(function, *block, inst->location);
-          inst->operands = copyOperands(builder, *source);
-          inst->op = source->op;
-          inst->attributes = source->attributes;
-        }
-        for (const Region& inner : inst->regions) rewrite(function, inner);
-        block->insts.push_back(inst);
-      }
-    }
+  void replaceReads(Function& function) const {
+    Rewriter(function).run([&](Builder& before, Inst& inst) {
+      if (const Inst* source = sourceOf(&inst); source != &inst) inst.become(repeat(before, *source));
+      return true;
+    });
   }
 
   Module& module;

@@ -32,7 +32,7 @@ void FunctionEmitter::emitBody() {
   if (decl.result->isVoid())
     emitReturn(builder.defaultOf(voidType()));
   else
-    terminate(Op::Unreachable);
+    terminate(op::Unreachable{});
 }
 
 void FunctionEmitter::emitReturn(Value* result) {
@@ -41,7 +41,7 @@ void FunctionEmitter::emitReturn(Value* result) {
   for (size_t i = 0; i < parameters.size(); ++i)
     if (function.parameters[i].owned) results.push_back(readVariable(*parameters[i]));
   leaveLoopsDownTo(0);
-  terminate(Op::Return, std::move(results));
+  terminate(op::Return{results});
 }
 
 FunctionEmitter::Label FunctionEmitter::makeLabel(const std::vector<Type>& arguments) {
@@ -65,14 +65,14 @@ Successor FunctionEmitter::edgeTo(Label& label, Values arguments) {
   return {label.block, std::move(arguments)};
 }
 
-void FunctionEmitter::terminate(Op op, Values operands, std::vector<Successor> successors) {
-  builder.create(op, std::move(operands))->successors = std::move(successors);
+void FunctionEmitter::terminate(Operation terminator, std::vector<Successor> successors) {
+  builder.create(std::move(terminator))->successors = std::move(successors);
   builder.block = function.createBlock();
   isReachable = false;
 }
 
 void FunctionEmitter::jump(Label& label, Values arguments) {
-  terminate(Op::Branch, {}, {edgeTo(label, std::move(arguments))});
+  terminate(op::Branch{}, {edgeTo(label, std::move(arguments))});
 }
 
 void FunctionEmitter::continueAt(Label& label) {
@@ -82,21 +82,21 @@ void FunctionEmitter::continueAt(Label& label) {
 }
 
 void FunctionEmitter::require(Value* condition, Label& otherwise) {
-  // Whether the code after `while true` is reached decides if a function must return there.
+  // `while true` gets no edge to its exit, so that the code after it counts as reached only if a `break` leads there.
   if (booleanConstant(condition) == true) return;
   Label next = makeLabel();
-  terminate(Op::CondBranch, {condition}, {edgeTo(next), edgeTo(otherwise)});
+  terminate(op::CondBranch{condition}, {edgeTo(next), edgeTo(otherwise)});
   startBlock(next);
 }
 
 void FunctionEmitter::bind(const ast::VarDecl& variable, Value* value) {
   if (!variable.isGlobal) {
     bool needsCell = variable.isMutable || variable.isInout || !value;
-    Value* binding = needsCell ? builder.value(Op::Variable, {}, Type::cell(lower(variable.type))) : value;
+    Value* binding = needsCell ? builder.value(op::Variable{}, Type::cell(lower(variable.type))) : value;
     bindings[&variable] = named(binding, variable);
     if (!needsCell) return;
   } else if (value && value->type.is(TypeKind::Function)) {
-    // The top-level code can then tell the function's code.
+    // Top-level code then uses the closure itself instead of reading the global, so its calls can become direct.
     bindings[&variable] = value;
   }
   if (value) writeVariable(variable, value);
@@ -105,22 +105,22 @@ void FunctionEmitter::bind(const ast::VarDecl& variable, Value* value) {
 Value* FunctionEmitter::readVariable(const ast::VarDecl& variable) {
   if (auto found = bindings.find(&variable); found != bindings.end()) {
     Value* binding = found->second;
-    return isCell(binding) ? named(builder.value(Op::Load, {binding}, binding->type.element()), variable) : binding;
+    return isCell(binding) ? named(builder.value(op::Load{binding}, binding->type.element()), variable) : binding;
   }
   if (!variable.isGlobal) internalError(format("'{}' is read where it has no value", variable.name));
-  return named(builder.value(Op::GlobalGet, {}, lower(variable.type), {.text = parent.globalFor(variable)}), variable);
+  return named(builder.value(op::GlobalGet{parent.globalFor(variable)}, lower(variable.type)), variable);
 }
 
 void FunctionEmitter::writeVariable(const ast::VarDecl& variable, Value* value) {
   named(value, variable);
   if (variable.isGlobal) {
-    builder.create(Op::GlobalSet, {value}, {}, {.text = parent.globalFor(variable)});
+    builder.create(op::GlobalSet{parent.globalFor(variable), value});
     return;
   }
   auto found = bindings.find(&variable);
   if (found == bindings.end() || !isCell(found->second))
     internalError(format("'{}' is written, but is no variable", variable.name));
-  builder.create(Op::Store, {found->second, value});
+  builder.create(op::Store{found->second, value});
 }
 
 } // namespace talus::tilgen

@@ -1,4 +1,13 @@
-// The parts of the emitter of one body, which are shared by its files.
+// Turns one checked body into raw TIL, in which a `var` is a cell and control flow is plain blocks:
+//
+//   var y = x                  %y = variable;  store %y, %x
+//   if c { y = -y }     =>     cond_br %c, bb1, bb2
+//   return y                 bb1:
+//                              %0 = load %y;  %1 = negate %0;  store %y, %1;  br bb2
+//                            bb2:
+//                              %2 = load %y;  return %2
+//
+// Only a `for` that no jump leaves becomes a region here. The pass `structure` does the rest.
 #pragma once
 
 #include "frontend/ast/Queries.h"
@@ -89,8 +98,10 @@ private:
   Label makeLabel(const std::vector<Type>& arguments = {});
   void startBlock(Label& label);
   Successor edgeTo(Label& label, Values arguments = {});
+  /// Notes that a jump leaves all the `for` loops around it but the outermost `depth`.
   void leaveLoopsDownTo(size_t depth);
-  void terminate(Op op, Values operands = {}, std::vector<Successor> successors = {});
+  /// Ends the block. What is emitted next cannot be reached, until `startBlock`.
+  void terminate(Operation terminator, std::vector<Successor> successors = {});
   void jump(Label& label, Values arguments = {});
   /// Joins the code at hand with the jumps to the label, if there are any.
   void continueAt(Label& label);
@@ -128,7 +139,7 @@ private:
   Value* read(const Place& place);
   Value* openWhole(Place& place);
   void closeWhole(Place& place, Value* whole);
-  /// Takes the value out, for `close` to put one back.
+  /// Takes the value out of a place, so that it can be changed with no copy. `close` puts the new value back.
   Value* open(Place& place);
   void close(Place& place, Value* value);
   void write(Place& place, Value* value);
@@ -137,11 +148,9 @@ private:
   void assignTargets(const ast::Expr& target, Value* value, Place*& next);
 
   // Calls (EmitCall.cpp).
-  Value* emitClosure(const ast::FuncDecl& callee, std::vector<Type> genericArguments, Type type);
+  Value* emitClosure(const ast::FuncDecl& callee, const std::vector<Type>& genericArguments, Type type);
   Value* emitCall(const ast::CallExpr& call);
   Value* emitCallOfValue(const ast::CallValueExpr& call);
-  /// The plain closure of any function value.
-  Value* originalOf(Value* functionValue);
   /// Evaluates the arguments, runs `call` on them, and writes back those that are `inout`. `self` comes last.
   Value* withArguments(const ast::Expr* self, const std::vector<ast::Expr*>& arguments,
                        FunctionRef<Values(Values)> call);
@@ -201,6 +210,6 @@ private:
 /// The tag of `Optional.some`.
 inline constexpr unsigned someTag = 1;
 /// The field of an enum that holds the payload of a case.
-inline int payloadField(unsigned tag) { return static_cast<int>(tag) + 1; }
+inline int payloadField(unsigned tag) { return firstPayloadField + static_cast<int>(tag); }
 
 } // namespace talus::tilgen

@@ -2,6 +2,7 @@
 
 #include "frontend/tilgen/FunctionEmitter.h"
 #include "frontend/tilgen/Steps.h"
+#include "ir/RuntimeFunctions.h"
 
 #include <algorithm>
 
@@ -9,8 +10,8 @@ namespace talus::tilgen {
 namespace {
 
 TALUS_DIAGNOSTIC(CFunctionWithTwoTypes, "the C function '{}' is used with two different types; C has no overloads");
-
-constexpr std::string_view joinerSymbol = "talus_string_join";
+TALUS_DIAGNOSTIC(UnknownRuntimeFunction, "runtime/Functions.def lists no FUNCTION '{}'");
+TALUS_DIAGNOSTIC(RuntimeFunctionMismatch, "'{}' is declared as '{}', but runtime/Functions.def has '{}'");
 
 Linkage linkageFor(const ast::Decl& decl) {
   return decl.access == ast::Access::Public ? Linkage::Public : Linkage::Private;
@@ -27,6 +28,23 @@ bool isMadeByChecker(const ast::FuncDecl& decl) {
 
 bool hasSourceName(const ast::FuncDecl& decl) {
   return !isMadeByChecker(decl) && decl.role != ast::FuncRole::Closure && decl.role != ast::FuncRole::Main;
+}
+
+/// All that a caller and the runtime must agree on. The runtime sees only the leaves of aggregates.
+std::string runtimeSignature(const FunctionHeader& header) {
+  std::vector<Parameter> parameters;
+  for (const Parameter& parameter : header.parameters)
+    for (Type leaf : leafTypes(parameter.type)) parameters.push_back({leaf, parameter.owned});
+  Type type = Type::function(FunctionKind::Thin, parameters, leafTypes(Type::tuple(header.results)));
+  return (header.isPure ? "@_pure " : "") + type.str();
+}
+
+void checkAgainstRuntime(const FunctionHeader& declared, Location location, Diagnostics& diagnostics) {
+  std::optional<RuntimeFunction> function = runtimeFunctionNamed(declared.name);
+  if (!function) return diagnostics.error(location, UnknownRuntimeFunction, declared.name);
+  std::string written = runtimeSignature(declared);
+  std::string actual = runtimeSignature(headerOf(*function));
+  if (written != actual) diagnostics.error(location, RuntimeFunctionMismatch, declared.name, written, actual);
 }
 
 } // namespace
@@ -54,6 +72,7 @@ void ModuleEmitter::emit() {
   }
   for (const ast::VarDecl* global : source.globals) globalFor(*global);
   for (const ast::FuncDecl* decl : source.functions) {
+    if (!decl->runtimeName.empty()) checkAgainstRuntime(headerFor(*decl), decl->location, diagnostics);
     if (decl->body || (decl->isExternC && !decl->differentiability.empty())) functionFor(*decl);
     for (const ast::DerivativeRule& rule : decl->rules) isRuled[rule.original] = true;
   }
@@ -116,7 +135,8 @@ FunctionHeader ModuleEmitter::headerFor(const ast::FuncDecl& decl) {
                         .results = type.results(),
                         .isTransparent = decl.isTransparent,
                         .recompute = decl.isRecomputed,
-                        .isPure = decl.isPure};
+                        .isPure = decl.isPure,
+                        .isLibrary = isOwn && isLibrary};
   bool isForeign = header.convention != Convention::Talus;
   bool isInLibrary = isOwn ? isLibrary : decl.module->isCore();
   header.linkage = isMain || isForeign || !isOwn ? Linkage::Public : linkageFor(decl);
@@ -155,6 +175,7 @@ Function& ModuleEmitter::functionFor(const ast::FuncDecl& decl) {
 void ModuleEmitter::defineBuiltin(const ast::FuncDecl& decl, Function& function) {
   function.home = module.name;
   function.linkage = Linkage::Private;
+  function.isLibrary = isLibrary;
   Builder builder(function, function.createEntry());
   builder.returnValues({emitBuiltin(builder, decl.builtin, function.entry().arguments, function.results[0], false)});
 }
@@ -164,7 +185,7 @@ std::vector<Rule> ModuleEmitter::importedRules(const ast::FuncDecl& original) {
   std::vector<Rule> rules;
   if (original.module == &source) return rules;
   for (const ast::Module* imported : source.imports) {
-    // A C function has no witness, so its own module's rules count too.
+    // The rules of the function's own module reach us through its witness. A C function has none.
     if (imported->isCore() || (imported == original.module && !original.isExternC)) continue;
     const Function* seen = module.importedModules->find(imported->name)->function(symbolFor(original));
     if (!seen) continue;
@@ -191,15 +212,8 @@ std::string_view ModuleEmitter::globalFor(const ast::VarDecl& variable) {
   return intern(variable.symbol);
 }
 
-Function& ModuleEmitter::stringJoiner() {
-  if (Function* declared = module.findFunction(joinerSymbol)) return *declared;
-  return *module.createFunction({.name = std::string(joinerSymbol),
-                                 .home = std::string(library::coreModule),
-                                 .linkage = Linkage::Public,
-                                 .convention = Convention::Runtime,
-                                 .parameters = {{Type::array(Type::string())}, {Type::string()}},
-                                 .results = {Type::string()},
-                                 .isPure = true});
+Value* ModuleEmitter::concatenate(Builder& builder, Value* strings) {
+  return callRuntime(module, builder, RuntimeFunction::StringJoin, {strings, builder.string("")}).front();
 }
 
 } // namespace talus::tilgen

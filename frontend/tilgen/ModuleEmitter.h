@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/tilgen/TypeLowering.h"
+#include "ir/Builder.h"
 #include "ir/Module.h"
 #include "support/Diagnostics.h"
 
@@ -9,7 +10,7 @@ namespace talus::tilgen {
 /// Turns a checked module into raw TIL.
 class ModuleEmitter {
 public:
-  /// A library's instructions get no locations, and all its bodies travel.
+  /// In a module of the standard library, functions are marked `isLibrary`, get no locations, and all travel.
   ModuleEmitter(const ast::Module& source, Module& module, bool isLibrary, Diagnostics& diagnostics)
       : types(source), source(source), module(module), isLibrary(isLibrary), diagnostics(diagnostics) {}
 
@@ -23,8 +24,8 @@ public:
   bool hasRule(const ast::FuncDecl& imported);
   /// Declares the global, and gives its symbol.
   std::string_view globalFor(const ast::VarDecl& variable);
-  /// The runtime's function that joins an array of strings with a separator.
-  Function& stringJoiner();
+  /// Joins an array of strings into one.
+  Value* concatenate(Builder& builder, Value* strings);
   Location locationFor(Location written) const { return isLibrary ? Location() : written; }
 
 private:

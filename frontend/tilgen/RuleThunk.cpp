@@ -2,6 +2,12 @@
 //
 // The user's linear function deals in `TangentVector`s, puts `self` first, and changes the tangent of an `inout`
 // parameter in place. TIL's takes and gives values of the original types, in the order of parameters and results.
+// For a rule `vjpF` on arrays:
+//
+//   func @vjpF.$thunk(%x) {                             func @vjpF.$linear(%seed, %pullback, %x) {
+//     %y, %pullback = the fields of vjpF(%x)              %t = apply %pullback, (derived [project] %seed)
+//     return %y, (closure @vjpF.$linear, %pullback, %x)   return (derived [lift] %x, %t)
+//   }                                                   }
 #include "frontend/tilgen/Steps.h"
 #include "frontend/tilgen/TypeLowering.h"
 
@@ -10,16 +16,20 @@
 namespace talus::tilgen {
 namespace {
 
-Value* derived(Builder& builder, std::string_view operation, Values operands, Type result) {
-  return builder.value(Op::Derived, std::move(operands), result, {.text = intern(operation)});
+/// The fields of what a written rule returns: `(value, pullback)` or `(value, differential)`.
+constexpr int valueField = 0;
+constexpr int linearField = 1;
+
+Value* derived(Builder& builder, DerivedOperation operation, const Values& arguments, Type result) {
+  return builder.value(op::Derived{operation, arguments}, result);
 }
 
 class RuleAdapter {
 public:
   RuleAdapter(Module& module, Function& written, const Rule& rule, bool isMethod)
       : module(module), written(written), rule(rule), isPullback(rule.kind == DerivativeKind::Vjp),
-        userLinear(written.results[0].fields()[1]),
-        results(resultsOf(written.results[0].fields()[0], written.parameters)), userOrder(rule.parameters) {
+        userLinear(written.results[0].fields()[linearField]),
+        results(resultsOf(written.results[0].fields()[valueField], written.parameters)), userOrder(rule.parameters) {
     if (isMethod && userOrder.back() + 1 == static_cast<int>(written.parameters.size()))
       std::ranges::rotate(userOrder, userOrder.end() - 1);
     for (int parameter : rule.parameters) inputs.push_back(written.parameters[parameter].type);
@@ -30,14 +40,14 @@ public:
     Builder builder(thunk, thunk.createEntry(), written.location);
     const Values& arguments = thunk.entry().arguments;
     Values values = builder.apply(reference(builder, written), arguments);
-    Values captures{builder.extract(values[0], {1})};
-    values[0] = builder.extract(values[0], {0});
-    // What the linear function gives takes its shape from these.
+    Values captures{builder.extract(values[0], {linearField})};
+    values[0] = builder.extract(values[0], {valueField});
+    // `lift` needs the value that each tangent belongs to, for its shape.
     for (size_t i = 0; i < outputs().size(); ++i)
       if (needsShape(outputs()[i])) captures.push_back(isPullback ? arguments[rule.parameters[i]] : values[i]);
     values.push_back(builder.closure(reference(builder, makeLinear(typesOf(captures))), captures));
     thunk.results = typesOf(values);
-    builder.returnValues(std::move(values));
+    builder.returnValues(values);
     return &thunk;
   }
 
@@ -65,7 +75,8 @@ private:
                                   .genericCount = written.genericCount,
                                   .parameters = std::move(parameters),
                                   .results = std::move(resultTypes),
-                                  .travels = written.travels});
+                                  .travels = written.travels,
+                                  .isLibrary = written.isLibrary});
   }
 
   Function& makeLinear(const std::vector<Type>& captures) {
@@ -82,26 +93,23 @@ private:
     for (size_t i = 0; i < tangents.size(); ++i)
       tangents[i] =
           lift(builder, tangents[i], outputs()[i], needsShape(outputs()[i]) ? arguments[nextShape++] : nullptr);
-    builder.returnValues(std::move(tangents));
+    builder.returnValues(tangents);
     return linear;
   }
 
-  /// With no tangent, gives the zero.
+  /// Turns a `TangentVector` into a value of `type` that is shaped like `shape`. A null tangent stands for zero.
   static Value* lift(Builder& builder, Value* tangent, Type type, Value* shape) {
     if (!shape) return tangent ? tangent : builder.defaultOf(type);
     if (!tangent && !type.isGeneric() && !type.holdsFloats()) return shape;
-    if (!tangent) tangent = derived(builder, "zero", {shape}, type.tangent());
-    return derived(builder, "lift", {shape, tangent}, type);
+    if (!tangent) tangent = derived(builder, DerivedOperation::Zero, {shape}, type.tangent());
+    return derived(builder, DerivedOperation::Lift, {shape, tangent}, type);
   }
 
   Values callUserLinear(Builder& builder, Value* callee, Values tangents) const {
     for (size_t i = 0; i < tangents.size(); ++i)
       if (needsShape(tangents[i]->type))
-        tangents[i] = derived(builder, "project", {tangents[i]}, userLinear.parameters()[i].type);
-    if (userLinear.functionKind() == FunctionKind::Differentiable)
-      callee = builder.value(Op::DifferentiableFunctionExtract, {callee},
-                             Type::function(FunctionKind::Closure, userLinear.parameters(), userLinear.results()));
-    return builder.apply(callee, tangents);
+        tangents[i] = derived(builder, DerivedOperation::Project, {tangents[i]}, userLinear.parameters()[i].type);
+    return builder.apply(originalOf(builder, callee), tangents);
   }
 
   /// Gives a `TangentVector` for each input.

@@ -9,6 +9,9 @@ namespace talus::tilgen {
 /// Emits the instruction that the text of a `@_builtin` describes, and gives the function's result.
 Value* emitBuiltin(Builder& builder, std::string_view text, Values operands, Type result, bool reassociates);
 
+/// The plain closure of any function value.
+Value* originalOf(Builder& builder, Value* functionValue);
+
 /// Makes the thunk of `rule` out of the function that the user wrote, whose last parameter is `self` if it is a method.
 Function* makeRuleThunk(Module& module, Function& written, const Rule& rule, bool isMethod);
 

@@ -1,4 +1,5 @@
-// Which bodies go into the module file.
+// Decides which bodies travel: which go into the module file, for importers to compile. What such a body refers to
+// must be in an importer's reach, so its private callees and its rules travel too, and its globals become public.
 #include "frontend/tilgen/Steps.h"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ public:
     for (Function* function : module.functions()) {
       if (function->travels) takeAlong(*function);
       bool sharesRules = std::ranges::count(function->rules, Linkage::Public, &Rule::linkage) != 0;
-      // A rule for any other function of another module is exported as a witness.
+      // A public rule for an imported function is exported as a witness. Where that cannot be, its code travels.
       bool hasNoWitness = function->travels || function->convention != Convention::Talus;
       if (function->isDeclaration() && sharesRules && hasNoWitness) takeRules(*function);
     }
@@ -44,15 +45,15 @@ private:
       if (isExported) continue;
       takeAlong(*rule.thunk);
       walk(*rule.thunk, [&](const Inst& inst) {
-        if (inst.op == Op::FunctionRef) takeAlong(*inst.attributes.function);
+        if (auto reference = inst.match<op::FunctionRef>()) takeAlong(*reference->function);
       });
     }
   }
 
   void visit(const Inst& inst) {
-    if (inst.op == Op::GlobalGet) globalsRead.insert(inst.attributes.text);
+    if (auto read = inst.match<op::GlobalGet>()) globalsRead.insert(read->global);
     if (inst.op != Op::FunctionRef) return;
-    Function& callee = *inst.attributes.function;
+    Function& callee = *inst.as<op::FunctionRef>().function;
     if (callee.linkage == Linkage::Private)
       takeAlong(callee);
     else

@@ -1,11 +1,14 @@
 #include "ir/text/BodyParser.h"
 
+#include "ir/text/Spelled.h"
 #include "ir/text/Syntax.h"
 
 namespace talus::text {
 namespace {
 
 TALUS_DIAGNOSTIC(TilUnknownInstruction, "no instruction is named '{}'");
+TALUS_DIAGNOSTIC(TilBadAttribute, "invalid '{}': {}");
+TALUS_DIAGNOSTIC(TilStrayAttribute, "'{}' takes no {}, so that is ignored");
 TALUS_DIAGNOSTIC(TilUndefinedValue, "'{}' is not defined before this use");
 TALUS_DIAGNOSTIC(TilUndefinedBlock, "this region has no block '{}'");
 TALUS_DIAGNOSTIC(TilRedefinedLocal, "'{}' is defined already");
@@ -116,37 +119,43 @@ private:
     } while (reader.accept("else"));
   }
 
-  void parseBracketedAttribute(Inst& inst) {
-    Attributes& attributes = inst.attributes;
-    if (std::optional<size_t> bit = reader.acceptOneOf(flagSpellings)) {
-      attributes.flags |= 1U << *bit;
-    } else if (std::optional<size_t> kind = reader.acceptOneOf(derivativeKindSpellings)) {
-      attributes.integer = static_cast<int64_t>(*kind);
-    } else if (std::optional<MathFunction> math = mathFunctionNamed(reader.peek().spelling)) {
-      reader.take();
-      attributes.integer = static_cast<int64_t>(*math);
-    } else if (reader.accept("wrt")) {
-      attributes.indices = reader.indices();
-    } else if (reader.accept("integer") || reader.accept(integerKeyword(inst.op))) {
-      attributes.integer = reader.integer(reader.take());
-    } else if (reader.accept("real") || (hasRealOrder(inst.op) && reader.accept("order"))) {
-      attributes.real = reader.real(reader.take());
+  /// What stands between an instruction's name and its result types.
+  struct Inputs {
+    SpelledOperation spelled;
+    const Token* literal = nullptr;
+    Values operands;
+    std::vector<Successor> successors;
+    std::vector<const Token*> labels;
+  };
+
+  void parseBracket(SpelledOperation& spelled) {
+    // Only text of release 0.1 has `[integer 1]` and `[real 2.0]`, to which Upgrade.cpp gives their meaning.
+    if (reader.accept("integer")) {
+      spelled.integer = reader.integer(reader.take());
+    } else if (reader.accept("real")) {
+      spelled.real = reader.real(reader.take());
+    } else if (reader.at(TokenKind::Word) && SpelledOperation::isBracketWord(reader.peek().spelling)) {
+      std::vector<int64_t>& numbers =
+          spelled.brackets.emplace_back(SpelledOperation::Bracket{reader.take().spelling}).numbers;
+      if (!reader.at(TokenKind::Number)) return;
+      do numbers.push_back(reader.integer(reader.take()));
+      while (reader.accept(","));
     } else {
       reader.failExpecting("an instruction's attribute");
     }
   }
 
-  void parseAttributes(Inst& inst) {
+  void parseAttributes(SpelledOperation& spelled) {
     while (true) {
       if (reader.accept("[")) {
-        parseBracketedAttribute(inst);
+        parseBracket(spelled);
         reader.expect("]");
       } else if (reader.at(TokenKind::String)) {
-        inst.attributes.text = intern(reader.string());
+        spelled.text = intern(reader.string());
       } else if (reader.at(TokenKind::Symbol)) {
-        inst.attributes.function = reader.function(module);
+        spelled.function = reader.function(module);
       } else if (reader.accept("<")) {
-        inst.attributes.types = reader.types();
+        spelled.types = reader.types();
         reader.expect(">");
       } else {
         return;
@@ -154,21 +163,21 @@ private:
     }
   }
 
-  void parsePath(Inst& inst) {
+  void parsePath(Inputs& inputs) {
     while (reader.at(".") || reader.at("[")) {
       if (reader.take().spelling == ".") {
-        inst.attributes.indices.push_back(static_cast<int>(reader.count()));
+        inputs.spelled.path.push_back(static_cast<int>(reader.count()));
         continue;
       }
-      inst.attributes.indices.push_back(indexStep);
-      inst.operands.push_back(parseUse());
+      inputs.spelled.path.push_back(indexStep);
+      inputs.operands.push_back(parseUse());
       reader.expect("]");
     }
   }
 
-  void parseSuccessor(Inst& inst, Scope& scope) {
-    scope.branches.push_back({&inst, inst.successors.size(), &reader.take()});
-    Values& arguments = inst.successors.emplace_back().arguments;
+  void parseSuccessor(Inputs& inputs) {
+    inputs.labels.push_back(&reader.take());
+    Values& arguments = inputs.successors.emplace_back().arguments;
     if (!reader.accept("(")) return;
     while (!reader.accept(")")) {
       if (!arguments.empty()) reader.expect(",");
@@ -176,33 +185,42 @@ private:
     }
   }
 
-  void parseOperands(Inst& inst, Scope& scope) {
-    auto atSuccessor = [&] { return reader.at(TokenKind::Word) && !reader.at("loc"); };
-    if (!reader.at(TokenKind::Value) && !atSuccessor()) return;
+  bool atWord() const { return reader.at(TokenKind::Word) && !reader.at("loc"); }
+
+  Inputs parseInputs(std::string_view name) {
+    Inputs inputs{{name}};
+    parseAttributes(inputs.spelled);
+    if (name == spelling(Op::Constant) && (reader.at(TokenKind::Number) || atWord())) inputs.literal = &reader.take();
+    if (!reader.at(TokenKind::Value) && !atWord()) return inputs;
     do {
-      if (atSuccessor()) {
-        parseSuccessor(inst, scope);
+      if (atWord()) {
+        parseSuccessor(inputs);
         continue;
       }
-      inst.operands.push_back(parseUse());
-      if (hasPath(inst.op) && inst.operands.size() == 1) parsePath(inst);
+      inputs.operands.push_back(parseUse());
+      if (inputs.operands.size() == 1) parsePath(inputs);
     } while (reader.accept(","));
+    return inputs;
   }
 
-  const Token* acceptLiteral(Op op) {
-    bool isLiteral = reader.at(TokenKind::Number) || (reader.at(TokenKind::Word) && !reader.at("loc"));
-    return op == Op::Constant && isLiteral ? &reader.take() : nullptr;
-  }
-
-  void setLiteral(Attributes& attributes, const Token& literal, Type type) {
-    if (!isIntegral(type)) {
-      attributes.real = reader.real(literal);
-      if (type.is(TypeKind::Float)) attributes.real = static_cast<float>(attributes.real);
+  void setLiteral(SpelledOperation& spelled, const Token& literal, Type type) {
+    bool looksWhole = literal.spelling.find_first_not_of("-0123456789") == std::string_view::npos;
+    if (type.isGeneric() ? !looksWhole : Literal().as(type).kind() != Literal::Kind::Integer) {
+      spelled.real = reader.real(literal);
     } else if (literal.spelling == "true" || literal.spelling == "false") {
-      attributes.integer = literal.spelling == "true";
+      spelled.integer = literal.spelling == "true";
     } else {
-      attributes.integer = reader.integer(literal);
+      spelled.integer = reader.integer(literal);
     }
+  }
+
+  Operation operationOf(const Token& name, Inputs& inputs, Type result) {
+    if (inputs.literal && result) setLiteral(inputs.spelled, *inputs.literal, result);
+    auto [operation, fault, ignored] = std::move(inputs.spelled).read(std::move(inputs.operands), result);
+    if (!fault.empty()) reader.fail(name, TilBadAttribute, name.spelling, fault);
+    if (!operation) reader.fail(name, TilUnknownInstruction, name.spelling);
+    for (const std::string& attribute : ignored) reader.warn(name, TilStrayAttribute, name.spelling, attribute);
+    return std::move(*operation);
   }
 
   std::vector<const Token*> parseResultNames() {
@@ -217,17 +235,13 @@ private:
   Inst* parseInst(Scope& scope) {
     std::vector<const Token*> names = parseResultNames();
     const Token& opName = reader.expect(TokenKind::Word, "an instruction");
-    std::optional<Op> op = opNamed(opName.spelling);
-    if (!op) reader.fail(opName, TilUnknownInstruction, opName.spelling);
-    Inst& inst = *function.createInst(*op, {}, {});
-    positions[&inst] = reader.locationOf(opName);
-
-    parseAttributes(inst);
-    const Token* literal = acceptLiteral(*op);
-    parseOperands(inst, scope);
+    Inputs inputs = parseInputs(opName.spelling);
     std::vector<Type> types = reader.accept(":") ? reader.types() : std::vector<Type>();
+    Inst& inst = *function.createInst(operationOf(opName, inputs, types.empty() ? Type() : types.front()));
     if (types.size() != names.size()) reader.fail(opName, TilResultCount, names.size(), types.size());
-    if (literal && !types.empty()) setLiteral(inst.attributes, *literal, types[0]);
+    positions[&inst] = reader.locationOf(opName);
+    inst.successors = std::move(inputs.successors);
+    for (size_t i = 0; i < inputs.labels.size(); ++i) scope.branches.push_back({&inst, i, inputs.labels[i]});
     inst.location = reader.location(function.location.file());
     parseRegions(inst);
     for (size_t i = 0; i < names.size(); ++i) define(*names[i], function.addResult(inst, types[i]), scope);

@@ -1,19 +1,14 @@
 #include "ir/text/InstPrinter.h"
 
+#include "ir/Scalars.h"
+#include "ir/text/Spelled.h"
 #include "ir/text/Syntax.h"
 #include "support/Format.h"
 
 #include <algorithm>
-#include <bit>
-#include <utility>
 
 namespace talus::text {
 namespace {
-
-constexpr std::string_view mathSpellings[] = {
-#define MATH(Name, Spelling, Arity) Spelling,
-#include "ir/MathFunctions.def"
-};
 
 template <class Items, class Spell> std::string commaSeparated(const Items& items, Spell spell) {
   std::string text;
@@ -21,49 +16,23 @@ template <class Items, class Spell> std::string commaSeparated(const Items& item
   return text;
 }
 
-/// The words that stand for the instruction's `integer`, if it is an enumeration.
-std::span<const std::string_view> integerSpellings(Op op) {
-  if (op == Op::Math) return mathSpellings;
-  if (hasDerivativeKind(op)) return derivativeKindSpellings;
-  return {};
-}
-
-/// Whether the path can be written around the subscripts, as in `%a[%i].0`.
-bool pathFitsOperands(const Inst& inst) {
-  const Indices& path = inst.attributes.indices;
-  return hasPath(inst.op) && std::ranges::all_of(path, [](int step) { return step >= indexStep; }) &&
-         std::ranges::count(path, indexStep) < std::ssize(inst.operands);
-}
-
-/// Spells a constant's value, and clears the attribute that held it.
-std::string takeLiteral(Type type, Attributes& rest) {
-  if (type.is(TypeKind::String)) return quoted(std::exchange(rest.text, {}));
-  if (!isIntegral(type)) return realText(std::exchange(rest.real, 0));
-  int64_t number = std::exchange(rest.integer, 0);
-  if (type.is(TypeKind::Bool) && (number == 0 || number == 1)) return number ? "true" : "false";
-  return std::to_string(number);
-}
-
-std::string attributeText(Op op, const Attributes& attributes) {
+std::string attributeText(const SpelledOperation& spelled) {
   std::string text;
-  std::span<const std::string_view> words = integerSpellings(op);
-  if (static_cast<uint64_t>(attributes.integer) < words.size()) {
-    text += format(" [{}]", words[attributes.integer]);
-  } else if (attributes.integer != 0) {
-    text += format(" [{} {}]", integerKeyword(op), attributes.integer);
-  }
-  for (size_t bit = 0; bit < std::size(flagSpellings); ++bit)
-    if (attributes.flags >> bit & 1U) text += format(" [{}]", flagSpellings[bit]);
-  if (!attributes.indices.empty()) text += format(" [wrt {}]", indexList(attributes.indices));
-  if (std::bit_cast<uint64_t>(attributes.real) != 0) {
-    std::string number = realText(attributes.real);
-    if (hasRealOrder(op) && number.ends_with(".0")) number.resize(number.size() - 2);
-    text += format(" [{} {}]", hasRealOrder(op) ? "order" : "real", number);
-  }
-  if (!attributes.text.empty()) text += " " + quoted(attributes.text);
-  if (attributes.function) text += " " + symbol(attributes.function->name);
-  if (!attributes.types.empty()) text += format("{}<{}>", attributes.function ? "" : " ", typeList(attributes.types));
+  for (const auto& [word, numbers] : spelled.brackets)
+    text += format(" [{}{}{}]", word, numbers.empty() ? "" : " ", commaSeparated(numbers, toText<int64_t>));
+  if (!spelled.text.empty()) text += " " + quoted(spelled.text);
+  if (spelled.function) text += " " + symbol(spelled.function->name);
+  if (!spelled.types.empty()) text += format("{}<{}>", spelled.function ? "" : " ", typeList(spelled.types));
   return text;
+}
+
+/// The value of a constant, unless that is text, which is an attribute like any other.
+std::string literalText(const SpelledOperation& spelled, Type type) {
+  if (spelled.real) return " " + realText(*spelled.real);
+  if (!spelled.integer) return spelled.text.empty() ? R"( "")" : "";
+  if (type && scalarOf(type).is(TypeKind::Bool) && (spelled.integer == 0 || spelled.integer == 1))
+    return spelled.integer == 1 ? " true" : " false";
+  return " " + std::to_string(*spelled.integer);
 }
 
 } // namespace
@@ -114,15 +83,13 @@ std::string InstPrinter::typedNames(ValueSpan values) {
   return commaSeparated(values, [&](const Value* value) { return name(value) + ": " + typeList({value->type}); });
 }
 
-std::string InstPrinter::operands(const Inst& inst, bool showPath) {
-  std::string text;
+std::string InstPrinter::operands(const Inst& inst, const Indices& path) {
   size_t next = 0;
-  if (showPath) {
-    text = name(inst.operands[next++]);
-    for (int step : inst.attributes.indices)
-      text += step == indexStep ? "[" + name(inst.operands[next++]) + "]" : "." + std::to_string(step);
-  }
-  for (const Value* operand : inst.operandsFrom(next)) text += (text.empty() ? "" : ", ") + name(operand);
+  // The verifier also prints instructions that lack operands.
+  auto nextName = [&] { return name(next < inst.operands.size() ? inst.operands[next++] : nullptr); };
+  std::string text = path.empty() ? "" : nextName();
+  for (int step : path) text += step == indexStep ? "[" + nextName() + "]" : "." + std::to_string(step);
+  while (next < inst.operands.size()) text += (text.empty() ? "" : ", ") + nextName();
   for (const Successor& successor : inst.successors) {
     text += (text.empty() ? "" : ", ") + label(successor.block);
     if (!successor.arguments.empty()) text += "(" + names(successor.arguments) + ")";
@@ -131,15 +98,11 @@ std::string InstPrinter::operands(const Inst& inst, bool showPath) {
 }
 
 std::string InstPrinter::line(const Inst& inst) {
-  Attributes rest = inst.attributes;
-  bool showPath = pathFitsOperands(inst);
-  if (showPath) rest.indices.clear();
-  std::string literal;
-  if (inst.op == Op::Constant && inst.results.size() == 1 && inst.result()->type)
-    literal = " " + takeLiteral(inst.result()->type, rest);
-
+  SpelledOperation spelled = SpelledOperation::of(inst);
   std::string text = inst.results.empty() ? "" : names(inst.results) + " = ";
-  text.append(spelling(inst.op)).append(attributeText(inst.op, rest)).append(literal).append(operands(inst, showPath));
+  text.append(spelled.name).append(attributeText(spelled));
+  if (inst.op == Op::Constant) text += literalText(spelled, inst.results.empty() ? Type() : inst.result()->type);
+  text += operands(inst, spelled.path);
   return inst.results.empty() ? text : text + " : " + typeList(typesOf(inst.results));
 }
 

@@ -21,7 +21,7 @@ public:
 private:
   void nameRegion(const Region& region, bool isEntryLabelled);
   std::string names(ValueSpan values);
-  std::string operands(const Inst& inst, bool showPath);
+  std::string operands(const Inst& inst, const Indices& path);
 
   std::unordered_map<const Value*, std::string> valueNames;
   std::unordered_map<std::string_view, unsigned> nameCounts;

@@ -1,8 +1,8 @@
 #include "ir/text/Printer.h"
 
+#include "ir/UsedNominals.h"
 #include "ir/text/InstPrinter.h"
 #include "ir/text/Syntax.h"
-#include "ir/text/UsedNominals.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -26,7 +26,6 @@ std::string locationText(Location location, std::string_view usualFile) {
 
 std::string flag(bool isSet, std::string_view word) { return isSet ? format(" [{}]", word) : ""; }
 std::string publicFlag(Linkage linkage) { return flag(linkage == Linkage::Public, "public"); }
-std::string_view kindText(DerivativeKind kind) { return derivativeKindSpellings[static_cast<size_t>(kind)]; }
 std::string homeText(std::string_view home, std::string_view module) {
   return home == module ? "" : format(" [home {}]", wordOrQuoted(home));
 }
@@ -65,7 +64,7 @@ private:
       out += format(" [differentiable wrt {}{}]", indexList(attribute.parameters),
                     attribute.order == 1 ? "" : format(" order {}", attribute.order));
     for (const Rule& rule : function.rules)
-      out += format(" [rule {} wrt {} {}{}]", kindText(rule.kind), indexList(rule.parameters), symbol(rule.thunk->name),
+      out += format(" [rule {} wrt {} {}{}]", spelling(rule.kind), indexList(rule.parameters), symbol(rule.thunk->name),
                     rule.linkage == Linkage::Public ? " public" : "");
     if (!function.parameterOrigins.empty()) out += format(" [origins {}]", indexList(function.parameterOrigins));
     if (!function.sourceName.empty()) out += format(" [name {}]", quoted(function.sourceName));
@@ -122,14 +121,14 @@ std::string nominalText(const NominalDecl& decl, bool isExternal) {
   for (const Member& member : decl.members)
     text += format("{} {}: {}{}{}", &member == &decl.members.front() ? "" : ",", wordOrQuoted(member.name), member.type,
                    flag(member.noDerivative, "no_derivative"), flag(member.isShape, "shape"));
-  return text + " }\n";
+  return text + " }";
 }
 
 std::string witnessText(const Witness& witness, std::string_view module) {
   std::string text = format("differentiability_witness{}{} [wrt {}] [results {}] [order {}]",
                             publicFlag(witness.linkage), flag(witness.isSerialized, "serialized"),
                             indexList(witness.parameters), indexList(witness.results), witness.order);
-  if (witness.missing != DerivativeKind::Original) text += format(" [missing {}]", kindText(witness.missing));
+  if (witness.missing != DerivativeKind::Original) text += format(" [missing {}]", spelling(witness.missing));
   text += homeText(witness.home, module) + " " + symbol(witness.original);
   if (!witness.isDefinition) return text + "\n";
   text += " {\n";
@@ -143,8 +142,8 @@ std::string declarationsText(const Module& module) {
   for (const InterfaceEntry& entry : module.interface)
     text += format("interface {} {}\n", quoted(entry.name), quoted(entry.text));
   for (const std::string& name : module.nominals)
-    if (const NominalDecl* decl = findNominal(name)) text += nominalText(*decl, false);
-  for (const NominalDecl* decl : externalNominals(module)) text += nominalText(*decl, true);
+    if (const NominalDecl* decl = findNominal(name)) text += nominalText(*decl, false) + "\n";
+  for (const NominalDecl* decl : externalNominals(module)) text += nominalText(*decl, true) + "\n";
   for (const Global& global : module.globals)
     text += format("global {} : {}{}{}\n", quoted(global.name), global.type, publicFlag(global.linkage),
                    flag(!global.isDefinition, "external"));
@@ -164,6 +163,8 @@ std::string printModule(const Module& module) {
   for (const Function* function : module.functions()) FunctionPrinter(*function, out += '\n').print(module.name);
   return out;
 }
+
+std::string printNominal(const NominalDecl& decl) { return nominalText(decl, false); }
 
 std::string printFunction(const Function& function) {
   std::string out;

@@ -36,6 +36,7 @@ std::string symbol(std::string_view name) {
 std::string realText(double number) {
   char buffer[32];
   std::string text(buffer, std::to_chars(buffer, std::end(buffer), number).ptr);
+  // Digits alone would read back as an integer. The `n` is that of `inf` and `nan`.
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 

@@ -7,9 +7,7 @@
 
 namespace talus::text {
 
-inline constexpr std::string_view derivativeKindSpellings[] = {"original", "jvp", "vjp"};
 inline constexpr std::string_view conventionSpellings[] = {"talus", "c", "runtime"};
-inline constexpr std::string_view functionKindSpellings[] = {"thin", "closure", "differentiable"};
 
 struct HeaderFlag {
   std::string_view spelling;
@@ -19,24 +17,8 @@ inline constexpr HeaderFlag headerFlags[] = {{"travels", &FunctionHeader::travel
                                              {"transparent", &FunctionHeader::isTransparent},
                                              {"never_inline", &FunctionHeader::neverInline},
                                              {"recompute", &FunctionHeader::recompute},
-                                             {"pure", &FunctionHeader::isPure}};
-
-inline bool hasPath(Op op) { return op == Op::Extract || op == Op::Update || op == Op::Take; }
-/// Its `real` is an order of differentiation.
-inline bool hasRealOrder(Op op) { return op == Op::WitnessFunction || op == Op::CanDifferentiate; }
-inline bool hasDerivativeKind(Op op) { return hasRealOrder(op) || op == Op::DifferentiableFunctionExtract; }
-
-/// The word before an instruction's `integer`.
-inline std::string_view integerKeyword(Op op) {
-  if (op == Op::Jvp) return "order";
-  return op == Op::TapeAllocate || op == Op::TapeStore || op == Op::TapeLoad ? "layout" : "integer";
-}
-
-/// Whether a `constant` of this type keeps its value in `integer`.
-inline bool isIntegral(Type type) {
-  if (type.is(TypeKind::Lanes)) type = type.element();
-  return type.is(TypeKind::Int) || type.is(TypeKind::Bool);
-}
+                                             {"pure", &FunctionHeader::isPure},
+                                             {"library", &FunctionHeader::isLibrary}};
 
 inline bool isDigit(char c) { return c >= '0' && c <= '9'; }
 inline bool isWordByte(char c) {

@@ -1,7 +1,7 @@
 #include "ir/text/TokenReader.h"
 
+#include "ir/UsedNominals.h"
 #include "ir/text/Syntax.h"
-#include "ir/text/UsedNominals.h"
 
 #include <algorithm>
 #include <charconv>
@@ -96,7 +96,7 @@ unsigned TokenReader::count() {
 Indices TokenReader::indices() {
   Indices list;
   if (!at(TokenKind::Number)) return list;
-  do list.push_back(accept("-1") ? indexStep : static_cast<int>(count()));
+  do list.push_back(accept("-1") ? -1 : static_cast<int>(count()));
   while (accept(","));
   return list;
 }

@@ -31,13 +31,17 @@ public:
     diagnostics.error(locationOf(token), kind, arguments...);
     throw SyntaxError();
   }
+  template <class... Arguments>
+  void warn(const Token& token, const DiagnosticKind& kind, const Arguments&... arguments) {
+    diagnostics.warning(locationOf(token), kind, arguments...);
+  }
   [[noreturn]] void failExpecting(std::string_view what);
 
   int64_t integer(const Token& token);
   double real(const Token& token);
   /// A number that fits an `int` and is not negative.
   unsigned count();
-  /// Perhaps none.
+  /// Numbers with commas between them, or none at all.
   Indices indices();
   std::string string() { return expect(TokenKind::String, "a string").content(); }
   std::string wordOrString();
@@ -47,7 +51,7 @@ public:
   Location location(std::string_view usualFile);
 
   Type type();
-  /// One or more.
+  /// One type, or several with commas between them.
   std::vector<Type> types();
   /// `(A, B)`, or a single type that is not a tuple.
   std::vector<Type> resultTypes();

@@ -1,10 +1,9 @@
 #include "ir/verify/BodyChecker.h"
 
+#include "ir/verify/Structure.h"
+
 namespace talus::verify {
 namespace {
-
-size_t regionCount(Op op) { return op == Op::If ? 2 : effectOf(op) == Effect::Nested ? 1 : 0; }
-size_t successorCount(Op op) { return op == Op::CondBranch ? 2 : op == Op::Branch ? 1 : 0; }
 
 Types prefixed(Type first, Types rest) {
   rest.insert(rest.begin(), first);
@@ -52,6 +51,7 @@ void BodyChecker::checkBlock(const Block& block, const Scope& scope, const Contr
             isLast ? "it ends a block, but is no terminator" : "a terminator must end its block");
     checkUses(inst->operands, "operand");
     checkReferences(*inst);
+    checkStructure(*inst);
     checkInst(*inst, declarations);
     checkSuccessors(*inst, scope);
     if (inst->op == Op::Return || inst->op == Op::Yield) {
@@ -65,13 +65,14 @@ void BodyChecker::checkBlock(const Block& block, const Scope& scope, const Contr
 
 void BodyChecker::checkReferences(const Inst& inst) {
   checkTypes(inst.results);
-  for (Type type : inst.attributes.types) types.check(type, function.genericCount);
-  if (const Function* named = inst.attributes.function)
+  for (Type type : inst.namedTypes()) types.check(type, function.genericCount);
+  if (const Function* named = inst.namedFunction())
     require(declarations.module.findFunction(named->name) == named, "'{}' is not in the module", named->name);
 }
 
 void BodyChecker::checkSuccessors(const Inst& inst, const Scope& scope) {
-  require(inst.successors.size() == successorCount(inst.op), "it must name {} blocks", successorCount(inst.op));
+  require(inst.successors.size() == traitsOf(inst.op).successors, "it must name {} blocks",
+          traitsOf(inst.op).successors);
   for (const Successor& successor : inst.successors) {
     auto target = scope.positions.find(successor.block);
     require(target != scope.positions.end() && target->second != 0,
@@ -82,7 +83,7 @@ void BodyChecker::checkSuccessors(const Inst& inst, const Scope& scope) {
 }
 
 void BodyChecker::checkRegions(const Inst& inst) {
-  require(inst.regions.size() == regionCount(inst.op), "it must have {} regions", regionCount(inst.op));
+  require(inst.regions.size() == traitsOf(inst.op).regions, "it must have {} regions", traitsOf(inst.op).regions);
   for (const Region& region : inst.regions) {
     Types results = typesOf(inst.results);
     if (inst.op == Op::If) checkRegion(region, {{}, Op::Yield, results});

@@ -61,6 +61,7 @@ Dominance::Dominance(const Graph& successors) : intervals(successors.size()) {
     for (size_t next : successors[order[i]]) predecessors[rank[next]].push_back(i);
 
   std::vector<size_t> parents = immediateDominators(predecessors);
+  // Numbers the tree in preorder: first the size of each subtree, from the leaves up, and then where each starts.
   for (size_t i = order.size(); i-- > 0;) {
     size_t size = ++intervals[order[i]].size;
     if (i != 0) intervals[order[parents[i]]].size += size;
@@ -75,6 +76,7 @@ Dominance::Dominance(const Graph& successors) : intervals(successors.size()) {
 }
 
 bool Dominance::dominates(size_t above, size_t below) const {
+  // The unsigned difference wraps if `below` starts earlier, so one comparison tests both ends.
   return intervals[below].size == 0 || intervals[below].start - intervals[above].start < intervals[above].size;
 }
 

@@ -8,7 +8,8 @@ namespace talus::verify {
 
 void checkHeader(const Function& function, const Module& module, TypeChecker& types);
 void requireListed(const Function* function, const Module& module);
-/// The bound on indices of the source's parameters. Flattening drops those that have no leaves.
+/// How many parameters the function's source may have had. Once it is flattened there is no telling, since those
+/// with no leaves have gone.
 size_t sourceParameterBound(const Function& function);
 
 } // namespace talus::verify

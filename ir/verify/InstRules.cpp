@@ -1,14 +1,11 @@
 #include "ir/verify/InstRules.h"
 
 #include "ir/Scalars.h"
+#include "ir/Views.h"
+#include "ir/verify/FunctionInstRules.h"
 
 namespace talus::verify {
 namespace {
-
-constexpr int64_t mathFunctionCount = 0
-#define MATH(Name, Spelling, Arity) +1 // NOLINT(bugprone-macro-parentheses)
-#include "ir/MathFunctions.def"
-    ;
 
 Type withLanesOf(Type model, Type scalar) {
   return model.is(TypeKind::Lanes) ? Type::lanes(scalar, model.number()) : scalar;
@@ -22,6 +19,7 @@ bool isNumber(Type type) { return isInt(type) || isReal(type); }
 bool isIntegral(Type type) { return isInt(type) || isBool(type); }
 bool isNumberOrBool(Type type) { return isNumber(type) || isBool(type); }
 
+/// A set of types. `aNumber.of(type)` gives the type back, or throws a `Fault` if it is no number.
 struct TypeClass {
   bool (*holds)(Type);
   std::string_view name;
@@ -47,12 +45,12 @@ constexpr TypeClass someLanes{[](Type type) { return type.is(TypeKind::Lanes); }
 
 class InstRules : Signature {
 public:
-  InstRules(const Inst& inst, const Declarations& declarations) : Signature(inst), declarations(declarations) {}
+  InstRules(const Inst& inst, const Declarations& declarations)
+      : Signature(inst), declarations(declarations), functions(inst, declarations) {}
 
   void check() const {
     switch (inst.op) {
     case Op::Constant: return constant();
-    case Op::Default: return is({}, {result()});
     case Op::Add:
     case Op::Subtract:
     case Op::Multiply:
@@ -65,10 +63,7 @@ public:
     case Op::Or:
     case Op::Xor: return uniform(anIntegral, 2);
     case Op::Not: return uniform(anIntegral, 1);
-    case Op::Equal:
-    case Op::NotEqual:
-    case Op::Less:
-    case Op::LessEqual: return is({aScalar.of(operand(0)), operand(0)}, {withLanesOf(operand(0), boolean)});
+    case COMPARISON_OPS: return is({aScalar.of(operand(0)), operand(0)}, {withLanesOf(operand(0), boolean)});
     case Op::Select: return select();
     case Op::Convert: return is({aScalar.of(operand(0))}, {withLanesOf(operand(0), scalarOf(aScalar.of(result())))});
     case Op::Math: return math();
@@ -86,61 +81,68 @@ public:
     case Op::ArrayDropLast: return takes({anArray.of(result())});
     case Op::MatrixProduct: return matrixProduct();
 
-    case Op::Check: return checkWithDetails();
+    case Op::Check:
+    case Op::StaticCheck: return checkWithDetails();
     case Op::CheckIndex: return is({integer, integer}, {});
     case Op::Variable: return is({}, {aCell.of(result())});
     case Op::Load: return takes({Type::cell(result())});
     case Op::Store: return is({aCell.of(operand(0)), operand(0).element()}, {});
-    case Op::GlobalGet: return is({}, {globalType()});
-    case Op::GlobalSet: return is({globalType()}, {});
+    case Op::GlobalGet: return gives({typeOfGlobal(inst.as<op::GlobalGet>().global)});
+    case Op::GlobalSet: return takes({typeOfGlobal(inst.as<op::GlobalSet>().global)});
 
-    case Op::FunctionRef:
-    case Op::RequirementRef:
-    case Op::Closure:
-    case Op::Apply:
+    case Op::FunctionRef: return functions.functionRef();
+    case Op::RequirementRef: return functions.requirementRef();
+    case Op::Closure: return functions.closure();
+    case Op::Apply: return functions.apply();
     case Op::ParallelMap:
-    case Op::LaneMap:
-    case Op::Jvp:
-    case Op::Vjp:
-    case Op::CanDifferentiate:
-    case Op::WithRule:
-    case Op::WitnessFunction:
-    case Op::DifferentiableFunction:
-    case Op::DifferentiableFunctionExtract: return checkFunctionInst(inst, declarations);
+    case Op::LaneMap: return functions.map();
+    case Op::Jvp: return functions.jvp();
+    case Op::TaylorSeries: return functions.taylorSeries();
+    case Op::Vjp: return functions.vjp();
+    case Op::CanDifferentiate: return functions.canDifferentiate();
+    case Op::WithRule: return functions.withRule();
+    case Op::WitnessFunction: return functions.witnessFunction();
+    case Op::MakeDifferentiable:
+    case Op::DifferentiableFunction: return functions.bundle();
+    case Op::DifferentiableFunctionExtract: return functions.bundleExtract();
     case Op::Derived: return derived();
-    case Op::IsConstant: return is({operand(0)}, {boolean});
+    case Op::IsConstant:
+    case Op::IsUndifferentiated: return gives({boolean});
     case Op::WithoutDerivative:
     case Op::Copy: return takes({result()});
     case Op::Checkpoint: return is({integer}, {});
-    case Op::Mute: return is({}, {});
-
-    case Op::TapeAllocate: return tapeRecords({integer}, {Type::tape()}, inst.attributes.types.size());
-    case Op::TapeStore: return tapeRecords(followedByRest({Type::tape(), integer}), {}, inst.operands.size() - 2);
-    case Op::TapeLoad: return tapeRecords({Type::tape(), integer}, typesOf(inst.results), inst.results.size());
-    case Op::TapeMark: return is({}, {result()});
-    case Op::TapeRelease: return is({operand(0)}, {});
-
+    case Op::TapeAllocate: return tapeAllocate();
+    case Op::TapeStore:
+    case Op::TapeLoad: return tapeAccess();
     case Op::LaneSplat: return takes({someLanes.of(result()).element()});
     case Op::LaneIndices: return is({}, {anInt.of(someLanes.of(result()))});
     case Op::LaneGet: return is({someLanes.of(operand(0)), integer}, {operand(0).element()});
     case Op::LaneAny: return is({aBool.of(operand(0))}, {boolean});
     case Op::LaneMean: return is({operand(0)}, {scalarOf(operand(0))});
-    case Op::Destroy: return is({operand(0)}, {});
 
     case Op::If: return takes({boolean});
     case Op::For: return takes(followedByResults({integer, integer}));
     case Op::While: return takes(followedByResults({}));
-    case Op::Yield:
-    case Op::Return: return gives({});
-    case Op::CondBranch: return is({boolean}, {});
+    case Op::Yield: return requireIndices(inst.as<op::Yield>().lent, inst.operands.size(), "operand");
+    case Op::CondBranch: return takes({boolean});
+    // `checkStructure` and `BodyChecker` check all that these need.
+    case Op::Default:
+    case Op::BeginMute:
+    case Op::EndMute:
+    case Op::TapeMark:
+    case Op::TapeRelease:
+    case Op::Destroy:
+    case Op::Return:
     case Op::Branch:
-    case Op::Unreachable: return is({}, {});
+    case Op::Unreachable: return;
     }
   }
 
 private:
+  /// It takes `count` operands of the type of its result.
   void uniform(const TypeClass& kind, size_t count) const { takes(Types(count, kind.of(result()))); }
 
+  /// `first`, and then the types that the remaining operands have, so that any will do for those.
   Types followedByRest(Types first) const {
     for (size_t i = first.size(); i < inst.operands.size(); ++i) first.push_back(operand(i));
     return first;
@@ -153,7 +155,9 @@ private:
 
   void constant() const {
     is({}, {aPrintable.of(result())});
-    require(!isBool(result()) || inst.attributes.integer == 0 || inst.attributes.integer == 1, "a Bool is 0 or 1");
+    Literal value = inst.as<op::Constant>().value;
+    require(value == value.as(result()), "its value is not of the type '{}'", result());
+    require(!isBool(result()) || value.integer() == 0 || value.integer() == 1, "a Bool is 0 or 1");
   }
 
   void select() const {
@@ -163,19 +167,15 @@ private:
   }
 
   void math() const {
-    require(inst.attributes.integer >= 0 && inst.attributes.integer < mathFunctionCount,
-            "no function has the number {}", inst.attributes.integer);
-    MathFunction function = inst.math();
-    bool takesInts = function == MathFunction::Abs || function == MathFunction::Min || function == MathFunction::Max ||
-                     function == MathFunction::Sign;
-    uniform(takesInts ? aNumber : aReal, arity(function));
+    MathFunction function = inst.as<op::Math>().function;
+    uniform(hasTrait(function, MathTrait::TakesInts) ? aNumber : aReal, arity(function));
   }
 
   void access() const {
     Type base = operand(0);
     Type part = base;
     Types operands{base};
-    for (int step : inst.attributes.indices) {
+    for (int step : Access(inst).path) {
       if (part.is(TypeKind::Tangent)) return;
       if (step == indexStep) {
         part = anArray.of(part).element();
@@ -199,41 +199,55 @@ private:
 
   void checkWithDetails() const {
     is(followedByRest({boolean}), {});
-    for (const Value* detail : inst.operandsFrom(1)) aPrintable.of(detail->type);
+    for (const Value* detail : inst.as<op::AnyCheck>().details) aPrintable.of(detail->type);
   }
 
-  Type globalType() const {
-    const Global* global = declarations.findGlobal(inst.attributes.text);
-    require(global != nullptr, "the module has no global '{}'", inst.attributes.text);
+  Type typeOfGlobal(std::string_view name) const {
+    const Global* global = declarations.findGlobal(name);
+    require(global != nullptr, "the module has no global '{}'", name);
     return global->type;
   }
 
-  void tapeRecords(const Types& operands, const Types& results, size_t fieldCount) const {
-    is(operands, results);
-    size_t known = declarations.recordSizes.try_emplace(inst.attributes.integer, fieldCount).first->second;
-    require(fieldCount == known, "its record has {} fields, but layout {} has {}", fieldCount, inst.attributes.integer,
-            known);
+  void requireFieldCount(int64_t layout, size_t count) const {
+    size_t known = declarations.recordSizes.try_emplace(layout, count).first->second;
+    require(count == known, "its record has {} fields, but layout {} has {}", count, layout, known);
   }
 
-  /// A generic type's tangent rests on constraints that TIL does not keep, so `actual` then stands.
+  void tapeAllocate() const {
+    is({integer}, {Type::tape()});
+    auto allocation = inst.as<op::TapeAllocate>();
+    requireFieldCount(allocation.layout, allocation.fields.size());
+  }
+
+  void tapeAccess() const {
+    takes(followedByRest({Type::tape(), integer}));
+    TapeAccess access(inst);
+    requireFieldCount(access.layout, access.record.size());
+  }
+
+  /// The tangent that `type` must have. That of a generic type cannot be checked, so `actual` is accepted for it.
   static Type tangentOf(Type type, Type actual) { return type.isGeneric() ? actual : type.tangent(); }
 
   void derived() const {
-    std::string_view name = inst.attributes.text;
+    using enum DerivedOperation;
     Type x = operand(0);
-    if (name == "describe") return is({x}, {Type::string()});
-    if (name == "equal") return is({x, x}, {boolean});
-    if (name == "zero" || name == "project") return is({x}, {tangentOf(x, result())});
-    if (name == "lift" || name == "move") return is({x, tangentOf(x, operand(1))}, {x});
-    if (name == "scaled") return is({x, Type::f64()}, {x});
-    if (name == "dot") return is({x, x}, {Type::f64()});
-    if (name == "scalar_count") return is({x}, {integer});
-    if (name == "flatten") return is({x}, {Type::array(Type::f64())});
-    if (name == "unflatten") return is({x, Type::array(Type::f64())}, {x});
-    fail("no derived operation is named '{}'", name);
+    switch (inst.as<op::Derived>().operation) {
+    case Describe: return is({x}, {Type::string()});
+    case Equal: return is({x, x}, {boolean});
+    case Zero:
+    case Project: return is({x}, {tangentOf(x, result())});
+    case Lift:
+    case Move: return is({x, tangentOf(x, operand(1))}, {x});
+    case Scaled: return is({x, Type::f64()}, {x});
+    case Dot: return is({x, x}, {Type::f64()});
+    case ScalarCount: return is({x}, {integer});
+    case Flatten: return is({x}, {Type::array(Type::f64())});
+    case Unflatten: return is({x, Type::array(Type::f64())}, {x});
+    }
   }
 
   const Declarations& declarations;
+  FunctionInstRules functions;
   const Type integer = Type::integer();
   const Type boolean = Type::boolean();
 };

@@ -18,9 +18,7 @@ struct Declarations {
   mutable std::unordered_map<int64_t, size_t> recordSizes;
 };
 
-/// Checks the operands, results and attributes of an instruction whose types are all well formed.
+/// Checks the types and the attributes of an instruction whose structure is right, and whose types are well formed.
 void checkInst(const Inst& inst, const Declarations& declarations);
-/// The part of that for instructions that make, call or differentiate functions.
-void checkFunctionInst(const Inst& inst, const Declarations& declarations);
 
 } // namespace talus::verify

@@ -21,7 +21,7 @@ void requireTypes(ValueSpan values, const Types& wanted, std::string_view noun) 
     if (values[i]->type != wanted[i]) requireType(values[i]->type, wanted[i], format("{} {}", noun, i));
 }
 
-void requireIndices(const Indices& indices, size_t count, std::string_view noun) {
+void requireIndices(std::span<const int> indices, size_t count, std::string_view noun) {
   for (size_t i = 0; i < indices.size(); ++i) {
     require(static_cast<size_t>(indices[i]) < count, "there is no {} {}", noun, indices[i]);
     require(i == 0 || indices[i - 1] < indices[i], "the {} indices must rise", noun);

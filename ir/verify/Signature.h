@@ -7,14 +7,15 @@ namespace talus::verify {
 
 using Types = std::vector<Type>;
 
-/// What a `Tangent<…>` is rests on constraints that TIL does not keep, so a type that holds one matches any type.
+/// Whether it holds a `Tangent<…>`. Such a type matches any other, since TIL does not keep the generic constraints
+/// (such as `T.TangentVector == T`) that would tell which type it is.
 bool holdsTangent(Type type);
 
 void requireType(Type found, Type wanted, std::string_view what);
 /// `noun` is the singular, such as "operand".
 void requireTypes(ValueSpan values, const Types& wanted, std::string_view noun);
-/// Rising, and each below `count`.
-void requireIndices(const Indices& indices, size_t count, std::string_view noun);
+/// The indices must rise, and each must be below `count`.
+void requireIndices(std::span<const int> indices, size_t count, std::string_view noun);
 
 /// States what an instruction takes and gives.
 class Signature {

@@ -1,7 +1,8 @@
 #include "ir/verify/TypeChecker.h"
 
 #include "ir/LibraryNames.h"
-#include "ir/text/UsedNominals.h"
+#include "ir/Scalars.h"
+#include "ir/UsedNominals.h"
 #include "ir/verify/Fault.h"
 
 #include <algorithm>
@@ -22,6 +23,7 @@ void TypeChecker::check(Type type, unsigned genericCount) {
       checkFinite(type);
       found = checked.emplace(type, needed).first;
     } catch (const Fault&) {
+      // The tables hold entries that were only begun, which would pass or fail the next type wrongly.
       *this = {};
       throw;
     }
@@ -39,12 +41,12 @@ void TypeChecker::check(const NominalDecl& decl) {
 unsigned TypeChecker::checkSpelling(Type type) {
   require(static_cast<bool>(type), "a type is missing");
   if (auto found = wellSpelled.find(type); found != wellSpelled.end()) return found->second;
+  // `T2` needs three parameters. The maximum keeps the largest index from wrapping to 0.
   unsigned needed = type.is(TypeKind::Parameter) ? std::max(type.number(), type.number() + 1) : 0;
   for (Type child : type.arguments()) needed = std::max(needed, checkSpelling(child));
   for (const Parameter& parameter : type.parameters()) needed = std::max(needed, checkSpelling(parameter.type));
   if (type.is(TypeKind::Lanes)) {
-    Type scalar = type.element();
-    require(scalar.isFloat() || scalar.is(TypeKind::Int) || scalar.is(TypeKind::Bool), "'{}' holds no scalar", type);
+    require(isScalar(type.element()), "'{}' holds no scalar", type);
     require(type.number() >= 1 && type.number() <= maxLanes, "'{}' must have 1 to {} lanes", type, maxLanes);
   }
   if (type.is(TypeKind::Nominal)) {

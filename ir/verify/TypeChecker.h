@@ -7,7 +7,8 @@
 
 namespace talus::verify {
 
-/// Makes sure that a type can be asked any question. Each check throws a `Fault`.
+/// Checks that a type is well formed: each name in it is defined, and it does not hold itself by value. Until then,
+/// methods such as `Type::fields` may fail or never end. Each check throws a `Fault`.
 class TypeChecker {
 public:
   /// `genericCount` is the number of generic parameters in scope.

@@ -3,12 +3,14 @@
 #include "ir/Views.h"
 
 namespace talus {
-namespace {
 
-bool isLoop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
+Value* requestedCount(const Inst& inst) {
+  if (inst.op == Op::ArrayRepeat) return inst.as<op::ArrayRepeat>().count;
+  if (inst.op == Op::ArrayAllocate) return inst.as<op::ArrayAllocate>().count;
+  return nullptr;
+}
 
-} // namespace
-
+// Whether a loop keeps a count shows only at the end of its body, so the origins inside it take a second pass.
 ArrayCounts::ArrayCounts(const Function& function) {
   findKeptCounts(function.entry());
   forgetOrigins();
@@ -21,7 +23,8 @@ Value* ArrayCounts::origin(Value* array) const {
 }
 
 Value* ArrayCounts::originOfCount(Value* count) const {
-  return count->definedBy(Op::ArrayCount) ? origin(count->def->operands[0]) : count;
+  auto counted = count->match<op::ArrayCount>();
+  return counted ? origin(counted->array) : count;
 }
 
 void ArrayCounts::findKeptCounts(const Block& block) {
@@ -54,31 +57,27 @@ void ArrayCounts::enterLoop(const Inst& inst) {
 }
 
 void ArrayCounts::noteIf(const Inst& inst) {
+  Choice choice(inst);
   for (Value* result : inst.results) {
     if (!result->type.isArray()) continue;
-    Value* ifTrue = origin(inst.body(0).terminator().operands[result->index]);
-    if (ifTrue == origin(inst.body(1).terminator().operands[result->index])) origins[result] = ifTrue;
+    Value* ifTrue = origin(choice.yielded(0, result));
+    if (ifTrue == origin(choice.yielded(1, result))) origins[result] = ifTrue;
   }
 }
 
 void ArrayCounts::noteResults(const Inst& inst) {
-  switch (inst.op) {
-  case Op::Update:
-    origins[inst.result()] = origin(inst.attributes.indices.empty() ? inst.operands.back() : inst.operands[0]);
-    break;
-  case Op::Take:
-  case Op::MatrixProduct: origins[inst.result()] = origin(inst.operands[0]); break;
-  case Op::ArrayRepeat:
-  case Op::ArrayAllocate: origins[inst.result()] = originOfCount(inst.operands.back()); break;
-  case Op::If: noteIf(inst); break;
-  case Op::For:
-  case Op::While: {
+  if (auto update = inst.match<op::Update>(); update && update->path.empty()) {
+    origins[inst.result()] = origin(update->element);
+  } else if (Value* changed = changedInPlace(inst)) {
+    origins[inst.result()] = origin(changed);
+  } else if (Value* count = requestedCount(inst)) {
+    origins[inst.result()] = originOfCount(count);
+  } else if (inst.op == Op::If) {
+    noteIf(inst);
+  } else if (isLoop(inst)) {
     Loop loop(inst);
     for (Value* result : inst.results)
       if (isKept(loop.carried[result->index])) origins[result] = origin(loop.initial[result->index]);
-    break;
-  }
-  default: break;
   }
 }
 

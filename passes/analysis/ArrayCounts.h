@@ -4,7 +4,14 @@
 
 namespace talus {
 
+/// The count that an `array_repeat` or an `array_allocate` asks for. Null for any other instruction.
+Value* requestedCount(const Inst& inst);
+
 /// Traces the count of each array back to its origin: an `Int`, or the earliest array known to have that count.
+/// Two arrays with the same origin have the same count.
+///
+///   %a = array_repeat %zero, %n        // the origin of %a is %n
+///   %b = update %a[%i], %x             // and so is that of %b
 class ArrayCounts {
 public:
   /// Analyzes the whole function.

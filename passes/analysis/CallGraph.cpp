@@ -76,7 +76,7 @@ private:
 std::vector<Function*> referencedFunctions(const Function& function) {
   std::vector<Function*> functions;
   walk(function, [&](const Inst& inst) {
-    if (inst.op == Op::FunctionRef) functions.push_back(inst.attributes.function);
+    if (inst.op == Op::FunctionRef) functions.push_back(inst.as<op::FunctionRef>().function);
   });
   return functions;
 }

@@ -33,8 +33,6 @@ Effects EffectAnalysis::of(const Inst& inst) {
 Effects EffectAnalysis::ofItself(const Inst& inst) {
   // A mark for `differentiate`, which must stay in its loop but does nothing.
   if (inst.op == Op::Checkpoint) return {.reads = true};
-  // `differentiate` has yet to find out whether the derivatives exist.
-  if (inst.op == Op::DifferentiableFunction) return {.stops = inst.operands.size() == 1};
   switch (effectOf(inst.op)) {
   case Effect::None:
   case Effect::Guarded:
@@ -57,7 +55,8 @@ Effects EffectAnalysis::ofCall(const Inst& inst) {
   if (!callee) return anything;
   const Summary& known = summary(*callee);
   Effects effects = known.effects;
-  if (inst.op == Op::Jvp || inst.op == Op::Vjp) effects |= {.writes = known.reachesRules, .stops = true};
+  // A derivative may run hand-written rules, which may do anything, and it may turn out not to exist.
+  if (isDerivativeCall(inst.op)) effects |= {.writes = known.reachesRules, .stops = true};
   return effects;
 }
 
@@ -65,6 +64,7 @@ const EffectAnalysis::Summary& EffectAnalysis::summary(const Function& function)
   if (auto known = summaries.find(&function); known != summaries.end()) return known->second;
   auto isDone = [&](const Function& other) { return summaries.contains(&other); };
   for (const Component& component : componentsBottomUp({const_cast<Function*>(&function)}, isDone)) {
+    // The members share one summary. They get a first one now, so that their calls of each other end the search.
     Summary total{.effects = {.stops = component.isCycle}, .isRecursive = component.isCycle};
     for (const Function* member : component.members) summaries[member] = total;
     for (const Function* member : component.members) addBody(*member, total);
@@ -78,7 +78,8 @@ void EffectAnalysis::addBody(const Function& function, Summary& total) {
   if (function.isDeclaration() ? !function.isPure : isUnfinished(function)) total.effects = anything;
   walk(function, [&](const Inst& inst) {
     if (inst.op != Op::Checkpoint) total.effects |= ofItself(inst);
-    if (inst.op == Op::FunctionRef) total.reachesRules |= summary(*inst.attributes.function).reachesRules;
+    if (auto reference = inst.match<op::FunctionRef>())
+      total.reachesRules |= summary(*reference->function).reachesRules;
   });
 }
 

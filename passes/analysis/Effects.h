@@ -32,7 +32,8 @@ public:
   bool mayStop(const Inst& inst) { return of(inst).stops; }
   /// Leaves the regions out.
   Effects ofItself(const Inst& inst);
-  /// Whether `--trap-nan` may stop at it. Unlike other stops, this one need not stay, but it must not be added.
+  /// Whether `--trap-nan` may stop at it. A pass may remove such an instruction, but must not make it run where
+  /// it would not have.
   bool mayTrapNan(const Inst& inst) const;
 
   Effects of(const Function& function) { return summary(function).effects; }

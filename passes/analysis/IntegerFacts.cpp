@@ -1,6 +1,6 @@
 #include "passes/analysis/IntegerFacts.h"
 
-#include "ir/Builder.h"
+#include "passes/analysis/Affine.h"
 
 #include <algorithm>
 
@@ -15,14 +15,6 @@ constexpr unsigned boundsTriedPerValue = 3;
 
 } // namespace
 
-Offset::Offset(Value* sum) : base(sum) {
-  if (!sum->definedBy(Op::Add)) return;
-  if (auto addend = integerConstant(sum->def->operands[1])) {
-    base = sum->def->operands[0];
-    constant = *addend;
-  }
-}
-
 IntegerFacts::Range IntegerFacts::range(const Value* value) const {
   if (auto constant = integerConstant(value)) return {*constant, *constant};
   return known.lookup(value).range;
@@ -35,9 +27,15 @@ IntegerFacts::Range IntegerFacts::fitted(Wide least, Wide most) {
 
 IntegerFacts::Range IntegerFacts::rangeOfResult(const Inst& inst) const {
   if (inst.op == Op::ArrayCount) return {0, largestCount};
-  if (inst.operands.size() < 2) return {};
-  Range a = range(inst.operands[inst.operands.size() - 2]);
-  Range b = range(inst.operands.back());
+  if (auto select = inst.match<op::Select>()) {
+    Range a = range(select->ifTrue);
+    Range b = range(select->ifFalse);
+    return {std::min(a.least, b.least), std::max(a.most, b.most)};
+  }
+  auto binary = inst.match<op::Binary>();
+  if (!binary) return {};
+  Range a = range(binary->left);
+  Range b = range(binary->right);
   switch (inst.op) {
   case Op::Add: return fitted(Wide{a.least} + b.least, Wide{a.most} + b.most);
   case Op::Subtract: return fitted(Wide{a.least} - b.most, Wide{a.most} - b.least);
@@ -46,7 +44,6 @@ IntegerFacts::Range IntegerFacts::rangeOfResult(const Inst& inst) const {
   case Op::Divide: return a.least >= 0 && b.least > 0 ? Range{a.least / b.most, a.most / b.least} : Range{};
   case Op::Remainder: return a.least >= 0 && b.most > 0 && b.least >= 0 ? Range{0, b.most - 1} : Range{};
   case Op::And: return b.least >= 0 ? Range{0, b.most} : Range{};
-  case Op::Select: return {std::min(a.least, b.least), std::max(a.most, b.most)};
   default: return {};
   }
 }
@@ -69,7 +66,7 @@ void IntegerFacts::assume(Value* low, int gap, Value* high) {
   bounds.push_back({low, gap, known[high].lower});
   known[low].range.most = static_cast<int64_t>(most);
   known[high].range.least = static_cast<int64_t>(least);
-  // A constant bound is all in the range.
+  // The range already says all that a constant bound does.
   if (integerConstant(low) || integerConstant(high)) return;
   known[low].upper = static_cast<unsigned>(bounds.size() - 1);
   known[high].lower = static_cast<unsigned>(bounds.size());
@@ -86,22 +83,24 @@ bool IntegerFacts::proves(Value* low, Wide gap, Value* high, unsigned depth) con
   return depth > 0 && (provesByArithmetic(low, gap, high, depth - 1) || provesByBounds(low, gap, high, depth - 1));
 }
 
-bool IntegerFacts::mayWrap(const Inst& difference) const {
-  Range a = range(difference.operands[0]);
-  Range b = range(difference.operands[1]);
+bool IntegerFacts::mayWrap(const op::Subtract& difference) const {
+  Range a = range(difference.left);
+  Range b = range(difference.right);
   return Wide{a.least} - b.most < smallestInt || Wide{a.most} - b.least > largestInt;
 }
 
 bool IntegerFacts::provesByArithmetic(Value* low, Wide gap, Value* high, unsigned depth) const {
-  // A sum that wraps the other way only strengthens the claim.
+  // A sum must not wrap so that `low` grows or `high` shrinks. Wrapping the other way leaves the claim true.
   if (Offset sum(low); sum.constant != 0 && Wide{range(sum.base).least} + sum.constant >= smallestInt)
     if (proves(sum.base, gap + sum.constant, high, depth)) return true;
   if (Offset sum(high); sum.constant != 0 && Wide{range(sum.base).most} + sum.constant <= largestInt)
     if (proves(low, gap - sum.constant, sum.base, depth)) return true;
-  if (const Inst* difference = low->definedBy(Op::Subtract); difference && !mayWrap(*difference))
-    if (proves(difference->operands[0], gap - range(difference->operands[1]).least, high, depth)) return true;
-  if (const Inst* difference = high->definedBy(Op::Subtract); difference && !mayWrap(*difference))
-    return proves(difference->operands[1], gap + range(low).most, difference->operands[0], depth);
+  // a - b + gap ≤ high follows from a + gap - least(b) ≤ high.
+  if (auto difference = low->match<op::Subtract>(); difference && !mayWrap(*difference))
+    if (proves(difference->left, gap - range(difference->right).least, high, depth)) return true;
+  // low + gap ≤ a - b follows from b + gap + most(low) ≤ a.
+  if (auto difference = high->match<op::Subtract>(); difference && !mayWrap(*difference))
+    return proves(difference->right, gap + range(low).most, difference->left, depth);
   return false;
 }
 

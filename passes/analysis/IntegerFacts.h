@@ -6,13 +6,6 @@
 
 namespace talus {
 
-/// An `Int` as a value plus a constant, which may be 0.
-struct Offset {
-  explicit Offset(Value* sum);
-  Value* base;
-  int64_t constant = 0;
-};
-
 /// What is known of the `Int`s at one point of a forward walk: their ranges, and which are at most which.
 class IntegerFacts {
 public:
@@ -34,7 +27,7 @@ private:
     int64_t least = std::numeric_limits<int64_t>::min();
     int64_t most = std::numeric_limits<int64_t>::max();
   };
-  /// A link in a value's list of bounds.
+  /// A link in a value's list of bounds: value + gap ≤ other in the upper list, and other + gap ≤ value in the lower.
   struct Bound {
     Value* other;
     int gap;
@@ -42,21 +35,23 @@ private:
   };
   struct Known {
     Range range;
-    /// Positions in `bounds`, counted from 1.
+    /// The heads of its lists of upper and lower bounds: positions in `bounds`, counted from 1.
     unsigned upper = 0;
     unsigned lower = 0;
   };
 
   Range range(const Value* value) const;
   Range rangeOfResult(const Inst& inst) const;
+  /// Any `Int` if the bounds do not fit, since the arithmetic may then wrap.
   static Range fitted(Wide least, Wide most);
   bool proves(Value* low, Wide gap, Value* high, unsigned depth) const;
   bool provesByArithmetic(Value* low, Wide gap, Value* high, unsigned depth) const;
   bool provesByBounds(Value* low, Wide gap, Value* high, unsigned depth) const;
-  bool mayWrap(const Inst& difference) const;
+  bool mayWrap(const op::Subtract& difference) const;
 
   ValueTable<Known> known;
   std::vector<Bound> bounds;
+  /// What `assume` has overwritten. It has one entry for each of `bounds`, so a `mark` counts both.
   std::vector<std::pair<Value*, Known>> history;
 };
 

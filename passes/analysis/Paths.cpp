@@ -2,7 +2,7 @@
 
 #include "ir/Builder.h"
 #include "ir/Views.h"
-#include "passes/analysis/IntegerFacts.h"
+#include "passes/analysis/Affine.h"
 
 #include <algorithm>
 
@@ -18,7 +18,11 @@ bool surelyDiffer(Value* left, Value* right) {
 
 } // namespace
 
-Path::Path(const Inst& access) : steps(access.attributes.indices), subscripts(Access(access).subscripts) {}
+Path::Path(const Inst& access) {
+  Access fields(access);
+  steps = fields.path;
+  subscripts = fields.subscripts;
+}
 
 Path Path::first(size_t stepCount) const {
   std::span<const int> prefix = steps.first(stepCount);
@@ -46,6 +50,11 @@ bool Path::isApartFrom(const Path& other) const {
     ++subscript;
   }
   return false;
+}
+
+Value* elementSubscript(const Inst& access) {
+  Path path(access);
+  return path.steps.size() == 1 && !path.subscripts.empty() ? path.subscripts.front() : nullptr;
 }
 
 } // namespace talus

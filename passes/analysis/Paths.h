@@ -13,7 +13,6 @@ struct Path {
   ValueSpan subscripts;
 
   bool isEmpty() const { return steps.empty(); }
-  Indices indices() const { return {steps.begin(), steps.end()}; }
   Path first(size_t stepCount) const;
   Path after(size_t stepCount) const;
 
@@ -23,5 +22,8 @@ struct Path {
   /// Whether the two parts surely do not overlap.
   bool isApartFrom(const Path& other) const;
 };
+
+/// The `i` of an access to `a[i]`. Null if its path is any other.
+Value* elementSubscript(const Inst& access);
 
 } // namespace talus

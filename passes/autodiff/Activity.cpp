@@ -17,22 +17,23 @@ bool holdsClosure(Type type, std::vector<Type>& enclosing) {
   return std::ranges::any_of(type.fields(), [&](Type field) { return holdsClosure(field, enclosing); });
 }
 
-/// A closure varies with its captures, so that a derivative is refused rather than lost in it.
+/// A closure counts as varying with its captures. Otherwise a derivative that passes through one would silently be
+/// zero, where it must be refused.
 bool canVary(Type type) {
   std::vector<Type> enclosing;
   return type.holdsFloats() || holdsClosure(type, enclosing);
 }
 
-/// The direct callee, if each result comes from the arguments as the callee's own does.
-const Function* transparentCallee(const Inst& inst) {
-  bool isPlain = inst.op == Op::Apply || inst.op == Op::ParallelMap || inst.op == Op::LaneMap;
+/// The callee of a plain, direct call, whose `Dependences` are then the call's too. Null for anything else.
+const Function* plainCallee(const Inst& inst) {
+  bool isPlain = inst.op == Op::Apply || inst.is<op::AnyMap>();
   return isPlain ? Call(inst).direct() : nullptr;
 }
 
 /// The data flow between the values of one function that can vary.
-class FlowGraph {
+class DataFlow {
 public:
-  FlowGraph(const Function& function, Dependences& dependences)
+  DataFlow(const Function& function, Dependences& dependences)
       : dependences(dependences), successors(function.valueCount()), predecessors(function.valueCount()) {
     walk(function, [&](const Inst& inst) { addFlows(inst); });
   }
@@ -76,20 +77,21 @@ private:
   void addFlows(const Inst& inst) {
     if (inst.op == Op::WithoutDerivative || isStep(inst)) return;
     if (inst.op == Op::If) {
-      for (size_t arm : {0, 1}) flowPairwise(inst.body(arm).terminator().operands, inst.results);
-    } else if (inst.op == Op::For || inst.op == Op::While) {
+      for (const Block* arm : Choice(inst).arms) flowPairwise(arm->outputs(), inst.results);
+    } else if (isLoop(inst)) {
       Loop loop(inst);
       flowPairwise(loop.initial, loop.carried);
       flowPairwise(loop.next, loop.carried);
       flowPairwise(loop.carried, inst.results);
-    } else if (inst.op == Op::WithRule) {
-      flowEachToAll(inst.operandsFrom(1 + inst.results.size()), inst.results);
-    } else if (const Function* callee = transparentCallee(inst)) {
+    } else if (auto rule = inst.match<op::WithRule>()) {
+      flowEachToAll(rule->arguments, inst.results);
+    } else if (const Function* callee = plainCallee(inst)) {
       ValueSpan arguments = Call(inst).arguments;
       for (size_t result = 0; result < inst.results.size(); ++result)
         for (size_t i = 0; i < arguments.size(); ++i)
           if (dependences.depends(*callee, result, i)) flow(arguments[i], inst.results[result]);
     } else {
+      // Too many flows are safe for any instruction: a transform must then differentiate it, or refuse it.
       flowEachToAll(inst.operands, inst.results);
     }
   }
@@ -106,9 +108,9 @@ bool Dependences::depends(const Function& function, size_t result, size_t parame
   auto [entry, isNew] = summaries.try_emplace(&function);
   auto& summary = entry->second;
   if (isNew) {
-    FlowGraph graph(function, *this);
+    DataFlow graph(function, *this);
     std::vector<std::vector<bool>> rows;
-    for (Value* returned : function.entry().terminator().operands) {
+    for (Value* returned : function.entry().outputs()) {
       std::vector<bool> reaches = graph.reaching({returned});
       rows.emplace_back();
       for (Value* argument : function.entry().arguments) rows.back().push_back(reaches[argument->id]);
@@ -121,9 +123,9 @@ bool Dependences::depends(const Function& function, size_t result, size_t parame
 Activity::Activity(const Function& function, const Indices& parameters, const Indices& results,
                    Dependences& dependences, ValueSpan otherInputs)
     : dependences(dependences) {
-  FlowGraph graph(function, dependences);
+  DataFlow graph(function, dependences);
   varied = graph.reachedFrom(joined(pick(function.entry().arguments, parameters), otherInputs));
-  useful = graph.reaching(pick(function.entry().terminator().operands, results));
+  useful = graph.reaching(pick(function.entry().outputs(), results));
 }
 
 bool Activity::isActive(const Inst& inst) const {
@@ -139,7 +141,7 @@ Indices Activity::activeAmong(ValueSpan values) const {
 
 Indices Activity::activeArguments(const Inst& call) const {
   Indices positions = activeAmong(Call(call).arguments);
-  const Function* callee = transparentCallee(call);
+  const Function* callee = plainCallee(call);
   if (!callee) return positions;
   Indices results = activeAmong(call.results);
   std::erase_if(positions, [&](int position) {

@@ -11,7 +11,7 @@ namespace talus::autodiff {
 /// For each result of a function, the parameters that it can depend on.
 class Dependences {
 public:
-  /// Anything may depend on anything in a function that is opaque, or is being analysed.
+  /// Always true for an opaque function, and for a recursive call of one whose analysis is under way.
   bool depends(const Function& function, size_t result, size_t parameter);
 
 private:
@@ -20,7 +20,7 @@ private:
 
 class Activity {
 public:
-  /// The `otherInputs` vary too, though what they are made from does not.
+  /// The inputs are the `parameters` and the `otherInputs`, which are any further values that shall count as varied.
   Activity(const Function& function, const Indices& parameters, const Indices& results, Dependences& dependences,
            ValueSpan otherInputs = {});
 

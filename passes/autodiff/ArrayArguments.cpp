@@ -2,9 +2,9 @@
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
+#include "ir/edit/Rewriter.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Positions.h"
-#include "passes/opt/Rewriting.h"
 
 #include <utility>
 
@@ -14,7 +14,7 @@ namespace {
 /// For each parameter, the first one that gets the same array; or nothing, if no active array comes twice.
 Indices firstOccurrences(const Inst& inst, const Function& callee, const Activity& activity) {
   ValueSpan arguments = Call(inst).arguments;
-  Indices firsts = withRange({}, 0, arguments.size());
+  Indices firsts = allPositions(arguments.size());
   std::unordered_map<const Value*, int> seen;
   bool repeats = false;
   for (int position : activity.activeArguments(inst)) {
@@ -60,7 +60,7 @@ public:
 
 private:
   struct OpenLoop {
-    /// The block that holds the loop, which so far ends before it.
+    /// The block that holds the loop. `visit` has refilled it only up to the loop, so what is added stands before that.
     Block* outside;
     std::unordered_map<const Value*, Value*> aliasOf;
   };
@@ -74,11 +74,14 @@ private:
     });
     Indices active = activity.activeArguments(inst);
     if (constants.empty() || active.empty()) return;
+    // Only the selection is wanted, so the lookup is emitted into a function that is thrown away.
     Function draft({});
     Builder scratch(draft, draft.createEntry());
     Selection needed = lookUpDerivative(differentiator, scratch, inst, call.callee, active, mode).selection;
+    Values arguments = toValues(call.arguments);
     for (int position : constants)
-      if (contains(needed.parameters, position)) inst.operands[1 + position] = aliasOf(call.arguments[position], inst);
+      if (contains(needed.parameters, position)) arguments[position] = aliasOf(arguments[position], inst);
+    inst.set(&op::Apply::arguments, arguments);
   }
 
   Value* aliasOf(Value* array, const Inst& call) {
@@ -108,7 +111,7 @@ bool mergeRepeatedArrays(Differentiator& differentiator, Function& function, con
     Function* callee = inst.op == Op::Apply && activity.isActive(inst) ? Call(inst).direct() : nullptr;
     Indices firsts = callee && !isOpaque(*callee) ? firstOccurrences(inst, *callee, activity) : Indices();
     if (firsts.empty()) return true;
-    inst.operands[0] = builder.functionRef(mergedCopy(differentiator, *callee, firsts));
+    inst.set(&op::Apply::callee, builder.functionRef(mergedCopy(differentiator, *callee, firsts)));
     changed = true;
     return true;
   });

@@ -9,9 +9,15 @@ namespace talus::autodiff {
 /// Otherwise the second would need an adjoint of its own. Gives whether any call changed.
 bool mergeRepeatedArrays(Differentiator& differentiator, Function& function, const Activity& activity);
 
-/// Another module's derivative may need a tangent or an adjoint for a constant nested array. For such a call in a loop,
-/// passes an alias that is made before the loop. Gives the aliases: if they count as varied, one zero serves all
-/// passes.
+/// Another module's derivative may need a tangent or an adjoint for a nested array that is constant here. Making that
+/// zero at each call in a loop would cost the array's size each time, so the call gets an alias from before the loop:
+///
+///                                   %alias = without_derivative %table
+///   for … {                         for … {
+///     apply %f, %x, %table    =>      apply %f, %x, %alias
+///   }                               }
+///
+/// Gives the aliases. The caller counts them as varied, so that each gets one zero, which serves all passes.
 Values aliasConstantArrays(Differentiator& differentiator, Function& function, const Activity& activity,
                            DerivativeKind mode);
 

@@ -22,6 +22,7 @@ TALUS_DIAGNOSTIC(FunctionValueIsFirstOrder, "a stored '@differentiable' function
                                             "pass the function as a parameter instead");
 TALUS_DIAGNOSTIC(StoredClosureCaptures, "this closure is kept where its code is not known, so it must not capture {}; "
                                         "pass that as an argument instead");
+TALUS_DIAGNOSTIC(InstructionHasNoDerivative, "the instruction '{}' has no derivative");
 
 namespace {
 
@@ -60,11 +61,13 @@ std::pair<Type, Selection> subjectOf(const Function& original, const Witness& wi
   return {type, selection};
 }
 
+/// Chooses the witness for a call of another module's function. The callee may itself be the JVP in a witness of order
+/// k, whose derivatives are then in the witness of order k + 1 for the same parameters.
 class WitnessSearch {
 public:
   WitnessSearch(Module& module, const Inst& call, const Indices& active, DerivativeKind kind)
-      : call(call), active(active), kind(kind), lookup(*Call(call).callee->def), original(*lookup.attributes.function),
-        order(lookup.op == Op::WitnessFunction ? static_cast<unsigned>(lookup.attributes.real) + 1 : 1),
+      : call(call), active(active), kind(kind), original(*Call(call).callee->def->namedFunction()),
+        lower(Call(call).callee->match<op::WitnessFunction>()), order(lower ? lower->order + 1 : 1),
         all(witnessesInSight(module, original, call.location)) {
     for (const Witness& declared : module.witnesses)
       if (declared.original == original.name && declared.home != module.name) all.push_back(declared);
@@ -77,7 +80,7 @@ public:
     const Witness* otherMode = nullptr;
     bool hasOrder = false;
     for (const Witness& witness : all) {
-      if (!continuesLookup(witness)) continue;
+      if (!isOfCallee(witness)) continue;
       hasOrder = true;
       if (!covers(subjectOf(original, witness).second.parameters, active)) continue;
       if (witness.missing == kind) {
@@ -91,12 +94,14 @@ public:
   }
 
 private:
-  bool continuesLookup(const Witness& witness) const {
+  /// Whether the witness holds derivatives of the callee, and not those of another order or of another JVP.
+  bool isOfCallee(const Witness& witness) const {
     return witness.order == order &&
-           (order == 1 || (witness.home == lookup.attributes.text && witness.parameters == lookup.attributes.indices));
+           (!lower || (witness.home == lower->home && std::ranges::equal(witness.parameters, lower->wrt)));
   }
 
-  /// A JVP may be differentiated again, by parameters that are not known yet, so it takes the set that goes furthest.
+  /// The witness with the fewest parameters is the cheapest. But a JVP may be differentiated again, by parameters that
+  /// are not known yet, so it prefers the set that is exported to the highest order, and then the largest such set.
   std::pair<int, int> cost(const Witness& witness) const {
     int size = static_cast<int>(witness.parameters.size());
     int highest = 1;
@@ -117,7 +122,7 @@ private:
     }
     auto uncovered = std::ranges::find_if(active, [&](int position) {
       return std::ranges::none_of(all, [&](const Witness& witness) {
-        return continuesLookup(witness) && contains(subjectOf(original, witness).second.parameters, position);
+        return isOfCallee(witness) && contains(subjectOf(original, witness).second.parameters, position);
       });
     });
     Value* argument = Call(call).arguments[uncovered == active.end() ? active.back() : *uncovered];
@@ -127,8 +132,9 @@ private:
   const Inst& call;
   const Indices& active;
   DerivativeKind kind;
-  const Inst& lookup;
   const Function& original;
+  /// The lookup that gave the callee, unless the callee is the original.
+  std::optional<op::WitnessFunction> lower;
   unsigned order;
   std::vector<Witness> all;
 };
@@ -139,19 +145,15 @@ Type derivativeType(Type function, const Selection& selection, DerivativeKind ki
 
 ForeignDerivative lookUpWitness(Module& module, Builder& builder, const Inst& call, const Indices& active,
                                 DerivativeKind kind) {
-  Function& original = *Call(call).callee->def->attributes.function;
+  Function& original = *Call(call).callee->def->namedFunction();
   std::string argument = describe(*Call(call).arguments[active.front()]);
   if (original.convention != Convention::Talus)
     throw Obstacle(call.location, ReachesCFunction, argument, original.sourceName, original.sourceName);
 
   Witness witness = WitnessSearch(module, call, active, kind).find();
   auto [type, selection] = subjectOf(original, witness);
-  Value* function = builder.value(Op::WitnessFunction, {}, derivativeType(type, selection, kind),
-                                  {.integer = static_cast<int64_t>(kind),
-                                   .real = static_cast<double>(witness.order),
-                                   .text = intern(witness.home),
-                                   .indices = witness.parameters,
-                                   .function = &original});
+  Value* function = builder.value(op::WitnessFunction{kind, witness.parameters, witness.order, witness.home, &original},
+                                  derivativeType(type, selection, kind));
   if (std::ranges::none_of(module.witnesses, [&](const Witness& known) { return known.isNamedBy(*function->def); }))
     module.witnesses.push_back(witness);
   return {function, selection};
@@ -169,23 +171,25 @@ ForeignDerivative lookUpDerivative(Differentiator& differentiator, Builder& buil
                                    const Indices& activeArguments, DerivativeKind kind) {
   if (callee->definedBy(Op::FunctionRef) || callee->definedBy(Op::WitnessFunction))
     return lookUpWitness(differentiator.module, builder, call, activeArguments, kind);
-  const Inst* extract = callee->definedBy(Op::DifferentiableFunctionExtract);
+  auto extract = callee->match<op::DifferentiableFunctionExtract>();
   if (!extract) throw Obstacle(call.location, CallsUnknownFunction);
-  if (extract->derivativeKind() != DerivativeKind::Original) throw Obstacle(call.location, FunctionValueIsFirstOrder);
+  if (extract->member != DerivativeKind::Original) throw Obstacle(call.location, FunctionValueIsFirstOrder);
   Selection selection = selectAll(callee->type);
   Type thin = derivativeType(callee->type, selection, kind);
   Type type = Type::function(FunctionKind::Closure, thin.parameters(), thin.results());
-  return {builder.value(Op::DifferentiableFunctionExtract, extract->operands, type,
-                        {.integer = static_cast<int64_t>(kind)}),
-          selection};
+  return {builder.value(op::DifferentiableFunctionExtract{extract->bundle, kind}, type), selection};
 }
 
-void refuse(const Inst& inst, const Activity& activity) {
-  if (inst.op == Op::Closure) {
-    Value* capture = *std::ranges::find_if(inst.operands, [&](Value* value) { return activity.isVaried(value); });
+void refuseFunctionValue(const Inst& inst, const Activity& activity) {
+  if (auto closure = inst.match<op::Closure>()) {
+    Value* capture = *std::ranges::find_if(closure->captures, [&](Value* value) { return activity.isVaried(value); });
     throw Obstacle(inst.location, StoredClosureCaptures, describe(*capture));
   }
   throw Obstacle(inst.location, CallsUnknownFunction);
+}
+
+void refuseInstruction(const Inst& inst) {
+  throw Obstacle(inst.location, InstructionHasNoDerivative, spelling(inst.op));
 }
 
 } // namespace talus::autodiff

@@ -1,7 +1,9 @@
-// The pass `check-dependence`. It runs before optimization, which could fold a real dependence away.
+// The pass `check-dependence` warns of a derivative that is zero because no result depends on a chosen parameter, as in
+// `gradient(at: x) { _ in x * x }`. It changes no TIL, and runs before optimization, which could fold a real
+// dependence away.
 #include "ir/Views.h"
+#include "passes/Passes.h"
 #include "passes/autodiff/Activity.h"
-#include "passes/autodiff/Checks.h"
 
 #include <algorithm>
 
@@ -14,10 +16,10 @@ bool checkDependence(Module& module, PassContext& context) {
   autodiff::Dependences dependences;
   for (const Function* function : module.functions())
     walk(*function, [&](const Inst& inst) {
-      const Function* callee = inst.op == Op::Jvp || inst.op == Op::Vjp ? Call(inst).direct() : nullptr;
+      const Function* callee = isDerivativeCall(inst.op) ? Call(inst).direct() : nullptr;
       if (!callee || !inst.location) return;
       for (size_t result = 0; result < callee->results.size(); ++result)
-        for (int parameter : inst.attributes.indices)
+        for (int parameter : Call(inst).wrt)
           if (dependences.depends(*callee, result, parameter)) return;
       context.diagnostics.warning(inst.location, ResultDoesNotDepend);
     });

@@ -1,12 +1,20 @@
-// The pass `differentiate`. It first makes every derivative from the functions as they stand, and only then replaces
-// their operators, since an operator must stay an instruction while a derivative around it may be needed.
+// The pass `differentiate` replaces each derivative operator by a call of a generated function, and defines the
+// module's witnesses. docs/differentiation.md gives the conventions of those functions.
+//
+//   %f = function_ref @f                          %g = function_ref @f.$jvp.p0.r0
+//   %y, %dy = jvp [wrt 0] %f, %x, %dx      =>     %y, %dy = apply %g, %x, %dx
+//
+// The TIL must be structured and flattened. The pass works in two steps, since an operator must stay an instruction for
+// as long as the function that holds it may itself be differentiated:
+//
+//   1. Make every derivative from the functions as they stand, and report those that cannot be made.
+//   2. If there was no error, replace the operators and all else that only differentiation reads.
 #include "ir/Cloner.h"
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
 #include "passes/autodiff/Forward.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/OutsideCalls.h"
-#include "passes/autodiff/Rules.h"
 #include "passes/autodiff/Witnesses.h"
 #include "passes/opt/FunctionPasses.h"
 
@@ -40,9 +48,9 @@ bool isRoot(const Function& function, const Module& module) {
 void reportObstacle(Diagnostics& diagnostics, const Inst& inst, Location at, const Obstacle& obstacle) {
   const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
   std::string name = callee ? describe(*callee) : "this function";
-  const Indices& indices = inst.attributes.indices;
-  bool isNamed = callee && callee->location && !callee->isDeclaration() && indices.size() == 1;
-  std::string_view parameter = isNamed ? callee->entry().arguments[indices[0]]->name : "";
+  op::Wrt wrt = callee ? Call(inst).wrt : op::Wrt();
+  bool isNamed = callee && hasVisibleSource(*callee) && !callee->isDeclaration() && wrt.size() == 1;
+  std::string_view parameter = isNamed ? callee->entry().arguments[wrt.front()]->name : "";
   if (parameter.empty() || parameter[0] == '$') {
     diagnostics.error(at, CannotDifferentiate, name);
   } else {
@@ -64,8 +72,8 @@ void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
     UnusedResults unused(*function);
     walk(*function, [&](const Inst& inst) {
       Location at = inst.location ? inst.location : blame;
-      if (inst.op == Op::Check && inst.attributes.integer == 1 && booleanConstant(inst.operands[0]) == false)
-        diagnostics.error(at, LibraryAssertionFails, inst.attributes.text);
+      if (auto check = inst.match<op::StaticCheck>(); check && booleanConstant(check->condition) == false)
+        diagnostics.error(at, LibraryAssertionFails, check->message);
       if (!isOperator(inst)) {
         for (Function* callee : functionsUsedBy(inst))
           if (seen.insert(callee).second) reached.push_back({callee, at});
@@ -83,7 +91,8 @@ void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
   for (const Refusal& refusal : refusals) reportObstacle(diagnostics, *refusal.inst, refusal.at, refusal.obstacle);
 }
 
-/// Removes all that only differentiation reads.
+/// Copies a function without its operators and the other instructions that only differentiation reads. It also guards
+/// the calls of C, since a derivative may run them again (see OutsideCalls.h).
 class Finisher : public Cloner {
 public:
   Finisher(Differentiator& differentiator, const Function& function)
@@ -91,7 +100,8 @@ public:
 
   bool changes(const Inst& inst) const {
     return isOperator(inst) || inst.op == Op::WithRule || inst.op == Op::WithoutDerivative ||
-           inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || isOutsideCall(inst, unused.all(inst));
+           inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || inst.op == Op::IsUndifferentiated ||
+           isOutsideCall(inst, unused.all(inst));
   }
 
   void clone(Builder& builder, const Inst& inst) override {
@@ -105,12 +115,12 @@ public:
 private:
   Values replace(Builder& builder, const Inst& inst) {
     if (isOperator(inst)) return lowerOperator(differentiator, builder, function, inst, unused.of(inst));
-    if (inst.op == Op::WithRule) return toValues(RuleUse(inst).values);
-    if (inst.op == Op::WithoutDerivative) return inst.operands;
-    if (inst.op == Op::CanDifferentiate) return {builder.boolean(true)};
-    if (inst.op == Op::Checkpoint) {
-      builder.check(builder.compare(Op::Less, builder.integer(0), inst.operands[0]),
-                    "'@checkpoint' needs at least 1 slot, but was given {}", inst.operands);
+    if (auto rule = inst.match<op::WithRule>()) return rule->values;
+    if (auto constant = inst.match<op::WithoutDerivative>()) return {constant->operand};
+    if (inst.op == Op::CanDifferentiate || inst.op == Op::IsUndifferentiated) return {builder.boolean(true)};
+    if (auto marker = inst.match<op::Checkpoint>()) {
+      builder.check(builder.compare(Op::Less, builder.integer(0), marker->slots),
+                    "'@checkpoint' needs at least 1 slot, but was given {}", Values{marker->slots});
       return {};
     }
     return guardOutsideCall(differentiator.module, builder, inst, unused.all(inst));
@@ -147,8 +157,7 @@ bool finishModule(Differentiator& differentiator) {
     std::unique_ptr<Function> copy = finishedCopy(differentiator, *function);
     if (copy) removeDeadCode(*copy, differentiator.effects);
     walk(copy ? *copy : *function, [&](const Inst& inst) {
-      if (inst.attributes.function && reached.insert(inst.attributes.function).second)
-        pending.push_back(inst.attributes.function);
+      if (Function* named = inst.namedFunction(); named && reached.insert(named).second) pending.push_back(named);
     });
     if (copy) replacements.emplace_back(function, std::move(copy));
   }

@@ -6,8 +6,8 @@
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/Reverse.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
-#include "passes/opt/Rewriting.h"
 
 namespace talus::autodiff {
 
@@ -19,10 +19,11 @@ TALUS_DIAGNOSTIC(DerivativeGrowsTooLarge,
 namespace {
 
 constexpr unsigned deepestNesting = 64;
-/// Each order multiplies the code. Low ones have no limit, so that a long function has its usual derivatives.
+/// Each order multiplies the code, so from this one on a derivative that is too large is not differentiated again.
+/// Lower orders have no limit, so that a long function has its usual derivatives.
 constexpr unsigned lowestLimitedOrder = 5;
-constexpr size_t mostHighInstructions = 50'000;
-constexpr size_t mostHighParameters = 2'000;
+constexpr size_t mostInstructionsIfLimited = 50'000;
+constexpr size_t mostParametersIfLimited = 2'000;
 
 std::string listed(std::string_view label, const Indices& positions) {
   std::string text = "." + std::string(label);
@@ -92,7 +93,8 @@ Function& Differentiator::createFunction(std::string name, Type type, const Func
                                               .home = module.name,
                                               .location = origin.location,
                                               .parameters = type.parameters(),
-                                              .results = type.results()});
+                                              .results = type.results(),
+                                              .isLibrary = origin.isLibrary});
   auto known = origins.find(&origin);
   origins[function] = known == origins.end() ? Origin{&origin} : known->second;
   function->createEntry();
@@ -157,30 +159,30 @@ void Differentiator::settleQueries(Function& function) {
   if (function.isDeclaration() || (!isDraft && !settled.insert(&function).second)) return;
   std::vector<Inst*> queries;
   walk(function, [&](Inst& inst) {
-    if (inst.op == Op::CanDifferentiate && !asksIfUndifferentiated(inst)) queries.push_back(&inst);
+    if (inst.op == Op::CanDifferentiate) queries.push_back(&inst);
   });
   for (Inst* query : queries) {
-    bool answer = canDifferentiate(*query);
-    query->op = Op::Constant;
-    query->operands.clear();
-    query->attributes = {.integer = answer};
+    bool answer = canDifferentiate(query->as<op::CanDifferentiate>());
+    query->become(op::Constant{Literal::ofInteger(answer)});
   }
   if (!queries.empty()) simplifyFunction(function);
 }
 
-bool Differentiator::canDifferentiate(const Inst& query) {
-  Function* function = Call(query).direct();
-  if (!function) return query.attributes.real <= 1 && Call(query).callee->definedBy(Op::DifferentiableFunctionExtract);
+/// Tries to make the derivative. If that works, it is kept for the operator that will ask for it.
+bool Differentiator::canDifferentiate(const op::CanDifferentiate& query) {
+  Function* function = directFunction(query.callee);
+  // A differentiable function value holds first derivatives only.
+  if (!function) return query.order <= 1 && query.callee->definedBy(Op::DifferentiableFunctionExtract);
   Selection selection = selectAll(function->type());
-  std::erase_if(selection.parameters, [&](int position) { return !contains(query.attributes.indices, position); });
+  std::erase_if(selection.parameters, [&](int position) { return !contains(query.wrt, position); });
   try {
     transaction([&] {
-      for (int order = 1; order < query.attributes.real; ++order) {
+      for (unsigned order = 1; order < query.order; ++order) {
         Function& next = jvp(*function, selection);
         selection = selectInJvp(function->type(), selection);
         function = &next;
       }
-      bool isForward = query.derivativeKind() == DerivativeKind::Jvp;
+      bool isForward = query.mode == DerivativeKind::Jvp;
       return std::vector{isForward ? &jvp(*function, selection) : &bothSweeps(*function, selection)};
     });
   } catch (const Obstacle&) {
@@ -197,7 +199,7 @@ void Differentiator::measureNesting() {
       walk(*member, [&](const Inst& inst) {
         const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
         if (!callee) return;
-        bool differentiates = inst.op == Op::Jvp || inst.op == Op::Vjp;
+        bool differentiates = isDerivativeCall(inst.op);
         if (differentiates && members.contains(callee)) selfNesting.insert(callee);
         nesting = std::max(nesting, nestings[callee] + differentiates);
       });
@@ -211,19 +213,10 @@ void Differentiator::refuseOvergrown(const Function& original) const {
   auto made = origins.find(&original);
   if (made == origins.end() || made->second.order < lowestLimitedOrder) return;
   unsigned order = made->second.order;
-  if (original.parameters.size() > mostHighParameters)
-    throw Obstacle({}, DerivativeGrowsTooLarge, order, mostHighParameters, "parameters");
-  if (!original.isDeclaration() && sizeOf(original.entry()) > mostHighInstructions)
-    throw Obstacle({}, DerivativeGrowsTooLarge, order, mostHighInstructions, "instructions");
-}
-
-std::string describe(const Function& function) {
-  bool isNamed = !function.sourceName.empty() && (function.location || function.isDeclaration());
-  return isNamed ? format("'{}'", function.sourceName) : "this function";
-}
-
-std::string describe(const Value& value) {
-  return value.name.empty() || value.name[0] == '$' ? "the value being differentiated" : format("'{}'", value.name);
+  if (original.parameters.size() > mostParametersIfLimited)
+    throw Obstacle({}, DerivativeGrowsTooLarge, order, mostParametersIfLimited, "parameters");
+  if (!original.isDeclaration() && sizeOf(original.entry()) > mostInstructionsIfLimited)
+    throw Obstacle({}, DerivativeGrowsTooLarge, order, mostInstructionsIfLimited, "instructions");
 }
 
 } // namespace talus::autodiff

@@ -3,6 +3,7 @@
 #include "passes/Passes.h"
 #include "passes/analysis/Effects.h"
 #include "passes/autodiff/Activity.h"
+#include "passes/autodiff/Naming.h"
 #include "passes/autodiff/Obstacle.h"
 #include "passes/autodiff/Signatures.h"
 #include "passes/autodiff/TangentOps.h"
@@ -37,13 +38,14 @@ public:
   /// Replaces each `can_differentiate` in the function by its answer.
   void settleQueries(Function& function);
 
-  /// Runs `attempt`, and makes all that the operators in its results need. If that throws, nothing of it remains.
+  /// Runs `attempt`, which makes derivatives and gives them, and then makes those that the operators inside them need.
+  /// If an `Obstacle` is thrown, all the derivatives that were made meanwhile are forgotten.
   void transaction(FunctionRef<std::vector<Function*>()> attempt);
 
   /// Leaves the module as it was found, after an error.
   void discardGenerated();
 
-  /// Whether an operator on this function is itself part of the function.
+  /// Whether the function, or something that it calls, applies a derivative operator to the function itself.
   bool nestsInItself(const Function& function) const { return selfNesting.contains(&originOf(function)); }
   /// The function that this one is a derivative of, or itself.
   const Function& originOf(const Function& function) const;
@@ -55,9 +57,9 @@ public:
   TangentOps tangents;
   /// Numbers the layouts of tape records.
   int64_t layoutCount = 0;
-  /// The functions that only call a function value: by its type, and the member of it that they call.
-  std::map<std::pair<const void*, int64_t>, Function*> indirectCallers;
-  /// Copies of functions in which some parameters stand for others: by the original, and each parameter's stand-in.
+  /// The functions that only call a function value: by their type, and the member they call if it is a bundle.
+  std::map<std::pair<const void*, std::optional<DerivativeKind>>, Function*> indirectCallers;
+  /// The copies that `mergeRepeatedArrays` makes: by the original, and the parameter that is read in place of each.
   std::map<std::pair<Function*, Indices>, Function*> mergedCopies;
   /// Functions whose Taylor series must be made from their JVPs.
   std::unordered_set<const Function*> firstOrderOnly;
@@ -82,24 +84,23 @@ private:
   SplitVjp make(const Key& key, Type type, FunctionRef<void(SplitVjp)> build);
   std::string nameOf(const Key& key) const;
   void completeOperators(std::vector<Function*> pending);
-  bool canDifferentiate(const Inst& query);
+  bool canDifferentiate(const op::CanDifferentiate& query);
   void measureNesting();
   void refuseOvergrown(const Function& original) const;
 
   size_t sourceFunctionCount;
   size_t sourceWitnessCount;
   std::map<Key, SplitVjp> derivatives;
+  /// The keys of `derivatives` in the order of their making, so that a transaction can be undone.
   std::vector<Key> history;
   std::unordered_map<const Function*, Origin> origins;
   std::unordered_set<const Function*> selfNesting;
   /// How many operators stand one inside the other in each function of the source, and in what it calls.
   std::unordered_map<const Function*, unsigned> nestings;
+  /// Those that `settleQueries` has seen.
   std::unordered_set<const Function*> settled;
+  /// Those whose operators have their derivatives.
   std::unordered_set<const Function*> complete;
 };
-
-/// How messages name a function or a value.
-std::string describe(const Function& function);
-std::string describe(const Value& value);
 
 } // namespace talus::autodiff

@@ -1,6 +1,11 @@
-// The pass `explain-defaults`. The library states the default rule, and notes each use of it with a call.
+// The pass `explain-defaults`. Where the user names no strategy, the library chooses one, and says which by calling
+// `talus_note_default` with a constant text. This pass removes those calls, and for `--explain` reports each:
+//
+//   %choice = constant "the gradient uses .reverse" : String
+//   apply %talus_note_default, %choice loc 3:7      =>      Main.talus:3: the gradient uses .reverse, by default
+#include "ir/RuntimeFunctions.h"
 #include "ir/Views.h"
-#include "passes/autodiff/Checks.h"
+#include "passes/Passes.h"
 
 namespace talus {
 namespace {
@@ -11,10 +16,10 @@ bool removeNotes(Block& block, const Function& note, std::string* explanation) {
     for (const Region& region : inst->regions) changed |= removeNotes(*region.front(), note, explanation);
   size_t removed = std::erase_if(block.insts, [&](const Inst* inst) {
     if (inst->op != Op::Apply || Call(*inst).direct() != &note) return false;
-    const Inst* choice = Call(*inst).arguments[0]->definedBy(Op::Constant);
+    auto choice = Call(*inst).arguments.front()->match<op::Constant>();
     if (explanation && choice && inst->location) {
       std::string line =
-          format("{}:{}: {}, by default\n", inst->location.file(), inst->location.line(), choice->attributes.text);
+          format("{}:{}: {}, by default\n", inst->location.file(), inst->location.line(), choice->value.text());
       if (explanation->find(line) == std::string::npos) *explanation += line;
     }
     return true;
@@ -25,7 +30,7 @@ bool removeNotes(Block& block, const Function& note, std::string* explanation) {
 } // namespace
 
 bool explainDefaults(Module& module, PassContext& context) {
-  const Function* note = module.findFunction("talus_note_default");
+  const Function* note = module.findFunction(symbolOf(RuntimeFunction::NoteDefault));
   bool changed = false;
   for (Function* function : module.functions())
     if (note && !function->isDeclaration())

@@ -1,9 +1,21 @@
+// Forward mode. It copies a function, and adds beside each active value its tangent, or its Taylor coefficients:
+//
+//   func @f(%x, %k) {              func @f.$jvp.p0.r0(%x, %k, %dx) {
+//     %s = math [sin] %x             %s = math [sin] %x
+//                                    %c = math [cos] %x
+//                           =>       %ds = scale %dx, %c
+//     %y = multiply %s, %k           %y = multiply %s, %k
+//                                    %dy = scale %ds, %k
+//     return %y                      return %y, %dy
+//   }                              }
+//
+// Branches and loops keep their shape, and pass the coefficients on as further results and carried values.
 #include "passes/autodiff/Forward.h"
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
-#include "passes/analysis/Moves.h"
 #include "passes/autodiff/Callees.h"
+#include "passes/autodiff/OpGroups.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Outline.h"
 #include "passes/autodiff/Positions.h"
@@ -11,12 +23,12 @@
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/Series.h"
 #include "passes/autodiff/Slopes.h"
-#include "passes/opt/Rewriting.h"
 
 namespace talus::autodiff {
 namespace {
 
-/// A zero takes its shape from a value, so each one is made before the instruction that consumes that value.
+/// A zero tangent of an array is made from that array, for its shape. So the methods get their coefficients before they
+/// copy the instruction: reading the array after its update would cost a copy of it.
 class ForwardTransform : public Cloner {
 public:
   ForwardTransform(Differentiator& differentiator, const Prepared& source, SeriesShape shape)
@@ -28,13 +40,13 @@ public:
     ValueSpan inputs = target.entry().arguments;
     for (Value* argument : entry.arguments) inputs[argument->index]->name = argument->name;
     setSeries(entry.arguments, selection.parameters, inputs.subspan(entry.arguments.size()), shape.given);
-    Values results = transformBody(builder, entry, inputs, entry.terminator().operands, selection.results);
+    Values results = transformBody(builder, entry, inputs, entry.outputs(), selection.results);
     builder.returnValues(results);
   }
 
   void clone(Builder& builder, const Inst& inst) override {
     builder.location = inst.location;
-    if (inst.op == Op::WithRule) map(inst.results, mapped(RuleUse(inst).values));
+    if (auto rule = inst.match<op::WithRule>()) map(inst.results, mapped(rule->values));
     if (isLoop(inst) && !activity.activeAmong(Loop(inst).carried).empty()) return transformLoop(builder, inst);
     if (activity.isActive(inst)) return transform(builder, inst);
     if (inst.op != Op::WithRule) Cloner::clone(builder, inst);
@@ -52,12 +64,13 @@ private:
     return found;
   }
 
+  /// Entry `j` of the value's series, where 0 is its tangent. A zero is made if need be.
   Value* coefficient(Builder& builder, Value* value, size_t j) {
     Value* known = seriesOf(value)[j];
     if (known) return known;
     // Storage that nothing has set needs no zeros either.
-    if (const Inst* allocation = value->definedBy(Op::ArrayAllocate))
-      return builder.value(Op::ArrayAllocate, mapped(allocation->operands), value->type);
+    if (auto allocation = value->match<op::ArrayAllocate>())
+      return builder.allocate(value->type, mapped(allocation->count));
     return differentiator.tangents.zeroLike(builder, mapped(value));
   }
 
@@ -69,12 +82,13 @@ private:
     return all;
   }
 
+  /// `all` holds `count` coefficients for each chosen value.
   void setSeries(ValueSpan values, const Indices& chosen, ValueSpan all, size_t count) {
     for (size_t i = 0; i < chosen.size(); ++i) series[values[chosen[i]]] = slice(all, i * count, count);
   }
 
-  /// Takes the results of an instruction, and after them the series of the chosen ones.
-  void setResults(const Inst& inst, const Indices& chosen, ValueSpan outputs) {
+  /// `outputs` holds the copies of the instruction's results, and then the series of the chosen ones.
+  void takeResults(const Inst& inst, const Indices& chosen, ValueSpan outputs) {
     map(inst.results, outputs);
     for (Value* result : inst.results) outputs[result->index]->name = result->name;
     setSeries(inst.results, chosen, outputs.subspan(inst.results.size()), shape.order);
@@ -87,25 +101,30 @@ private:
   }
 
   void transform(Builder& builder, const Inst& inst) {
-    if (hasSlopes(inst)) return transformArithmetic(builder, inst);
-    if (movesElements(inst.op)) return mirror(builder, inst);
     switch (inst.op) {
+    case SLOPED_OPS: return transformArithmetic(builder, inst);
+    case MOVING_OPS:
     case Op::Convert:
     case Op::Select: return mirror(builder, inst);
     case Op::WithoutDerivative: return startAtZero(builder, inst);
     case Op::MatrixProduct: return transformProduct(builder, inst);
     case Op::If: return transformIf(builder, inst);
+    case Op::For:
+    case Op::While: return transformLoop(builder, inst);
     case Op::WithRule: return transformRule(builder, inst);
     case Op::ParallelMap: return transformLocalCall(builder, inst, *Call(inst).direct());
     case Op::Apply:
       if (Function* callee = localCallee(inst)) return transformLocalCall(builder, inst, *callee);
       return shape.order > 1 ? transformOutlined(builder, inst) : transformForeignCall(builder, inst);
     case Op::Vjp: return shape.order > 1 ? transformOutlined(builder, inst) : transformVjp(builder, inst);
-    default: refuse(inst, activity);
+    case FUNCTION_VALUE_OPS: refuseFunctionValue(inst, activity);
+    case NEVER_ACTIVE_OPS:
+    case PREPARED_AWAY_OPS:
+    case OTHER_STAGE_OPS: refuseInstruction(inst);
     }
   }
 
-  /// It is active only as one of `aliasConstantArrays`.
+  /// A `without_derivative` is active only if `aliasConstantArrays` made it. Its one zero tangent is made here.
   void startAtZero(Builder& builder, const Inst& inst) {
     Cloner::clone(builder, inst);
     series[inst.result()] = {coefficient(builder, inst.result(), 0)};
@@ -120,7 +139,8 @@ private:
     series[inst.result()] = seriesOfArithmetic(tangent, *mapped(inst.result())->def, operands, shape.summed);
   }
 
-  /// An instruction that only moves numbers does the same to each coefficient.
+  /// An instruction that only moves numbers does the same to each coefficient. For an operand that has none, such as
+  /// a subscript or a condition, `coefficient` gives the operand itself.
   void mirror(Builder& builder, const Inst& inst) {
     std::vector<Values> operands(shape.order);
     for (size_t j = 0; j < shape.order; ++j) {
@@ -131,24 +151,25 @@ private:
     for (Value* result : inst.results) series[result].resize(shape.order);
     for (size_t j = 0; j < shape.order; ++j) {
       if (operands[j].empty()) continue;
-      Inst* twin = builder.create(inst.op, operands[j], typesOf(inst.results), inst.attributes);
+      Inst* twin = builder.create(inst.withOperands(operands[j]), typesOf(inst.results));
       for (Value* result : inst.results)
         if (result->type.holdsFloats()) series[result][j] = twin->results[result->index];
     }
   }
 
+  /// Coefficient j of C + A·B is C[j] + Σ A[i]·B[j - i], where coefficient 0 is the value.
   void transformProduct(Builder& builder, const Inst& inst) {
-    MatrixProduct product(inst);
+    auto product = inst.as<op::MatrixProduct>();
     Series left = joined(Values{mapped(product.left)}, seriesOf(product.left));
     Series right = joined(Values{mapped(product.right)}, seriesOf(product.right));
     Series sums = seriesOf(product.sum);
-    Values sizes = mapped(inst.operandsFrom(3));
     for (size_t j = 1; j <= shape.order; ++j)
       for (size_t i = 0; i <= j; ++i) {
         if (!left[i] || !right[j - i]) continue;
         Value* sum = sums[j - 1] ? sums[j - 1] : coefficient(builder, product.sum, j - 1);
-        sums[j - 1] = tangentCode(builder).value(inst.op, joined(Values{sum, left[i], right[j - i]}, sizes), sum->type,
-                                                 inst.attributes);
+        op::MatrixProduct term{
+            sum, left[i], right[j - i], mapped(product.rows), mapped(product.columns), mapped(product.inner)};
+        sums[j - 1] = tangentCode(builder).value({term, inst.flags}, sum->type);
       }
     Cloner::clone(builder, inst);
     series[inst.result()] = sums;
@@ -156,12 +177,13 @@ private:
 
   void transformIf(Builder& builder, const Inst& inst) {
     Indices chosen = activity.activeAmong(inst.results);
+    Choice choice(inst);
     auto arm = [&](size_t index) {
-      return [&, index](Builder& inner) {
-        return transformBody(inner, inst.body(index), {}, inst.body(index).terminator().operands, chosen);
+      return [&, body = choice.arms[index]](Builder& inner) {
+        return transformBody(inner, *body, {}, body->outputs(), chosen);
       };
     };
-    setResults(inst, chosen, builder.ifThenElse(mapped(inst.operands[0]), arm(0), arm(1)));
+    takeResults(inst, chosen, builder.ifThenElse(mapped(choice.condition), arm(0), arm(1)));
   }
 
   void transformLoop(Builder& builder, const Inst& inst) {
@@ -173,15 +195,14 @@ private:
       for (size_t i = 0; i < loop.carried.size(); ++i) carried[i]->name = loop.carried[i]->name;
       return transformBody(inner, loop.body, index ? joined({&index, 1}, carried) : carried, loop.next, chosen);
     };
-    setResults(inst, chosen,
-               loop.isCounted
-                   ? builder.forLoop(mapped(loop.begin), mapped(loop.end), initial, body, inst.attributes.flags)
-                   : builder.whileLoop(initial, [&](Builder& inner, const Values& carried) {
-                       return body(inner, nullptr, carried);
-                     }));
+    takeResults(inst, chosen,
+                loop.isCounted ? builder.forLoop(mapped(loop.begin), mapped(loop.end), initial, body, inst.flags)
+                               : builder.whileLoop(initial, [&](Builder& inner, const Values& carried) {
+                                   return body(inner, nullptr, carried);
+                                 }));
   }
 
-  /// Passes only as many coefficients as can be other than zero.
+  /// Calls the JVP of `callee` in place of `inst`. It passes only as many coefficients as can be other than zero.
   void callJvp(Builder& builder, const Inst& inst, Function& callee, ValueSpan arguments, const Indices& active,
                bool fromFirstOrder) {
     Selection selection{active, activity.activeAmong(inst.results)};
@@ -193,26 +214,26 @@ private:
     if (fromFirstOrder) differentiator.firstOrderOnly.insert(&callee);
     Function& derivative =
         throughCall(inst, callee, [&]() -> Function& { return differentiator.jvp(callee, selection, inner); });
-    Values operands = joined(Values{builder.functionRef(derivative)}, mapped(arguments));
-    append(operands, coefficients(builder, arguments, active, inner.given));
-    std::vector<Type> types = derivative.results;
-    bool isParallel = inst.op == Op::ParallelMap;
-    for (Type& type : types) type = isParallel ? Type::array(type) : type;
-    setResults(inst, selection.results, builder.create(isParallel ? inst.op : Op::Apply, operands, types)->results);
+    Value* function = builder.functionRef(derivative);
+    Values inputs = joined(mapped(arguments), coefficients(builder, arguments, active, inner.given));
+    takeResults(inst, selection.results,
+                inst.op == Op::ParallelMap ? builder.parallelMap(function, inputs) : builder.apply(function, inputs));
   }
 
   void transformLocalCall(Builder& builder, const Inst& inst, Function& callee) {
-    callJvp(builder, inst, callee, Call(inst).arguments, activity.activeArguments(inst), false);
+    callJvp(builder, inst, callee, Call(inst).arguments, activity.activeArguments(inst), /*fromFirstOrder=*/false);
   }
 
+  /// For an instruction that has only a first derivative. As a function of its own, it gets `buildSeriesFromJvp`.
   void transformOutlined(Builder& builder, const Inst& inst) {
     Outlined outlined = outlineInstruction(differentiator, source, inst);
-    callJvp(builder, inst, *outlined.function, outlined.captures, activity.activeAmong(outlined.captures), true);
+    callJvp(builder, inst, *outlined.function, outlined.captures, activity.activeAmong(outlined.captures),
+            /*fromFirstOrder=*/true);
   }
 
   void transformForeignCall(Builder& builder, const Inst& inst) {
     Call call(inst);
-    if (activity.isVaried(call.callee)) refuse(inst, activity);
+    if (activity.isVaried(call.callee)) refuseFunctionValue(inst, activity);
     auto [function, selection] = lookUpDerivative(differentiator, builder, inst, mapped(call.callee),
                                                   activity.activeArguments(inst), DerivativeKind::Jvp);
     Values arguments = mapped(call.arguments);
@@ -224,14 +245,14 @@ private:
           isShared ? differentiator.tangents.sharedZeros(builder, argument->type, builder.count(mapped(argument)))
                    : coefficient(builder, argument, 0));
     }
-    setResults(inst, selection.results, builder.apply(function, arguments));
+    takeResults(inst, selection.results, builder.apply(function, arguments));
   }
 
   void transformRule(Builder& builder, const Inst& inst) {
-    RuleUse rule(inst);
-    Values tangents = coefficients(builder, rule.arguments, withRange({}, 0, rule.arguments.size()), 1);
+    auto rule = inst.as<op::WithRule>();
+    Values tangents = coefficients(builder, rule.arguments, allPositions(rule.arguments.size()), 1);
     Values outputs;
-    if (rule.kind == DerivativeKind::Jvp) {
+    if (rule.mode == DerivativeKind::Jvp) {
       outputs = applyRule(builder, inst, mapped(rule.closure), tangents);
     } else {
       Values zeros;
@@ -241,44 +262,48 @@ private:
     for (int position : activity.activeAmong(inst.results)) series[inst.results[position]] = {outputs[position]};
   }
 
-  /// With (y, ẏ) = JVP f(x, ẋ), the adjoint of ẋ under the seeds (v̇, v) is Jᵀv, and that of x is its tangent.
+  /// The tangent of (y, g) = vjp f(x; v), where g = Jᵀv, is a `vjp` of the JVP of f. With (y, ẏ) = JVP f(x, ẋ), seed y
+  /// with v̇ and ẏ with v. Then the adjoint of ẋ is g, and the adjoint of x is the tangent of g:
+  ///
+  ///   %y, %g = vjp [wrt 0] %f, %x, %v     =>     %y, %dy, %dg, %g = vjp [wrt 0, 1] %jvp, %x, %dx, %dv, %v
   void transformVjp(Builder& builder, const Inst& inst) {
-    Call call(inst);
-    Function& callee = *call.direct();
-    const Indices& indices = inst.attributes.indices;
+    auto vjp = inst.as<op::Vjp>();
+    Function& callee = *directFunction(vjp.callee);
     Indices seeded = seededResults(differentiator, inst);
     size_t count = callee.results.size();
-    Indices active = activity.activeAmong(call.arguments);
+    Indices active = activity.activeAmong(vjp.arguments);
     Selection selection{
-        positionsWhere(call.arguments.size(),
+        positionsWhere(vjp.arguments.size(),
                        [&](size_t i) {
-                         return contains(active, i) || (contains(indices, i) && call.arguments[i]->type.holdsFloats());
+                         return contains(active, i) || (contains(vjp.wrt, i) && vjp.arguments[i]->type.holdsFloats());
                        }),
         positionsWhere(count, [&](size_t i) { return contains(seeded, i) || activity.isActive(inst.results[i]); })};
     Function& jvp = throughCall(inst, callee, [&]() -> Function& { return differentiator.jvp(callee, selection); });
 
-    Values operands = joined(Values{builder.functionRef(jvp)}, mapped(call.arguments));
-    append(operands, coefficients(builder, call.arguments, selection.parameters, 1));
+    Value* function = builder.functionRef(jvp);
+    Values arguments = joined(mapped(vjp.arguments), coefficients(builder, vjp.arguments, selection.parameters, 1));
+    Values seeds;
     for (size_t i = 0; i < count; ++i) {
-      Value* tangent = contains(seeded, i) ? seriesOf(call.tangents[i])[0] : nullptr;
-      operands.push_back(tangent ? tangent : builder.defaultOf(callee.results[i]));
+      Value* tangent = contains(seeded, i) ? seriesOf(vjp.seeds[i]).front() : nullptr;
+      seeds.push_back(tangent ? tangent : builder.defaultOf(callee.results[i]));
     }
     for (int i : selection.results)
-      operands.push_back(contains(seeded, i) ? mapped(call.tangents[i]) : builder.defaultOf(callee.results[i]));
-    Indices wanted = indices;
-    for (int position : indices)
+      seeds.push_back(contains(seeded, i) ? mapped(vjp.seeds[i]) : builder.defaultOf(callee.results[i]));
+    Indices wanted = vjp.wrt;
+    for (int position : vjp.wrt)
       if (contains(selection.parameters, position))
-        wanted.push_back(static_cast<int>(call.arguments.size() + placeOf(selection.parameters, position)));
+        wanted.push_back(static_cast<int>(vjp.arguments.size() + placeOf(selection.parameters, position)));
     std::vector<Type> types = jvp.results;
     for (int position : wanted) types.push_back(jvp.parameters[position].type);
-    Values outputs = builder.create(Op::Vjp, operands, types, {.indices = wanted})->results;
+    Values outputs = builder.create(op::Vjp{function, arguments, seeds, wanted}, types)->results;
 
+    // The outputs are y, ẏ, the adjoints of x, and the adjoints of ẋ. An x that holds no floats has no ẋ.
     map(ValueSpan(inst.results).first(count), outputs);
     setSeries(inst.results, selection.results, ValueSpan(outputs).subspan(count), 1);
-    size_t nextAdjoint = jvp.results.size() + indices.size();
-    for (size_t i = 0; i < indices.size(); ++i) {
+    size_t nextAdjoint = jvp.results.size() + vjp.wrt.size();
+    for (size_t i = 0; i < vjp.wrt.size(); ++i) {
       Value* ofValue = outputs[jvp.results.size() + i];
-      bool hasTangent = contains(selection.parameters, indices[i]);
+      bool hasTangent = contains(selection.parameters, vjp.wrt[i]);
       map(inst.results[count + i], hasTangent ? outputs[nextAdjoint++] : ofValue);
       if (hasTangent) series[inst.results[count + i]] = {ofValue};
     }

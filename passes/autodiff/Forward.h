@@ -8,7 +8,8 @@ namespace talus::autodiff {
 void buildJvp(Differentiator& differentiator, Function& target, Function& original, const Selection& selection,
               SeriesShape shape);
 
-/// The same to a higher order, using only JVPs of the first: the way through rules, witnesses and reverse operators.
+/// The same for an order above 1, from the first-order JVP of `original`. Rules, witnesses and reverse operators need
+/// this, as they have no Taylor series of their own.
 void buildSeriesFromJvp(Differentiator& differentiator, Function& target, Function& original,
                         const Selection& selection, SeriesShape shape);
 

@@ -1,6 +1,9 @@
-// Decides whether a hand-written pullback or differential may be transposed to serve the other mode.
+// Decides whether a hand-written pullback or differential is linear, so that its transpose can serve the other mode.
+//
+// It runs the closure on degrees in place of numbers. With the argument v and a captured c, `v * c + v` is linear, but
+// `v * v`, `v + c` and `v < c ? v : 0` are not.
 #include "ir/Views.h"
-#include "passes/analysis/Moves.h"
+#include "passes/autodiff/OpGroups.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Rules.h"
 
@@ -39,9 +42,11 @@ public:
     }
   }
 
+  /// Whether the argument decides a condition, an `Int` or a closure, which have no degree to show it.
   bool branchesOnArgument = false;
 
 private:
+  /// Mixes `more` into `known`, and gives whether that changed.
   static bool raise(Degrees& known, const Degrees& more) {
     Degrees before = known;
     for (size_t i = 0; i < known.size(); ++i) known[i] = mix(known[i], more[i]);
@@ -64,7 +69,7 @@ private:
       for (Value* result : inst->results)
         degrees[result] = result->type.holdsFloats() ? results[result->index] : Degree::Zero;
     }
-    return of(block.terminator().operands, degrees);
+    return of(block.outputs(), degrees);
   }
 
   Degrees ofLoop(const Inst& inst, ValueTable<Degree>& degrees) {
@@ -78,20 +83,23 @@ private:
     return carried;
   }
 
-  Degrees ofCall(const Inst& inst, const Degrees& operands) {
-    const Function* callee = Call(inst).direct();
-    size_t count = Call(inst).arguments.size();
-    auto firstTangent = operands.begin() + static_cast<ptrdiff_t>(1 + count);
-    Degree argument = *std::max_element(operands.begin(), firstTangent);
-    if (inst.op == Op::Jvp || inst.op == Op::Vjp) {
-      if (argument > Degree::Constant || inst.attributes.integer > 1) return {Degree::Other};
-      Degrees results(Call(inst).callee->type.results().size(), Degree::Constant);
-      results.push_back(mixOf({firstTangent, operands.end()}));
-      return results;
-    }
-    if (callee && !callee->isDeclaration() && callee->rules.empty())
-      return ofFunction(*callee, {operands.begin() + 1, firstTangent});
-    return {argument <= Degree::Constant ? Degree::Constant : Degree::Other};
+  static bool areConstant(const Degrees& operands) {
+    return std::ranges::all_of(operands, [](Degree degree) { return degree <= Degree::Constant; });
+  }
+
+  Degrees ofCall(const Call& call, ValueTable<Degree>& degrees) {
+    const Function* callee = call.direct();
+    Degrees arguments = of(call.arguments, degrees);
+    if (callee && !isOpaque(*callee)) return ofFunction(*callee, arguments);
+    return {areConstant(arguments) ? Degree::Constant : Degree::Other};
+  }
+
+  /// A first derivative at a constant point is linear in its tangents or seeds.
+  static Degrees ofFirstDerivative(const Call& call, ValueTable<Degree>& degrees) {
+    if (!areConstant(of(call.arguments, degrees))) return {Degree::Other};
+    Degrees results(call.callee->type.results().size(), Degree::Constant);
+    results.push_back(mixOf(of(call.tangents, degrees)));
+    return results;
   }
 
   static Degree mixOf(const Degrees& operands) {
@@ -100,38 +108,88 @@ private:
     return result;
   }
 
-  /// One degree stands for all the results that are left.
+  /// The last degree that it gives stands for all further results too.
   Degrees ofInstruction(const Inst& inst, ValueTable<Degree>& degrees) {
-    Degrees operands = of(inst.operands, degrees);
-    if (isCall(inst.op)) return ofCall(inst, operands);
-    if (movesElements(inst.op)) return {mixOf(operands)};
     switch (inst.op) {
-    case Op::Constant: return {inst.attributes.real == 0 ? Degree::Zero : Degree::Constant};
+    case Op::Constant: return {inst.as<op::Constant>().value.real() == 0 ? Degree::Zero : Degree::Constant};
     case Op::Default:
     case Op::ArrayAllocate:
     case Op::ArrayCount: return {Degree::Zero};
+    case MOVING_OPS:
     case Op::Add:
     case Op::Subtract:
     case Op::Negate:
-    case Op::Select: return {mixOf(operands)};
-    case Op::Multiply:
-    case Op::Scale: return {product(operands[0], operands[1])};
-    case Op::Divide: return {operands[1] <= Degree::Constant ? operands[0] : Degree::Other};
-    case Op::MatrixProduct: return {mix(operands[0], product(operands[1], operands[2]))};
+    case Op::Select: return {mixOf(of(inst.operands, degrees))};
+    case Op::Multiply: {
+      auto [left, right] = inst.as<op::Multiply>();
+      return {product(degrees.lookup(left), degrees.lookup(right))};
+    }
+    case Op::Scale: {
+      auto [tangent, slope] = inst.as<op::Scale>();
+      return {product(degrees.lookup(tangent), degrees.lookup(slope))};
+    }
+    case Op::Divide: {
+      auto [dividend, divisor] = inst.as<op::Divide>();
+      return {degrees.lookup(divisor) <= Degree::Constant ? degrees.lookup(dividend) : Degree::Other};
+    }
+    case Op::MatrixProduct: {
+      auto terms = inst.as<op::MatrixProduct>();
+      return {mix(degrees.lookup(terms.sum), product(degrees.lookup(terms.left), degrees.lookup(terms.right)))};
+    }
+    case Op::Convert: {
+      Value* operand = inst.as<op::Convert>().operand;
+      if (operand->type.isFloat() && inst.result()->type.isFloat()) return {degrees.lookup(operand)};
+      return ofNonlinear(inst, degrees);
+    }
     case Op::For:
     case Op::While: return ofLoop(inst, degrees);
     case Op::If: {
-      Degrees results = ofBlock(inst.body(0), {}, degrees);
-      raise(results, ofBlock(inst.body(1), {}, degrees));
+      auto [ifTrue, ifFalse] = Choice(inst).arms;
+      Degrees results = ofBlock(*ifTrue, {}, degrees);
+      raise(results, ofBlock(*ifFalse, {}, degrees));
       return results;
     }
-    case Op::Convert:
-      if (inst.operands[0]->type.isFloat() && inst.result()->type.isFloat()) return operands;
-      [[fallthrough]];
-    default: break;
+    case Op::Apply:
+    case Op::ParallelMap:
+    case Op::LaneMap: return ofCall(Call(inst), degrees);
+    case Op::CanDifferentiate: return {Degree::Zero};
+    case Op::Jvp:
+      return inst.as<op::Jvp>().order == 1 ? ofFirstDerivative(Call(inst), degrees) : Degrees{Degree::Other};
+    case Op::Vjp: return ofFirstDerivative(Call(inst), degrees);
+    // Coefficient k of a series is of degree k in the tangents.
+    case Op::TaylorSeries:
+    case Op::Math:
+    case Op::Remainder:
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+    case Op::Not:
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+    case COMPARISON_OPS:
+    case CHECK_OPS:
+    case Op::GlobalGet:
+    case Op::GlobalSet:
+    case Op::FunctionRef:
+    case Op::WitnessFunction:
+    case FUNCTION_VALUE_OPS:
+    case Op::IsConstant:
+    case Op::IsUndifferentiated:
+    case Op::WithoutDerivative:
+    case Op::WithRule:
+    case Op::Checkpoint:
+    case Op::BeginMute:
+    case Op::EndMute:
+    case OTHER_STAGE_OPS:
+    case Op::Yield:
+    case Op::Return: break;
     }
-    if (std::ranges::all_of(operands, [](Degree degree) { return degree <= Degree::Constant; }))
-      return {Degree::Constant};
+    return ofNonlinear(inst, degrees);
+  }
+
+  /// Of an instruction that is not known to be linear in any operand.
+  Degrees ofNonlinear(const Inst& inst, ValueTable<Degree>& degrees) {
+    if (areConstant(of(inst.operands, degrees))) return {Degree::Constant};
     branchesOnArgument |= !inst.result()->type.holdsFloats();
     return {Degree::Other};
   }

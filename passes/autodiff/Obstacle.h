@@ -15,6 +15,7 @@ struct Obstacle {
     addNote({Severity::Note, at, kind.name, format(kind.pattern, arguments...)});
   }
 
+  /// Notes a call on the way to the cause. With no name for the `callee`, it adds no note of its own.
   void passThroughCall(Location call, std::string_view callee);
   /// Adds the notes to the error that was just reported at `error`, the outermost call first.
   void explain(Diagnostics& diagnostics, Location error) const;

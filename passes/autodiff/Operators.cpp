@@ -30,30 +30,33 @@ Indices dependentResults(Differentiator& differentiator, Function& callee, const
   });
 }
 
-Indices floatParameters(const Inst& inst) {
-  Indices parameters = inst.attributes.indices;
-  std::erase_if(parameters, [&](int position) { return !Call(inst).arguments[position]->type.holdsFloats(); });
+/// The parameters that the operator is taken by, without those that hold no floating-point number.
+Indices floatParameters(const Call& call) {
+  Indices parameters = call.wrt;
+  std::erase_if(parameters, [&](int position) { return !call.arguments[position]->type.holdsFloats(); });
   return parameters;
 }
 
-unsigned orderOf(const Inst& jvp) {
-  if (jvp.attributes.text.empty()) return static_cast<unsigned>(std::max<int64_t>(jvp.attributes.integer, 1));
-  std::optional<int64_t> order = integerConstant(jvp.operands.back());
-  if (!order || *order < 0 || *order > maxTaylorOrder) throw Obstacle(jvp.location, TaylorOrderUnknown, maxTaylorOrder);
+/// Of a `jvp` or a `taylor_series`.
+unsigned orderOf(const Inst& inst) {
+  if (auto jvp = inst.match<op::Jvp>()) return jvp->order;
+  std::optional<int64_t> order = integerConstant(inst.as<op::TaylorSeries>().order);
+  if (!order || *order < 0 || *order > maxTaylorOrder)
+    throw Obstacle(inst.location, TaylorOrderUnknown, maxTaylorOrder);
   return static_cast<unsigned>(*order);
 }
 
-Values lowerJvp(Differentiator& differentiator, Builder& builder, const Inst& inst) {
+/// Lowers a `jvp` or a `taylor_series`, which differ in how they arrange the coefficients.
+Values lowerForward(Differentiator& differentiator, Builder& builder, const Inst& inst) {
   Call call(inst);
   Function& callee = *call.direct();
   unsigned order = orderOf(inst);
-  Selection selection{floatParameters(inst), {}};
+  Selection selection{floatParameters(call), {}};
   selection.results = dependentResults(differentiator, callee, selection.parameters, [](size_t) { return true; });
   Values arguments = toValues(call.arguments);
   Function* target = &callee;
   if (order > 0 && !selection.results.empty()) {
-    for (int position : selection.parameters)
-      arguments.push_back(call.tangents[placeOf(inst.attributes.indices, position)]);
+    for (int position : selection.parameters) arguments.push_back(call.tangents[placeOf(call.wrt, position)]);
     target = &differentiator.jvp(callee, selection, {.order = order, .summed = order == 2 && inst.has(Summed)});
   }
   Values outputs = builder.call(*target, arguments);
@@ -63,7 +66,7 @@ Values lowerJvp(Differentiator& differentiator, Builder& builder, const Inst& in
     return outputs[count + placeOf(selection.results, static_cast<int>(result)) * order + j];
   };
   Values results = slice(outputs, 0, count);
-  if (inst.attributes.text.empty()) {
+  if (inst.op == Op::Jvp) {
     for (size_t j = 0; j < order; ++j)
       for (size_t result = 0; result < count; ++result) results.push_back(coefficient(result, j));
     return results;
@@ -71,7 +74,7 @@ Values lowerJvp(Differentiator& differentiator, Builder& builder, const Inst& in
   for (size_t result = 0; result < count; ++result) {
     Values series;
     for (size_t j = 0; j < order; ++j) series.push_back(coefficient(result, j));
-    results.push_back(builder.value(Op::ArrayLiteral, series, Type::array(callee.results[result])));
+    results.push_back(builder.value(op::ArrayLiteral{series}, Type::array(callee.results[result])));
   }
   return results;
 }
@@ -79,29 +82,29 @@ Values lowerJvp(Differentiator& differentiator, Builder& builder, const Inst& in
 Values lowerVjp(Differentiator& differentiator, Builder& builder, const Inst& inst, const std::vector<bool>& unused) {
   Call call(inst);
   Function& callee = *call.direct();
-  const Indices& indices = inst.attributes.indices;
   size_t count = callee.results.size();
-  Selection selection{floatParameters(inst), seededResults(differentiator, inst)};
+  Selection selection{floatParameters(call), seededResults(differentiator, inst)};
   Indices used = selection.parameters;
-  std::erase_if(used, [&](int position) { return !unused.empty() && unused[count + placeOf(indices, position)]; });
-  // With no adjoint in use, the operator must still be checked.
+  std::erase_if(used, [&](int position) { return !unused.empty() && unused[count + placeOf(call.wrt, position)]; });
+  // Unused adjoints are left out. If none is used, all stay, so that an impossible derivative is still an error.
   if (!used.empty()) selection.parameters = used;
 
   std::vector<Value*> zeros(call.arguments.size());
-  for (int position : indices) zeros[position] = differentiator.tangents.zeroLike(builder, call.arguments[position]);
+  for (int position : call.wrt) zeros[position] = differentiator.tangents.zeroLike(builder, call.arguments[position]);
   Values arguments = joined(call.arguments, pick(call.tangents, selection.results));
   for (int position : selection.parameters)
     if (takesAccumulator(callee.parameters[position])) arguments.push_back(zeros[position]);
   Values outputs = builder.call(differentiator.bothSweeps(callee, selection), arguments);
   Values results = slice(outputs, 0, count);
-  for (int position : indices)
+  for (int position : call.wrt)
     results.push_back(contains(selection.parameters, position)
                           ? outputs[count + placeOf(selection.parameters, position)]
                           : zeros[position]);
   return results;
 }
 
-/// A closure's derivative, with the captures last as `closure` needs them. It stops if its rule lacks the mode.
+/// The derivative of a closure's code, wrapped so that the captures come last, where `closure` binds them. If a rule
+/// on the way does not serve this mode, the wrapper stops the program when it is called.
 Function& derivativeOfClosure(Differentiator& differentiator, Function& code, Type closure, DerivativeKind kind) {
   Selection selection = selectAll(closure);
   Type type = kind == DerivativeKind::Jvp ? jvpType(closure, selection) : vjpType(closure, selection);
@@ -139,62 +142,59 @@ Function& derivativeOfClosure(Differentiator& differentiator, Function& code, Ty
 }
 
 Values lowerBundle(Differentiator& differentiator, Builder& builder, const Inst& inst) {
-  Value* original = inst.operands[0];
-  const Inst* closure = original->definedBy(Op::Closure);
-  const Inst* code = closure ? closure->operands[0]->definedBy(Op::FunctionRef) : nullptr;
+  Value* original = inst.as<op::MakeDifferentiable>().original;
+  auto closure = original->match<op::Closure>();
+  Function* code = closure ? directFunction(closure->code) : nullptr;
   if (!code) throw Obstacle(inst.location, ConvertsUnknownFunction);
-  Values members{original};
-  for (DerivativeKind kind : {DerivativeKind::Jvp, DerivativeKind::Vjp}) {
-    Function& derivative = derivativeOfClosure(differentiator, *code->attributes.function, original->type, kind);
-    members.push_back(builder.closure(builder.functionRef(derivative), closure->operandsFrom(1)));
-  }
-  return {builder.value(Op::DifferentiableFunction, members, inst.result()->type)};
+  auto member = [&](DerivativeKind kind) {
+    Function& derivative = derivativeOfClosure(differentiator, *code, original->type, kind);
+    return builder.closure(builder.functionRef(derivative), closure->captures);
+  };
+  op::DifferentiableFunction bundle{original, member(DerivativeKind::Jvp), member(DerivativeKind::Vjp)};
+  return {builder.value(bundle, inst.result()->type)};
 }
 
 } // namespace
 
-bool isOperator(const Inst& inst) {
-  return inst.op == Op::Jvp || inst.op == Op::Vjp ||
-         (inst.op == Op::DifferentiableFunction && inst.operands.size() == 1);
-}
+bool isOperator(const Inst& inst) { return isDerivativeCall(inst.op) || inst.op == Op::MakeDifferentiable; }
 
 Indices seededResults(Differentiator& differentiator, const Inst& vjp) {
   Call call(vjp);
-  return dependentResults(differentiator, *call.direct(), floatParameters(vjp),
+  return dependentResults(differentiator, *call.direct(), floatParameters(call),
                           [&](size_t result) { return !isZero(call.tangents[result]); });
 }
 
-Inst* withDirectCallee(Differentiator& differentiator, Builder& builder, const Function& parent, const Inst& inst) {
+Operation withDirectCallee(Differentiator& differentiator, Builder& builder, const Function& parent, const Inst& inst) {
   Call call(inst);
-  const Inst* extract = call.callee->definedBy(Op::DifferentiableFunctionExtract);
-  Value* capture = extract ? extract->operands[0] : call.callee;
+  // The whole bundle is passed rather than one member, so that the derivatives in it can be found.
+  auto extract = call.callee->match<op::DifferentiableFunctionExtract>();
+  Value* passed = extract ? extract->bundle.value : call.callee;
   std::vector<Parameter> parameters = call.callee->type.parameters();
-  parameters.push_back({capture->type});
+  parameters.push_back({passed->type});
   Type type = Type::function(FunctionKind::Thin, parameters, call.callee->type.results());
-  Function*& caller = differentiator.indirectCallers[{type.identity(), extract ? extract->attributes.integer : -1}];
+  Function*& caller =
+      differentiator.indirectCallers[{type.identity(), extract ? std::optional(extract->member) : std::nullopt}];
   if (!caller) {
     caller = &differentiator.createFunction(parent.name + ".$call", type, Function({}));
     Builder body(*caller, caller->entry());
     Value* callee = caller->entry().arguments.back();
-    if (extract) callee = body.value(extract->op, {callee}, call.callee->type, extract->attributes);
+    if (extract) callee = body.value(op::DifferentiableFunctionExtract{callee, extract->member}, call.callee->type);
     body.returnValues(body.apply(callee, ValueSpan(caller->entry().arguments).first(call.arguments.size())));
   }
-  Values operands = joined(Values{builder.functionRef(*caller)}, call.arguments);
-  operands.push_back(capture);
-  return builder.create(inst.op, joined(operands, call.tangents), typesOf(inst.results), inst.attributes);
+  return withCallee(inst, builder.functionRef(*caller), joined(call.arguments, {&passed, 1}));
 }
 
 Values lowerOperator(Differentiator& differentiator, Builder& builder, const Function& parent, const Inst& inst,
                      const std::vector<bool>& unused) {
-  if (inst.op == Op::DifferentiableFunction) return lowerBundle(differentiator, builder, inst);
+  if (inst.op == Op::MakeDifferentiable) return lowerBundle(differentiator, builder, inst);
   if (!Call(inst).direct()) {
-    Inst direct = *withDirectCallee(differentiator, builder, parent, inst);
-    builder.block->insts.pop_back();
+    Inst direct = inst;
+    direct.become(withDirectCallee(differentiator, builder, parent, inst));
     return lowerOperator(differentiator, builder, parent, direct, unused);
   }
   return throughCall(inst, *Call(inst).direct(), [&] {
-    return inst.op == Op::Jvp ? lowerJvp(differentiator, builder, inst)
-                              : lowerVjp(differentiator, builder, inst, unused);
+    return inst.op == Op::Vjp ? lowerVjp(differentiator, builder, inst, unused)
+                              : lowerForward(differentiator, builder, inst);
   });
 }
 
@@ -209,26 +209,20 @@ std::vector<Function*> derivativesFor(Differentiator& differentiator, const Func
 
 std::vector<Function*> functionsUsedBy(const Inst& inst) {
   std::vector<Function*> used;
+  if (inst.op == Op::CanDifferentiate) return used;
   for (Value* operand : inst.operands)
-    if (operand->definedBy(Op::FunctionRef) && inst.op != Op::CanDifferentiate)
-      used.push_back(operand->def->attributes.function);
+    if (Function* function = directFunction(operand)) used.push_back(function);
   return used;
 }
 
-UnusedResults::UnusedResults(const Function& function) {
-  walk(function, [&](const Inst& inst) {
-    for (Value* operand : inst.operands) isUsed[operand] = true;
-  });
-}
-
 bool UnusedResults::all(const Inst& inst) const {
-  return std::ranges::none_of(inst.results, [&](Value* result) { return isUsed.lookup(result); });
+  return std::ranges::none_of(inst.results, [&](Value* result) { return uses.lookup(result) > 0; });
 }
 
 std::vector<bool> UnusedResults::of(const Inst& inst) const {
   std::vector<bool> unused;
   unused.reserve(inst.results.size());
-  for (Value* result : inst.results) unused.push_back(!isUsed.lookup(result));
+  for (Value* result : inst.results) unused.push_back(uses.lookup(result) == 0);
   return unused;
 }
 

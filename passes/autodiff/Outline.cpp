@@ -2,34 +2,18 @@
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
-#include "passes/autodiff/Positions.h"
+#include "ir/edit/Uses.h"
+#include "passes/analysis/Checkpoints.h"
 
 namespace talus::autodiff {
 namespace {
 
-/// What a callee or a constant is must stay visible, so these are made again inside rather than passed.
+/// Constants and callees are copied into the new function. As parameters, they would be unknown.
 bool isRemade(const Value* value) {
   return value->def && (value->def->op == Op::Constant || value->def->op == Op::Default ||
                         value->def->op == Op::FunctionRef || value->def->op == Op::WitnessFunction ||
                         value->def->op == Op::DifferentiableFunctionExtract || value->def->op == Op::Closure);
 }
-
-struct FreeValues {
-  void visit(const Inst& inst) {
-    for (Value* operand : inst.operands)
-      if (seen.insert(operand).second) found.push_back(operand);
-    for (const Region& region : inst.regions) visit(*region.front());
-    seen.insert(inst.results.begin(), inst.results.end());
-  }
-
-  void visit(const Block& block) {
-    seen.insert(block.arguments.begin(), block.arguments.end());
-    for (const Inst* inst : block.insts) visit(*inst);
-  }
-
-  std::unordered_set<const Value*> seen;
-  Values found;
-};
 
 class Outliner : public Cloner {
 public:
@@ -72,28 +56,6 @@ private:
 };
 
 } // namespace
-
-Values freeValues(const Inst& inst) {
-  FreeValues search;
-  search.visit(inst);
-  return search.found;
-}
-
-const Inst* checkpointOf(const Block& body) {
-  for (const Inst* inst : body.insts) {
-    if (inst->op == Op::Checkpoint) return inst;
-    if (inst->op != Op::If) continue;
-    for (size_t arm : {0, 1})
-      if (const Inst* marker = checkpointOf(inst->body(arm))) return marker;
-  }
-  return nullptr;
-}
-
-Values freeValues(const Block& block) {
-  FreeValues search;
-  search.visit(block);
-  return search.found;
-}
 
 Outlined outlineInstruction(Differentiator& differentiator, const Function& parent, const Inst& inst) {
   Outliner outliner(freeValues(inst));

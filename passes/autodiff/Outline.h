@@ -1,15 +1,9 @@
+// Copies a piece of a function into a function of its own, which can then be differentiated or run again.
 #pragma once
 
 #include "passes/autodiff/Differentiator.h"
 
 namespace talus::autodiff {
-
-/// The values that an instruction or its regions use but do not define, in the order of their first use.
-Values freeValues(const Inst& inst);
-Values freeValues(const Block& block);
-
-/// The `checkpoint` that marks the loop with this body, if any.
-const Inst* checkpointOf(const Block& body);
 
 /// A piece of a function, as a function of its own.
 struct Outlined {

@@ -1,7 +1,7 @@
 #include "passes/autodiff/OutsideCalls.h"
 
+#include "ir/RuntimeFunctions.h"
 #include "ir/Views.h"
-#include "passes/autodiff/RuntimeCalls.h"
 #include "support/Hash.h"
 
 #include <algorithm>
@@ -21,7 +21,8 @@ bool isInLibm(std::string_view name) {
   return isListed(name) || (name.ends_with('f') && isListed(name.substr(0, name.size() - 1)));
 }
 
-/// A function that has a derivative is a function of its arguments, and so needs no record.
+/// Whether two calls with the same arguments may give different results. A function of libm, or one that the user gave
+/// a derivative, is taken to depend on its arguments alone.
 bool resultMayVary(const Function& callee) {
   return callee.convention == Convention::C && callee.results.size() == 1 && callee.rules.empty() &&
          !isInLibm(callee.name);
@@ -29,65 +30,69 @@ bool resultMayVary(const Function& callee) {
 
 class Guard {
 public:
-  Guard(Module& module, const Inst& call, bool isUnused) : runtime(module), call(call), isUnused(isUnused) {}
+  Guard(Module& module, const Inst& call, bool isUnused) : module(module), call(call), isUnused(isUnused) {}
 
   Values emit(Builder& builder) const {
     if (!resultMayVary(*Call(call).direct())) return callAfresh(builder);
     return builder.ifThenElse(
-        ask(builder, "talus_journal_is_open"), [&](Builder& inner) { return callThroughJournal(inner); },
+        ask(builder, RuntimeFunction::JournalIsOpen), [&](Builder& inner) { return callThroughJournal(inner); },
         [&](Builder& inner) { return callAfresh(inner); });
   }
 
 private:
-  Value* ask(Builder& builder, std::string_view question) const {
-    return runtime.withEffect(builder, question, {}, {Type::boolean()})[0];
+  Value* ask(Builder& builder, RuntimeFunction question) const {
+    return callRuntime(module, builder, question).front();
   }
 
   Values callAfresh(Builder& builder) const {
-    auto apply = [&](Builder& inner) { return inner.apply(call.operands[0], call.operandsFrom(1)); };
+    auto apply = [&](Builder& inner) { return inner.apply(Call(call).callee, Call(call).arguments); };
     if (!isUnused) return apply(builder);
     auto skip = [&](Builder& inner) {
       Values defaults;
       for (Value* result : call.results) defaults.push_back(inner.defaultOf(result->type));
       return defaults;
     };
-    return builder.ifThenElse(ask(builder, "talus_is_rerunning"), skip, apply);
+    return builder.ifThenElse(ask(builder, RuntimeFunction::IsRerunning), skip, apply);
   }
 
   /// An unused result is recorded and replayed too, as the other run may use it.
   Values callThroughJournal(Builder& builder) const {
     Value* key = keyOfCall(builder);
-    Values replayed = runtime.withEffect(builder, "talus_journal_replay", {key}, {Type::boolean(), Type::integer()});
+    Values replayed = callRuntime(module, builder, RuntimeFunction::JournalReplay, {key});
+    Value* isFound = replayed.front();
+    Value* recordedBits = replayed.back();
     return builder.ifThenElse(
-        replayed[0], [&](Builder& inner) { return Values{fromBits(inner, replayed[1], call.result()->type)}; },
+        isFound, [&](Builder& inner) { return Values{fromBits(inner, recordedBits, call.result()->type)}; },
         [&](Builder& inner) {
           Values results = callAfresh(inner);
-          runtime.withEffect(inner, "talus_journal_record", {key, bitsOf(inner, results[0])});
+          callRuntime(module, inner, RuntimeFunction::JournalRecord, {key, bitsOf(inner, results[0])});
           return results;
         });
   }
 
+  /// A hash of the function's name and of its arguments, by which the journal finds the call.
   Value* keyOfCall(Builder& builder) const {
+    // As many hexadecimal digits as surely fit an `Int`.
     constexpr size_t digits = 15;
     Value* key = builder.integer(std::stoll(hashText(Call(call).direct()->name).substr(0, digits), nullptr, 16));
     for (Value* argument : Call(call).arguments)
-      key = runtime.pure(builder, "talus_journal_mix", {key, bitsOf(builder, argument)}, Type::integer());
+      key = callRuntime(module, builder, RuntimeFunction::JournalMix, {key, bitsOf(builder, argument)}).front();
     return key;
   }
 
   Value* bitsOf(Builder& builder, Value* value) const {
     if (value->type.is(TypeKind::Bool)) return builder.select(value, builder.integer(1), builder.integer(0));
     if (!value->type.isFloat()) return value;
-    return runtime.pure(builder, "talus_bits_of_double", {builder.convert(value, Type::f64())}, Type::integer());
+    return callRuntime(module, builder, RuntimeFunction::BitsOfDouble, {builder.convert(value, Type::f64())}).front();
   }
 
   Value* fromBits(Builder& builder, Value* bits, Type type) const {
     if (type.is(TypeKind::Bool)) return builder.compare(Op::NotEqual, bits, builder.integer(0));
     if (!type.isFloat()) return bits;
-    return builder.convert(runtime.pure(builder, "talus_double_of_bits", {bits}, Type::f64()), type);
+    return builder.convert(callRuntime(module, builder, RuntimeFunction::DoubleOfBits, {bits}).front(), type);
   }
 
-  RuntimeCalls runtime;
+  Module& module;
   const Inst& call;
   bool isUnused;
 };

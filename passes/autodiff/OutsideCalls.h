@@ -1,4 +1,8 @@
-// Calls of C, whose results or effects a rerun must not have a second time.
+// Guards calls of C, so that code which runs a second time (see Reruns.h) gets the same results and repeats no effect.
+//
+//                                if no journal is open:          %r = apply %drand48
+//   %r = apply %drand48    =>    else if it holds this call:     %r = what it recorded
+//                                else:                           %r = apply %drand48, and record %r
 #pragma once
 
 #include "ir/Builder.h"

@@ -7,15 +7,18 @@
 
 namespace talus::autodiff {
 
-inline bool contains(const Indices& positions, size_t position) {
+using IndexSpan = std::span<const int>;
+
+inline bool contains(IndexSpan positions, size_t position) {
   return std::ranges::find(positions, static_cast<int>(position)) != positions.end();
 }
 
-inline size_t placeOf(const Indices& positions, int position) {
+/// Where `position` stands in the list.
+inline size_t placeOf(IndexSpan positions, int position) {
   return static_cast<size_t>(std::ranges::find(positions, position) - positions.begin());
 }
 
-inline bool covers(const Indices& all, const Indices& some) {
+inline bool covers(IndexSpan all, IndexSpan some) {
   return std::ranges::all_of(some, [&](int position) { return contains(all, position); });
 }
 
@@ -41,16 +44,13 @@ inline Indices withRange(Indices positions, size_t first, size_t count) {
   return positions;
 }
 
-inline Values pick(ValueSpan values, const Indices& positions) {
+/// 0, 1, …, count - 1.
+inline Indices allPositions(size_t count) { return withRange({}, 0, count); }
+
+inline Values pick(ValueSpan values, IndexSpan positions) {
   Values picked;
   for (int position : positions) picked.push_back(values[position]);
   return picked;
-}
-
-inline Values joined(ValueSpan first, ValueSpan second) {
-  Values values = toValues(first);
-  append(values, second);
-  return values;
 }
 
 inline Values slice(ValueSpan values, size_t first, size_t count = std::dynamic_extent) {

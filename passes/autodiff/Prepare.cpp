@@ -16,17 +16,18 @@ TALUS_DIAGNOSTIC(OperatorNestsInItself, "this operator is applied to a function 
 
 namespace {
 
+/// Copies a function, and replaces the instructions that the transforms do not know by ones that they do.
 class Expander : public Cloner {
 public:
   Expander(Differentiator& differentiator, const Function& function, const Activity& activity, DerivativeKind mode)
       : differentiator(differentiator), function(function), activity(activity), mode(mode) {}
 
   bool expands(const Inst& inst) const {
-    if (asksIfUndifferentiated(inst)) return true;
+    if (inst.op == Op::IsUndifferentiated) return true;
     if (!isCall(inst.op) || !activity.isActive(inst)) return false;
     const Function* callee = Call(inst).direct();
     if (inst.op == Op::Apply) return mode != DerivativeKind::Original && callee && !callee->rules.empty();
-    return inst.op == Op::Jvp || inst.op == Op::LaneMap || (!callee && inst.op != Op::Apply);
+    return inst.op == Op::Jvp || inst.op == Op::TaylorSeries || inst.op == Op::LaneMap || !callee;
   }
 
   void clone(Builder& builder, const Inst& inst) override {
@@ -34,16 +35,17 @@ public:
     builder.location = inst.location;
     Inst copy = inst;
     copy.operands = mapped(inst.operands);
-    // The lanes over which it would be summed are gone.
-    copy.attributes.flags &= ~Summed;
+    // An active `lane_map` around it becomes a loop, which leaves no lanes to sum over.
+    copy.setFlag(Summed, false);
     map(inst.results, expand(builder, copy, inst));
   }
 
 private:
   Values expand(Builder& builder, const Inst& copy, const Inst& inst) {
-    if (asksIfUndifferentiated(inst)) return {builder.boolean(false)};
+    if (inst.op == Op::IsUndifferentiated) return {builder.boolean(false)};
     if (inst.op == Op::Apply) return expandRule(differentiator, builder, copy, activity.activeArguments(inst), mode);
-    if (!Call(inst).direct()) return withDirectCallee(differentiator, builder, function, copy)->results;
+    if (!Call(inst).direct())
+      return builder.create(withDirectCallee(differentiator, builder, function, copy), typesOf(inst.results))->results;
     if (inst.op == Op::LaneMap) return emitLanesAsLoop(builder, copy);
     return lowerOperator(differentiator, builder, function, copy);
   }
@@ -85,8 +87,8 @@ std::unique_ptr<Function> callOf(Function& original) {
 
 void refuseUnknowable(Differentiator& differentiator, const Inst& inst, const Activity& activity) {
   if (!activity.isActive(inst)) return;
-  if (inst.op == Op::Closure) refuse(inst, activity);
-  if (inst.op != Op::Jvp && inst.op != Op::Vjp) return;
+  if (inst.op == Op::Closure) refuseFunctionValue(inst, activity);
+  if (!isDerivativeCall(inst.op)) return;
   const Function* callee = Call(inst).direct();
   if (callee && differentiator.nestsInItself(*callee)) throw Obstacle(inst.location, OperatorNestsInItself);
 }
@@ -97,6 +99,7 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
   differentiator.settleQueries(original);
   Cloner plain;
   std::unique_ptr<Function> function = isOpaque(original) ? callOf(original) : copyWith(plain, original);
+  // An expansion can bring in more to expand, as the code of a rule does, so this repeats until nothing is left.
   while (true) {
     differentiator.settleQueries(*function);
     Activity activity(*function, selection.parameters, selection.results, differentiator.dependences);

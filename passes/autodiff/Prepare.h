@@ -1,3 +1,7 @@
+// The step before either transform. It rewrites a copy of the function, so that they need know fewer instructions.
+// An inner forward operator, for one, becomes a plain call, which is then differentiated like any other:
+//
+//   %y, %dy = jvp [wrt 0] %f, %x, %dx      =>     %y, %dy = apply @f.$jvp.p0.r0, %x, %dx
 #pragma once
 
 #include "passes/autodiff/Differentiator.h"

@@ -2,14 +2,15 @@
 // A rerun prints nothing, and its calls of C give what they gave in the first run, through the runtime's `Journal`.
 #pragma once
 
-#include "passes/autodiff/RuntimeCalls.h"
+#include "ir/Builder.h"
+#include "ir/Module.h"
 
 namespace talus::autodiff {
 
 /// Emits the calls that stand around a first run and around a rerun.
 class Reruns {
 public:
-  explicit Reruns(Module& module) : runtime(module) {}
+  explicit Reruns(Module& module) : module(module) {}
 
   /// `before` and `after` emit code on either side of the first run. Gives the recording.
   Value* record(Builder before, Builder after) const;
@@ -19,7 +20,7 @@ public:
   void seek(Builder& builder, Value* position) const;
 
 private:
-  RuntimeCalls runtime;
+  Module& module;
 };
 
 } // namespace talus::autodiff

@@ -14,9 +14,8 @@ TALUS_DIAGNOSTIC(RuleServesOneMode, "the rule for '{}' is not visibly linear, so
 
 namespace {
 
-constexpr std::string_view linearMark = "linear";
-
-/// Tests the rule's closure as a function of its own argument, whichever closure the rule returns.
+/// Whether the rule's closure is linear in its argument. The test runs on a function that calls the rule and then the
+/// closure, so it covers each closure that the rule may return.
 bool isLinearRule(Differentiator& differentiator, const Rule& rule) {
   Function& thunk = *rule.thunk;
   Type closure = thunk.results.back();
@@ -34,6 +33,7 @@ bool isLinearRule(Differentiator& differentiator, const Rule& rule) {
   return isVisiblyLinear(probe, seeds);
 }
 
+/// Of the rules that cover the active arguments, prefers one of the wanted mode, and then the narrowest.
 const Rule& chooseRule(Differentiator& differentiator, const Inst& call, const Indices& active, DerivativeKind mode) {
   const Function& callee = *Call(call).direct();
   std::vector<const Rule*> covering;
@@ -64,34 +64,36 @@ Values expandRule(Differentiator& differentiator, Builder& builder, const Inst& 
   const Function& callee = *Call(call).direct();
   ValueSpan arguments = Call(call).arguments;
   differentiator.settleQueries(*rule.thunk);
-  Values results = inlineBody(builder, *rule.thunk, arguments);
-  Values operands{results.back()};
-  results.pop_back();
-  append(operands, results);
+  Values values = inlineBody(builder, *rule.thunk, arguments);
+  Value* closure = values.back();
+  values.pop_back();
+  Values covered;
   for (size_t i = 0; i < arguments.size(); ++i)
-    if (contains(rule.parameters, sourceParameterOf(callee, i))) operands.push_back(arguments[i]);
-  Attributes attributes{.integer = static_cast<int64_t>(rule.kind)};
-  // The library's rules, which have no location, are for factorizations, and promise nothing about NaN.
-  if (callee.location && isLinearRule(differentiator, rule)) attributes.text = linearMark;
-  return builder.create(Op::WithRule, operands, typesOf(results), attributes)->results;
+    if (contains(rule.parameters, sourceParameterOf(callee, i))) covered.push_back(arguments[i]);
+  // The library's rules, which are for factorizations, do not promise that a zero tangent stays zero at an infinite or
+  // NaN slope. So their closures are just called.
+  bool isLinear = !rule.thunk->isLibrary && isLinearRule(differentiator, rule);
+  Operation use(op::WithRule{closure, values, covered, rule.kind}, isLinear ? Linear : 0);
+  return builder.create(std::move(use), typesOf(values))->results;
 }
 
 Values applyRule(Builder& builder, const Inst& use, Value* closure, ValueSpan tangents) {
-  if (use.attributes.text != linearMark) return builder.apply(closure, tangents);
+  if (!use.has(Linear)) return builder.apply(closure, tangents);
   std::vector<Type> results = closure->type.results();
   std::vector<Type> types = results;
   types.insert(types.end(), results.begin(), results.end());
-  Inst* mapped = builder.create(Op::Jvp, joined(joined({&closure, 1}, tangents), tangents), types,
-                                {.indices = withRange({}, 0, tangents.size())});
-  return slice(mapped->results, results.size());
+  Indices all = allPositions(tangents.size());
+  Inst* jvp =
+      builder.create(op::Jvp{.callee = closure, .arguments = tangents, .tangents = tangents, .wrt = all}, types);
+  return slice(jvp->results, results.size());
 }
 
 Values applyTranspose(Builder& builder, Value* closure, ValueSpan zeros, ValueSpan tangents) {
   std::vector<Type> types = closure->type.results();
   for (Value* zero : zeros) types.push_back(zero->type);
-  Inst* transposed = builder.create(Op::Vjp, joined(joined({&closure, 1}, zeros), tangents), types,
-                                    {.indices = withRange({}, 0, zeros.size())});
-  return slice(transposed->results, tangents.size());
+  Indices all = allPositions(zeros.size());
+  Inst* vjp = builder.create(op::Vjp{.callee = closure, .arguments = zeros, .seeds = tangents, .wrt = all}, types);
+  return slice(vjp->results, tangents.size());
 }
 
 } // namespace talus::autodiff

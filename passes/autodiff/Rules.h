@@ -1,20 +1,13 @@
-// Hand-written derivatives.
+// Hand-written derivatives. An active call of a function that has a rule becomes the rule's code, and a `with_rule`
+// that tells the transforms which closure is the derivative of which values:
+//
+//                                %value, %pullback = (the body of the rule, on %x)
+//   %y = apply %f, %x     =>     %y = with_rule [vjp] %pullback, %value, %x
 #pragma once
 
 #include "passes/autodiff/Differentiator.h"
 
 namespace talus::autodiff {
-
-/// `with_rule`: the results of a rule, as a function of `arguments` whose derivative is the closure.
-struct RuleUse {
-  explicit RuleUse(const Inst& inst)
-      : kind(inst.derivativeKind()), closure(inst.operands[0]), values(inst.operandsFrom(1).first(inst.results.size())),
-        arguments(inst.operandsFrom(1 + values.size())) {}
-  DerivativeKind kind;
-  Value* closure;
-  ValueSpan values;
-  ValueSpan arguments;
-};
 
 /// Emits the code of a rule that serves `mode`, and a `with_rule`, in place of a call. Gives the results.
 Values expandRule(Differentiator& differentiator, Builder& builder, const Inst& call, const Indices& activeArguments,

@@ -1,5 +1,9 @@
-// y' = Σ slope · x' gives j·y[j] = Σ i·x[i]·slope[j - i]. A slope is itself arithmetic on x and y, so its series
-// comes from the same recurrence, and no primitive needs a Taylor rule of its own to be right.
+// The Taylor series of arithmetic. For y = f(x) the chain rule is y' = slope · x', and comparing coefficients gives
+//
+//   j·y[j] = Σ i·x[i]·slope[j - i]   for 0 < i ≤ j,   summed over the operands x.
+//
+// A slope is itself arithmetic on x and y, so its series comes from the same recurrence. For y = exp(x) the slope is y,
+// and y[2] = x[2]·y[0] + ½·x[1]·y[1]. So no primitive needs a Taylor rule of its own.
 #include "passes/autodiff/Series.h"
 
 #include "passes/autodiff/Slopes.h"
@@ -12,13 +16,11 @@ namespace {
 
 /// Whether no term of its series can be infinite, unless a coefficient of the result is too.
 bool isRegular(const Inst& inst) {
-  using enum MathFunction;
-  constexpr MathFunction regular[] = {Sqrt, Exp,  Exp2, Expm1, Log,  Log2, Log10, Log1p,   Sin,     Cos,
-                                      Tan,  Atan, Sinh, Cosh,  Tanh, Erf,  Erfc,  Sigmoid, Softplus};
-  if (inst.op == Op::Math) return std::ranges::count(regular, inst.math()) != 0;
+  if (auto math = inst.match<op::Math>()) return hasTrait(math->function, MathTrait::Regular);
   return inst.op == Op::Multiply || inst.op == Op::Divide;
 }
 
+/// Works out the series of one instruction's result, and of the values in its slopes as far as they are needed.
 class Expansion {
 public:
   Expansion(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed)
@@ -38,6 +40,7 @@ public:
   }
 
 private:
+  /// Coefficient `j` of the result: the terms with i = j, which are as for a tangent, and the `mixedTerms`.
   Value* compute(const Inst& inst, size_t j) {
     if (inst.op == Op::Select) return selected(inst, j);
     if (!hasSlopes(inst) || isStep(inst)) return nullptr;
@@ -46,7 +49,7 @@ private:
       if (Value* top = coefficient(inst.operands[operand], j))
         linear = addTangents(builder, linear, applySlope(builder, inst, operand, top, slope(inst, operand)));
     Value* mixed = mixedTerms(inst, j);
-    // Only the instruction's own result leaves the expansion, and only it reaches j = 2 when summed.
+    // A summed series has order 2 and needs its slopes only to order 1, so only the final result has mixed terms.
     if (mixed && summed) mixed = builder.unary(Op::LaneMean, mixed);
     return addTangents(builder, linear, mixed);
   }
@@ -58,11 +61,14 @@ private:
   /// The part of coefficient `j` that comes from lower ones. A quotient y = a / b and a root y = √x solve y·b = a and
   /// y·y = x for it, which takes one sum where the series of their slopes would take several.
   Value* mixedTerms(const Inst& inst, size_t j) {
-    if (inst.op == Op::Multiply || inst.op == Op::Scale) return crossTerms(inst.operands[0], inst.operands[1], j);
-    bool isRoot = inst.op == Op::Math && inst.math() == MathFunction::Sqrt;
+    if (auto factors = inst.match<op::Multiply>()) return crossTerms(factors->left, factors->right, j);
+    if (auto factors = inst.match<op::Scale>()) return crossTerms(factors->tangent, factors->slope, j);
+    auto math = inst.match<op::Math>();
+    bool isRoot = math && math->function == MathFunction::Sqrt;
     if (isRoot || inst.op == Op::Divide) {
-      Value* excess = crossTerms(isRoot ? inst.result() : inst.operands[1], inst.result(), j);
-      return excess ? builder.binary(Op::Scale, excess, formulas.emit(Op::Negate, {slope(inst, 0)})) : nullptr;
+      Value* excess = crossTerms(isRoot ? inst.result() : inst.as<op::Divide>().right.value, inst.result(), j);
+      // The slope by the first operand is 1 / b, or 1 / 2y.
+      return excess ? builder.scale(excess, formulas.negated(slope(inst, 0))) : nullptr;
     }
     Value* sum = nullptr;
     for (size_t operand = 0; operand < inst.operands.size(); ++operand)
@@ -93,22 +99,24 @@ private:
   }
 
   Value* selected(const Inst& inst, size_t j) {
-    Value* ifTrue = coefficient(inst.operands[1], j);
-    Value* ifFalse = coefficient(inst.operands[2], j);
+    auto choice = inst.as<op::Select>();
+    Value* ifTrue = coefficient(choice.ifTrue, j);
+    Value* ifFalse = coefficient(choice.ifFalse, j);
     if (!ifTrue && !ifFalse) return nullptr;
     Value* zero = formulas.number(inst.result()->type, 0);
-    return builder.select(inst.operands[0], ifTrue ? ifTrue : zero, ifFalse ? ifFalse : zero);
+    return builder.select(choice.condition, ifTrue ? ifTrue : zero, ifFalse ? ifFalse : zero);
   }
 
   /// A term of coefficient `j`. Tests for zero would be most of a long series' cost, so past the second order they are
   /// left out where they could only keep an infinity from becoming NaN.
   Value* product(Value* a, Value* b, size_t j) {
     if (!a || !b) return nullptr;
-    return j > 2 && hasRegularTerms ? builder.multiply(a, b) : builder.binary(Op::Scale, a, b, EitherZero);
+    return j > 2 && hasRegularTerms ? builder.multiply(a, b) : builder.scale(a, b, EitherZero);
   }
 
   Value* times(Value* value, double factor) {
-    return factor == 1 ? value : formulas.emit(Op::Multiply, {value, formulas.number(value->type, factor)});
+    if (factor == 1) return value;
+    return formulas.emit(op::Multiply{{value, formulas.number(value->type, factor)}}, value->type);
   }
 
   Builder& builder;
@@ -128,7 +136,8 @@ Value* addTangents(Builder& builder, Value* left, Value* right) {
 Series seriesOfArithmetic(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed) {
   Expansion expansion(builder, inst, operands, summed);
   Series series;
-  for (size_t j = 1; j <= operands[0].size(); ++j) series.push_back(expansion.coefficient(inst.result(), j));
+  size_t order = operands.front().size();
+  for (size_t j = 1; j <= order; ++j) series.push_back(expansion.coefficient(inst.result(), j));
   return series;
 }
 

@@ -11,6 +11,7 @@ void buildSeriesFromJvp(Differentiator& differentiator, Function& target, Functi
   size_t resultCount = original.results.size();
   unsigned lower = shape.order - 1;
   unsigned given = std::min(shape.given, lower);
+  // Along a straight line, x' is constant and needs no series of its own.
   bool isStraight = shape.given == 1;
   Selection inner{withRange(selection.parameters, parameterCount, isStraight ? 0 : selection.parameters.size()),
                   withRange({}, resultCount, selection.results.size())};
@@ -20,6 +21,7 @@ void buildSeriesFromJvp(Differentiator& differentiator, Function& target, Functi
   Builder builder(target, target.createEntry());
   ValueSpan inputs = target.entry().arguments;
   Values arguments = slice(inputs, 0, parameterCount);
+  // The series of x and of x'. Coefficient j of x' is (j + 1)·x[j + 1].
   Values ofValues;
   Values ofVelocities;
   for (size_t i = 0; i < selection.parameters.size(); ++i) {
@@ -31,6 +33,7 @@ void buildSeriesFromJvp(Differentiator& differentiator, Function& target, Functi
                                              : tangents.zeroLike(builder, series[0]));
   }
   Values outputs = builder.call(rest, joined(joined(arguments, ofValues), ofVelocities));
+  // Likewise, y[j + 1] is coefficient j of y' over j + 1.
   Values results = slice(outputs, 0, resultCount);
   for (size_t i = 0; i < selection.results.size(); ++i) {
     results.push_back(outputs[resultCount + i]);

@@ -5,6 +5,7 @@
 namespace talus::autodiff {
 namespace {
 
+/// Adds the seeds and accumulators to the parameters, and the adjoints to the results.
 Type withReverseSweep(std::vector<Parameter> parameters, std::vector<Type> results, Type original,
                       const Selection& selection) {
   for (int result : selection.results) parameters.push_back({original.results()[result], true});

@@ -43,6 +43,7 @@ Selection selectAll(Type function);
 Selection selectInJvp(Type original, const Selection& selection);
 /// What a witness for these source parameters covers at the first order.
 Selection selectSource(const Function& function, const Indices& sourceParameters);
+/// The parameter of the source that this one is a leaf of, or -1 if there is none.
 int sourceParameterOf(const Function& function, size_t parameter);
 
 } // namespace talus::autodiff

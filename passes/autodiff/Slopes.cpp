@@ -1,5 +1,6 @@
 #include "passes/autodiff/Slopes.h"
 
+#include "passes/autodiff/OpGroups.h"
 #include "support/Diagnostics.h"
 
 #include <numbers>
@@ -15,32 +16,33 @@ struct Expr {
   Value* value;
 
   Expr like(double number) const { return {formulas, formulas->number(value->type, number)}; }
-  Expr with(Op op, Expr other) const { return {formulas, formulas->emit(op, {value, other.value})}; }
+  Expr emit(const Operation& operation, Type type) const { return {formulas, formulas->emit(operation, type)}; }
+  Expr with(Op op, Expr other) const { return emit({op, op::Binary{value, other.value}}, value->type); }
+  Expr compared(Op op, Expr other) const { return emit({op, op::Binary{value, other.value}}, Type::boolean()); }
 };
 
 Expr operator+(Expr a, Expr b) { return a.with(Op::Add, b); }
 Expr operator-(Expr a, Expr b) { return a.with(Op::Subtract, b); }
 Expr operator*(Expr a, Expr b) { return a.with(Op::Multiply, b); }
 Expr operator/(Expr a, Expr b) { return a.with(Op::Divide, b); }
-Expr operator<(Expr a, Expr b) { return a.with(Op::Less, b); }
+Expr operator<(Expr a, Expr b) { return a.compared(Op::Less, b); }
 Expr operator+(double a, Expr b) { return b.like(a) + b; }
 Expr operator-(double a, Expr b) { return b.like(a) - b; }
 Expr operator-(Expr a, double b) { return a - a.like(b); }
 Expr operator*(double a, Expr b) { return b.like(a) * b; }
 Expr operator/(double a, Expr b) { return b.like(a) / b; }
-Expr operator-(Expr a) { return {a.formulas, a.formulas->emit(Op::Negate, {a.value})}; }
+Expr operator-(Expr a) { return {a.formulas, a.formulas->negated(a.value)}; }
 
 template <class... Rest> Expr call(Math function, Expr first, Rest... rest) {
-  return {first.formulas,
-          first.formulas->emit(Op::Math, {first.value, rest.value...}, {.integer = static_cast<int64_t>(function)})};
+  return first.emit(op::Math{function, {first.value, rest.value...}}, first.value->type);
 }
 
 Expr choose(Expr condition, Expr ifTrue, Expr ifFalse) {
-  return {condition.formulas, condition.formulas->emit(Op::Select, {condition.value, ifTrue.value, ifFalse.value})};
+  return condition.emit(op::Select{condition.value, ifTrue.value, ifFalse.value}, ifTrue.value->type);
 }
 
 /// a · b, but zero where a is, even if b is infinite.
-Expr zeroOrTimes(Expr a, Expr b) { return a.with(Op::Scale, b); }
+Expr zeroOrTimes(Expr a, Expr b) { return a.emit(op::Scale{a.value, b.value}, a.value->type); }
 
 /// Where a slope is taken: of y = f(x, …), by the operand x.
 struct Point {
@@ -61,7 +63,8 @@ Expr share(const Point& at, Expr wins, Expr loses) {
   return choose(wins, at.number(1), choose(loses, at.number(0), at.number(0.5)));
 }
 
-/// The factor of zero ends a polynomial's derivatives, and gives pow(0, y) slope 0 in y.
+/// For pow(a, b), b·pow(a, b - 1) by a and pow(a, b)·log(a) by b. Each is zero where its first factor is, so that at
+/// a = 0 neither the slope of pow(a, 0) by a nor that of pow(0, b) by b is 0·∞.
 Expr powerSlope(const Point& at) {
   if (!at.isFirst()) return zeroOrTimes(at.y(), call(Math::Log, at.other()));
   Expr exponent = at.other();
@@ -77,7 +80,7 @@ Expr angleSlope(const Point& at) {
 
 Expr mathSlope(const Point& at) {
   using namespace std::numbers;
-  switch (at.inst.math()) {
+  switch (at.inst.as<op::Math>().function) {
   // Where it can, a slope is in terms of the result, so that no second call is needed.
   case Math::Sqrt: return 0.5 * call(Math::Abs, 1 / at.y()); // +∞ at -0 too
   case Math::Cbrt: return 1 / (3 * at.y() * at.y());
@@ -106,7 +109,7 @@ Expr mathSlope(const Point& at) {
   case Math::Erfc: return -2 * inv_sqrtpi * call(Math::Exp, -(at.x() * at.x()));
   case Math::Lgamma: return call(Math::Polygamma, at.number(0), at.x());
   case Math::Polygamma: return at.isFirst() ? at.number(0) : call(Math::Polygamma, 1 + at.other(), at.x());
-  case Math::Hypot: return choose(at.y().with(Op::Equal, at.number(0)), at.number(0), at.x() / at.y());
+  case Math::Hypot: return choose(at.y().compared(Op::Equal, at.number(0)), at.number(0), at.x() / at.y());
   case Math::Abs: return call(Math::Sign, at.x());
   case Math::Min: return share(at, at.x() < at.other(), at.other() < at.x());
   case Math::Max: return share(at, at.other() < at.x(), at.x() < at.other());
@@ -129,15 +132,16 @@ Expr slope(const Point& at) {
   case Op::Scale: return at.other();
   case Op::Divide: return at.isFirst() ? 1 / at.other() : -(at.y() * (1 / at.x()));
   case Op::Math: return mathSlope(at);
-  default: internalError(format("'{}' has no slope", spelling(at.inst.op)));
+  case UNSLOPED_OPS: break;
   }
+  internalError(format("'{}' has no slope", spelling(at.inst.op)));
 }
 
 /// Routes the tangent through the choices of a `share`, which is quicker than a product and ignores an unchosen NaN.
 Value* applyShare(Builder& builder, Value* tangent, Value* share) {
-  if (const Inst* choice = share->definedBy(Op::Select)) {
-    Value* ifTrue = applyShare(builder, tangent, choice->operands[1]);
-    return builder.select(choice->operands[0], ifTrue, applyShare(builder, tangent, choice->operands[2]));
+  if (auto choice = share->match<op::Select>()) {
+    Value* ifTrue = applyShare(builder, tangent, choice->ifTrue);
+    return builder.select(choice->condition, ifTrue, applyShare(builder, tangent, choice->ifFalse));
   }
   if (realConstant(share) == 0.0) return share;
   return realConstant(share) == 1.0 ? tangent : builder.multiply(tangent, share);
@@ -151,31 +155,34 @@ Value* Formulas::number(Type type, double value) {
   return known;
 }
 
-Value* Formulas::emit(Op op, Values operands, Attributes attributes) {
-  Value*& known = emitted[{op, attributes.integer, operands}];
-  Type type = op == Op::Less || op == Op::Equal ? Type::boolean() : operands.back()->type;
-  if (!known) known = builder.value(op, std::move(operands), type, std::move(attributes));
+Value* Formulas::emit(const Operation& operation, Type result) {
+  Value*& known = emitted[operation];
+  if (!known) known = builder.value(operation, result);
   return known;
 }
 
-void Formulas::remember(const Inst& inst, Values operands, Value* result) {
-  emitted[{inst.op, inst.attributes.integer, std::move(operands)}] = result;
+void Formulas::remember(Operation operation, Value* result) {
+  // A formula has no flags, and is served by an instruction that has some.
+  operation.flags = 0;
+  emitted[std::move(operation)] = result;
 }
 
 bool hasSlopes(const Inst& inst) {
-  Op op = inst.op;
-  return op == Op::Add || op == Op::Subtract || op == Op::Negate || op == Op::Multiply || op == Op::Scale ||
-         op == Op::Divide || op == Op::Math;
+  switch (inst.op) {
+  case SLOPED_OPS: return true;
+  case UNSLOPED_OPS: break;
+  }
+  return false;
 }
 
 bool isStep(const Inst& inst) {
-  if (inst.op != Op::Math) return false;
-  Math function = inst.math();
-  return function == Math::Floor || function == Math::Ceil || function == Math::Round || function == Math::Sign;
+  auto math = inst.match<op::Math>();
+  return math && hasTrait(math->function, MathTrait::Step);
 }
 
 bool choosesAnOperand(const Inst& inst) {
-  return inst.has(EitherZero) || (inst.op == Op::Math && (inst.math() == Math::Min || inst.math() == Math::Max));
+  auto math = inst.match<op::Math>();
+  return inst.has(EitherZero) || (math && (math->function == Math::Min || math->function == Math::Max));
 }
 
 Value* slopeOf(const Inst& inst, size_t operand, Formulas& formulas, FunctionRef<Value*(Value*)> primal) {
@@ -186,9 +193,9 @@ Value* applySlope(Builder& builder, const Inst& inst, size_t operand, Value* tan
   if (realConstant(slope) == 1.0) return tangent;
   if (realConstant(slope) == -1.0) return builder.unary(Op::Negate, tangent);
   if (inst.op == Op::Math && choosesAnOperand(inst)) return applyShare(builder, tangent, slope);
-  // By its second operand, the slope of `scale` is a tangent, whose zero must hold too.
+  // The slope of scale(t, s) by s is t. Where t is zero the result is zero whatever s is, so its tangent is zero too.
   bool eitherZero = choosesAnOperand(inst) || (inst.op == Op::Scale && operand == 1);
-  return builder.binary(Op::Scale, tangent, slope, eitherZero ? EitherZero : 0);
+  return builder.scale(tangent, slope, eitherZero ? EitherZero : 0);
 }
 
 } // namespace talus::autodiff

@@ -4,34 +4,42 @@
 #include "ir/Builder.h"
 
 #include <map>
+#include <unordered_map>
 
 namespace talus::autodiff {
 
-/// Emits scalar arithmetic, and gives the same value for the same expression.
-/// That closes the chain sin, cos, -sin, … which a Taylor series follows.
+/// Emits scalar arithmetic, and gives the same value for the same expression. So the slope of the slope of sin(x) is
+/// made from the sin(x) that exists already, and a Taylor series of any order needs only one sine and one cosine.
 class Formulas {
 public:
   explicit Formulas(Builder& builder) : builder(builder) {}
 
   Value* number(Type type, double value);
-  Value* emit(Op op, Values operands, Attributes attributes = {});
+  Value* emit(const Operation& operation, Type result);
+  Value* negated(Value* value) { return emit(op::Negate{{value}}, value->type); }
   /// Notes an instruction that exists already.
-  void remember(const Inst& inst) { remember(inst, inst.operands, inst.result()); }
-  /// The same for a copy of it, with these operands and this result.
-  void remember(const Inst& inst, Values operands, Value* result);
+  void remember(const Inst& inst) { remember(inst, inst.result()); }
+  void remember(Operation operation, Value* result);
 
 private:
-  using Key = std::tuple<Op, int64_t, Values>;
+  struct Hash {
+    size_t operator()(const Operation& operation) const { return operation.hash(); }
+  };
+  struct IsSame {
+    bool operator()(const Operation& left, const Operation& right) const { return left.isSameAs(right); }
+  };
+
   Builder& builder;
-  std::map<Key, Value*> emitted;
+  std::unordered_map<Operation, Value*, Hash, IsSame> emitted;
   std::map<std::pair<const void*, double>, Value*> numbers;
 };
 
-/// Whether `slopeOf` covers the instruction.
+/// Whether `slopeOf` covers the instruction: it is one of `SLOPED_OPS`.
 bool hasSlopes(const Inst& inst);
 /// Whether its slope is zero wherever it has one, as that of `floor` is.
 bool isStep(const Inst& inst);
-/// Whether it passes on one operand and ignores the other, whose tangent may then be anything.
+/// Whether one operand can settle the result alone, as in `min`, `max` and `scale [either_zero]`. The tangent of the
+/// other may then be anything.
 bool choosesAnOperand(const Inst& inst);
 
 /// The partial derivative of an arithmetic instruction by one operand. `primal` supplies those of its operands and

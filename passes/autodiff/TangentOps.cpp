@@ -1,6 +1,6 @@
 #include "passes/autodiff/TangentOps.h"
 
-#include "passes/autodiff/RuntimeCalls.h"
+#include "ir/RuntimeFunctions.h"
 #include "passes/autodiff/Series.h"
 #include "support/Format.h"
 
@@ -42,28 +42,29 @@ Function& TangentOps::helper(std::string_view operation, std::vector<Parameter> 
 }
 
 Value* TangentOps::zeros(Builder& builder, Type flatArray, Value* count) {
-  return builder.value(Op::ArrayRepeat, {builder.real(flatArray.element(), 0), count}, flatArray);
+  return builder.repeat(builder.real(flatArray.element(), 0), count);
 }
 
 Value* TangentOps::sharedZeros(Builder& builder, Type flatArray, Value* count) {
-  std::string name = format("talus_zero_tangent_f{}", flatArray.element().is(TypeKind::Double) ? 64 : 32);
-  return RuntimeCalls(module).pure(builder, name, {count}, flatArray);
+  bool isDouble = flatArray.element().is(TypeKind::Double);
+  RuntimeFunction zeros = isDouble ? RuntimeFunction::ZeroTangentF64 : RuntimeFunction::ZeroTangentF32;
+  return callRuntime(module, builder, zeros, {count}).front();
 }
 
 Value* TangentOps::zeroLike(Builder& builder, Value* value) {
   Type type = value->type;
   if (type.isFloat()) return builder.real(type, 0);
-  if (Inst* aggregate = value->definedBy(Op::Aggregate)) {
+  if (auto aggregate = value->match<op::Aggregate>()) {
     Values fields;
-    for (Value* field : aggregate->operands) fields.push_back(zeroLike(builder, field));
-    return builder.value(Op::Aggregate, fields, type);
+    for (Value* field : aggregate->fields) fields.push_back(zeroLike(builder, field));
+    return builder.value(op::Aggregate{fields}, type);
   }
   if (type.is(TypeKind::Int) || type.is(TypeKind::Bool)) return value;
   if (!type.holdsFloats() || value->definedBy(Op::Default)) return builder.defaultOf(type);
   if (isFlatArray(type)) return zeros(builder, type, builder.count(value));
   Function& zero = helper("zero", {{type}}, [&](Builder& body, const Values& arguments) {
     Value* count = body.count(arguments[0]);
-    return forEachLeaf(body, body.value(Op::ArrayAllocate, {count}, type), count,
+    return forEachLeaf(body, body.allocate(type, count), count,
                        [&](Builder& inner, Value* target, const Indices& path, ValueSpan index) {
                          Value* leaf = zeroLike(inner, inner.extract(arguments[0], path, index));
                          return inner.update(target, path, index, leaf, Initializes);
@@ -85,12 +86,12 @@ Value* TangentOps::add(Builder& builder, Value* sum, Value* addend) {
   return builder.call(addition, Values{sum, addend})[0];
 }
 
-Value* TangentOps::addAt(Builder& builder, Value* sum, const Indices& path, ValueSpan subscripts, Value* addend) {
+Value* TangentOps::addAt(Builder& builder, Value* sum, op::Path path, ValueSpan subscripts, Value* addend) {
   if (path.empty()) return add(builder, sum, addend);
   if (addend->type.isFloat())
     return builder.update(sum, path, subscripts, add(builder, builder.extract(sum, path, subscripts), addend));
-  Inst* taken = builder.take(sum, path, subscripts);
-  return builder.update(taken->results[0], path, subscripts, add(builder, taken->results[1], addend));
+  auto [rest, part] = builder.take(sum, path, subscripts);
+  return builder.update(rest, path, subscripts, add(builder, part, addend));
 }
 
 Value* TangentOps::scaled(Builder& builder, Value* tangent, double factor) {

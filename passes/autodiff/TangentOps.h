@@ -22,12 +22,13 @@ public:
   /// Adds in place; `sum` may be null.
   Value* add(Builder& builder, Value* sum, Value* addend);
   /// Adds in place to the part of `sum` at a path.
-  Value* addAt(Builder& builder, Value* sum, const Indices& path, ValueSpan subscripts, Value* addend);
+  Value* addAt(Builder& builder, Value* sum, op::Path path, ValueSpan subscripts, Value* addend);
   Value* scaled(Builder& builder, Value* tangent, double factor);
 
 private:
   /// Gives `target` with the leaf at `path` and `index` changed.
   using LeafStep = FunctionRef<Value*(Builder&, Value* target, const Indices& path, ValueSpan index)>;
+  /// Emits a loop over the first `count` elements of the array `target`, with a `step` for each leaf of an element.
   static Value* forEachLeaf(Builder& builder, Value* target, Value* count, LeafStep step);
   /// The function for one operation on one type of array. It may call itself, as a type may hold itself.
   Function& helper(std::string_view operation, std::vector<Parameter> parameters,

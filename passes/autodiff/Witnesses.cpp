@@ -43,7 +43,7 @@ std::vector<Promise> promisesOf(const Function& function, const Module& module) 
   return promises;
 }
 
-/// Null if a rule cannot serve the mode, and may lack it.
+/// Runs `make` as a transaction. Gives null if a rule does not serve the mode and the promise allows that.
 Function* makeMode(Differentiator& differentiator, const Promise& promise, FunctionRef<Function*()> make) {
   Function* derivative = nullptr;
   try {
@@ -55,7 +55,8 @@ Function* makeMode(Differentiator& differentiator, const Promise& promise, Funct
   return derivative;
 }
 
-void keep(Differentiator& differentiator, Function& original, const Promise& promise, Diagnostics& diagnostics) {
+/// Makes both modes at each order, where order k differentiates the JVP of order k - 1, and defines their witnesses.
+void keepPromise(Differentiator& differentiator, Function& original, const Promise& promise, Diagnostics& diagnostics) {
   Function* subject = &original;
   Selection selection = selectSource(original, promise.parameters);
   for (unsigned order = 1; subject && order <= promise.order; ++order) {
@@ -99,7 +100,7 @@ void defineWitnesses(Differentiator& differentiator, Diagnostics& diagnostics) {
   for (Function* function : std::vector(module.functions()))
     if (!defined.contains(function->name))
       for (const Promise& promise : promisesOf(*function, module))
-        keep(differentiator, *function, promise, diagnostics);
+        keepPromise(differentiator, *function, promise, diagnostics);
 }
 
 } // namespace talus::autodiff

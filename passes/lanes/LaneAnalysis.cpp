@@ -2,7 +2,6 @@
 
 #include "ir/Scalars.h"
 #include "ir/Views.h"
-#include "passes/analysis/Moves.h"
 
 #include <algorithm>
 
@@ -33,6 +32,7 @@ Instance* LaneAnalysis::analyze(Function& body) {
   std::vector<bool> first(body.parameters.size());
   first[0] = true;
   Instance& root = instanceOf(body, first);
+  // What varies flows around loops, through recursion and from a store to its loads, so this repeats until it settles.
   while (!isSettled && !lanesPart) {
     ++round;
     isSettled = true;
@@ -48,7 +48,7 @@ Instance& LaneAnalysis::instanceOf(Function& function, std::vector<bool> varying
 
 Instance* LaneAnalysis::calleeOf(const Inst& call, const Instance& caller) {
   Function* callee = Call(call).direct();
-  if (!callee || callee->isDeclaration() || call.op == Op::LaneMap) return nullptr;
+  if (!callee || callee->isDeclaration() || (call.op != Op::Apply && call.op != Op::ParallelMap)) return nullptr;
   std::vector<bool> varies;
   for (Value* argument : Call(call).arguments) varies.push_back(caller.varying.lookup(argument));
   return &instanceOf(*callee, std::move(varies));
@@ -63,7 +63,9 @@ void LaneAnalysis::mark(const Value* value, Instance& instance) {
   if (instance.varying[value]) return;
   set(instance.varying[value]);
   set(instance.changes);
-  lanesPart |= !withLanes(value->type, 2) || excluded.contains(instance.function);
+  // Whether a type can have lanes does not depend on their number.
+  constexpr unsigned anyWidth = 2;
+  lanesPart |= !withLanes(value->type, anyWidth) || excluded.contains(instance.function);
 }
 
 void LaneAnalysis::flow(ValueSpan from, ValueSpan to, Instance& instance) {
@@ -79,7 +81,7 @@ void LaneAnalysis::visit(Instance& instance) {
     if (instance.varyingParameters[argument->index]) mark(argument, instance);
   for (const Inst* inst : entry.insts) visit(*inst, instance);
   for (size_t i = 0; i < instance.varyingResults.size(); ++i) {
-    if (!instance.varying[entry.terminator().operands[i]] || instance.varyingResults[i]) continue;
+    if (!instance.varying[entry.outputs()[i]] || instance.varyingResults[i]) continue;
     instance.varyingResults[i] = true;
     isSettled = false;
   }
@@ -87,7 +89,8 @@ void LaneAnalysis::visit(Instance& instance) {
 
 void LaneAnalysis::visitCall(const Inst& inst, Instance& instance) {
   Instance* callee = calleeOf(inst, instance);
-  if (!callee || (inst.op == Op::ParallelMap && callee->varyingParameters[0])) {
+  auto map = inst.match<op::ParallelMap>();
+  if (!callee || (map && instance.varying[map->count])) {
     lanesPart |= std::ranges::any_of(inst.operands, [&](Value* operand) { return instance.varying[operand]; });
     return;
   }
@@ -100,52 +103,107 @@ void LaneAnalysis::visitCall(const Inst& inst, Instance& instance) {
 void LaneAnalysis::visitTape(const Inst& inst, Instance& instance) {
   TapeAccess access(inst);
   for (size_t i = 0; i < access.record.size(); ++i) {
-    if (instance.varying[access.record[i]] && fields.insert({inst.attributes.integer, i}).second) isSettled = false;
-    if (!fieldVaries(inst, i)) continue;
+    if (instance.varying[access.record[i]] && fields.insert({access.layout, i}).second) isSettled = false;
+    if (!fieldVaries(access.layout, i)) continue;
     set(instance.changes);
     if (inst.op == Op::TapeLoad) mark(access.record[i], instance);
   }
 }
 
+void LaneAnalysis::visitIf(const Inst& inst, Instance& instance) {
+  Choice choice(inst);
+  lanesPart |= instance.varying[choice.condition];
+  for (const Block* arm : choice.arms) {
+    for (const Inst* inner : arm->insts) visit(*inner, instance);
+    flow(arm->outputs(), inst.results, instance);
+  }
+}
+
+void LaneAnalysis::visitLoop(const Inst& inst, Instance& instance) {
+  Loop loop(inst);
+  flow(loop.initial, loop.carried, instance);
+  for (const Inst* inner : loop.body.insts) visit(*inner, instance);
+  flow(loop.next, loop.carried, instance);
+  flow(loop.carried, inst.results, instance);
+  auto varies = [&](Value* value) { return instance.varying[value]; };
+  lanesPart |= loop.isCounted ? varies(loop.begin) || varies(loop.end) : varies(loop.again);
+}
+
+/// Only the floating-point parts of an array have lanes. Its other parts, its counts and subscripts must not vary.
+void LaneAnalysis::visitMove(const Inst& inst, Instance& instance) {
+  lanesPart |= std::ranges::any_of(
+      inst.operands, [&](Value* operand) { return instance.varying[operand] && !operand->type.holdsFloats(); });
+  for (Value* result : inst.results)
+    if (result->type.holdsFloats()) mark(result, instance);
+}
+
 void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
   auto varies = [&](Value* value) { return instance.varying[value]; };
-  if (isCall(inst.op)) return visitCall(inst, instance);
-  if (inst.op == Op::TapeStore || inst.op == Op::TapeLoad) return visitTape(inst, instance);
-  if (inst.op == Op::If) {
-    lanesPart |= varies(inst.operands[0]);
-    for (size_t arm : {0, 1}) {
-      for (const Inst* inner : inst.body(arm).insts) visit(*inner, instance);
-      flow(inst.body(arm).terminator().operands, inst.results, instance);
-    }
-    return;
-  }
-  if (inst.op == Op::For || inst.op == Op::While) {
-    Loop loop(inst);
-    flow(loop.initial, loop.carried, instance);
-    for (const Inst* inner : loop.body.insts) visit(*inner, instance);
-    flow(loop.next, loop.carried, instance);
-    flow(loop.carried, inst.results, instance);
-    lanesPart |= loop.isCounted ? varies(loop.begin) || varies(loop.end) : varies(loop.again);
-    return;
-  }
-  if (effectOf(inst.op) == Effect::Terminator || std::ranges::none_of(inst.operands, varies)) return;
-  if (inst.op == Op::MatrixProduct) lanesPart |= varies(MatrixProduct(inst).left) && varies(MatrixProduct(inst).right);
-  if (inst.op == Op::MatrixProduct || movesElements(inst.op)) {
-    // Only the floating-point parts of an array have lanes.
-    lanesPart |= std::ranges::any_of(inst.operands,
-                                     [&](Value* operand) { return varies(operand) && !operand->type.holdsFloats(); });
-    for (Value* result : inst.results)
-      if (result->type.holdsFloats()) mark(result, instance);
-    return;
-  }
+  bool anyVaries = std::ranges::any_of(inst.operands, varies);
   switch (inst.op) {
+  case Op::Apply:
+  case Op::ParallelMap:
+  case Op::LaneMap: return visitCall(inst, instance);
+  case Op::TapeStore:
+  case Op::TapeLoad: return visitTape(inst, instance);
+  case Op::If: return visitIf(inst, instance);
+  case Op::For:
+  case Op::While: return visitLoop(inst, instance);
+  case SCALAR_OPS:
+    if (anyVaries) mark(inst.result(), instance);
+    return;
+  case Op::Select:
+    // Each lane can choose its own number, but not its own array.
+    lanesPart |= varies(inst.as<op::Select>().condition) && !isScalar(inst.result()->type);
+    if (anyVaries) mark(inst.result(), instance);
+    return;
+  case Op::MatrixProduct:
+    lanesPart |= varies(inst.as<op::MatrixProduct>().left) && varies(inst.as<op::MatrixProduct>().right);
+    [[fallthrough]];
+  case MOVING_OPS:
+    if (anyVaries) visitMove(inst, instance);
+    return;
+  // Their results are the same in each lane.
   case Op::ArrayCount:
   case Op::LaneAny:
-  case Op::LaneMean: return;
-  case Op::Select: lanesPart |= varies(inst.operands[0]) && !isScalar(inst.result()->type); break;
-  default: lanesPart |= inst.results.size() != 1 || !isScalar(inst.result()->type); break;
+  case Op::LaneMean:
+  // The instruction or function around them passes their operands on.
+  case Op::Yield:
+  case Op::Return: return;
+  // These have no form on lanes.
+  case Op::Constant:
+  case Op::Default:
+  case Op::ArrayAllocate:
+  case CHECK_OPS:
+  case Op::GlobalGet:
+  case Op::GlobalSet:
+  case Op::FunctionRef:
+  case Op::Closure:
+  case Op::IsConstant:
+  case Op::Jvp:
+  case Op::TaylorSeries:
+  case Op::Vjp:
+  case Op::CanDifferentiate:
+  case Op::IsUndifferentiated:
+  case Op::WithoutDerivative:
+  case Op::WithRule:
+  case Op::WitnessFunction:
+  case Op::MakeDifferentiable:
+  case Op::DifferentiableFunction:
+  case Op::DifferentiableFunctionExtract:
+  case Op::Checkpoint:
+  case Op::BeginMute:
+  case Op::EndMute:
+  case Op::TapeAllocate:
+  case Op::TapeMark:
+  case Op::TapeRelease:
+  case Op::LaneSplat:
+  case Op::LaneIndices:
+  case Op::LaneGet:
+  case Op::Copy:
+  case Op::Destroy:
+  case RAW_OPS: lanesPart |= anyVaries; return;
   }
-  for (Value* result : inst.results) mark(result, instance);
 }
 
 } // namespace talus::lanes

@@ -22,32 +22,34 @@ struct Instance {
 
 class LaneAnalysis {
 public:
-  /// Functions in `excluded` hold lanes of their own, which must not be mixed up with these.
+  /// Nothing may vary in the `excluded` functions, which had a `lane_map` and so may hold lanes of their own.
   explicit LaneAnalysis(const std::unordered_set<const Function*>& excluded) : excluded(excluded) {}
 
-  /// The instance whose first parameter varies. Null if the lanes would part: at a branch, a subscript or an opaque
-  /// call.
+  /// Gives the instance whose first parameter varies. Null if the lanes would part, that is, if they could not all run
+  /// the same instructions: a condition, a subscript or an argument of an opaque call varies.
   Instance* analyze(Function& body);
 
   /// Null for a call that has no body to follow.
   Instance* calleeOf(const Inst& call, const Instance& caller);
-  bool fieldVaries(const Inst& tapeInst, size_t field) const {
-    return fields.contains({tapeInst.attributes.integer, field});
-  }
+  bool fieldVaries(int64_t layout, size_t field) const { return fields.contains({layout, field}); }
 
 private:
   Instance& instanceOf(Function& function, std::vector<bool> varyingParameters);
   void visit(Instance& instance);
   void visit(const Inst& inst, Instance& instance);
   void visitCall(const Inst& inst, Instance& instance);
+  void visitIf(const Inst& inst, Instance& instance);
+  void visitLoop(const Inst& inst, Instance& instance);
+  void visitMove(const Inst& inst, Instance& instance);
   void visitTape(const Inst& inst, Instance& instance);
   void mark(const Value* value, Instance& instance);
   void flow(ValueSpan from, ValueSpan to, Instance& instance);
+  /// Makes the flag true, and asks for another round if it was false.
   void set(bool& flag);
 
   const std::unordered_set<const Function*>& excluded;
   std::map<std::pair<Function*, std::vector<bool>>, Instance> instances;
-  /// By layout and position.
+  /// The fields of tape records that vary, by layout and position.
   std::set<std::pair<int64_t, size_t>> fields;
   unsigned round = 0;
   bool isSettled = false;

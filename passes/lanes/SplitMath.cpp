@@ -1,7 +1,16 @@
-// LLVM cannot vectorize a loop that holds lanes, so each call of the math library in it would take one number. The
-// calls that need neither lanes nor earlier iterations go to a loop of their own, which fills an array for each.
+// The pass `split-math`. LLVM cannot vectorize a loop that holds lanes, so each call of the math library in it would
+// take one number. Such calls go to a loop of their own, which LLVM can vectorize, and which fills an array for each:
+//
+//   for %i in 0 ..< %n {                  for %i in 0 ..< %n { %ys[%i] = math [exp] %x[%i] }
+//     %y = math [exp] %x[%i]       =>     for %i in 0 ..< %n {
+//     … lane_splat %y …                     %y = extract %ys[%i]
+//   }                                       … lane_splat %y …
+//                                         }
+//
+// Only in an innermost loop that cannot stop, and only for calls that need neither lanes nor an earlier iteration.
 #include "ir/Cloner.h"
-#include "passes/analysis/IntegerFacts.h"
+#include "ir/edit/Rewriter.h"
+#include "passes/analysis/Affine.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -23,7 +32,7 @@ public:
   bool run() {
     bool changed = false;
     rewriter.run([&](Builder& builder, Inst& inst) {
-      // No read may rise above a check.
+      // The new loop reads the elements early, which it must not do before their subscripts are checked.
       if (isInnermostFor(inst) && holdsLanes(inst.body()) && !effects.of(inst).stops) changed |= split(builder, inst);
       return true;
     });
@@ -52,16 +61,16 @@ private:
     std::vector<Inst*> early = earlyPart(loop);
     std::vector<Inst*> calls = early;
     std::erase_if(calls, [](const Inst* call) { return !isSlowMath(*call); });
-    // An array that is read at the index bounds the room that the new ones take.
+    // The new arrays have an element for each iteration. That is affordable if the loop reads one as long.
     auto readsAtIndex = [&](const Inst* part) {
-      return part->op == Op::Extract && Offset(part->operands.back()).base == loop.index;
+      auto read = part->match<op::Extract>();
+      return read && !read->subscripts.empty() && Offset(read->subscripts.back()).base == loop.index;
     };
     if (calls.empty() || std::ranges::none_of(early, readsAtIndex)) return false;
 
     Value* count = tripCount(before, loop);
     Values arrays;
-    for (const Inst* call : calls)
-      arrays.push_back(before.value(Op::ArrayAllocate, {count}, Type::array(call->result()->type)));
+    for (const Inst* call : calls) arrays.push_back(before.allocate(Type::array(call->result()->type), count));
     arrays = before.forLoop(before.integer(0), count, arrays, [&](Builder& body, Value* place, Values carried) {
       cloner.map(loop.index, body.add(loop.begin, place));
       for (const Inst* part : early) cloner.clone(body, *part);
@@ -70,14 +79,8 @@ private:
       return carried;
     });
 
-    Block prefix;
-    Value* place = before.in(prefix).subtract(loop.index, loop.begin);
-    prepend(loop.body, prefix);
-    for (size_t i = 0; i < calls.size(); ++i) {
-      calls[i]->op = Op::Extract;
-      calls[i]->operands = {arrays[i], place};
-      calls[i]->attributes = {.indices = {indexStep}};
-    }
+    Value* place = before.atStartOf(loop.body).subtract(loop.index, loop.begin);
+    for (size_t i = 0; i < calls.size(); ++i) calls[i]->become(op::Extract{arrays[i], {indexStep}, {place}});
     return true;
   }
 

@@ -16,9 +16,10 @@ Value* copyLeaves(Builder& builder, Value* source, Value* target, Indices path, 
   return target;
 }
 
+/// Emits a loop that copies the array into one of the type `wanted`, with each leaf of each element changed.
 Value* mapLeaves(Builder& builder, Value* array, Type wanted, LeafChange change) {
   Value* count = builder.count(array);
-  Value* target = builder.value(Op::ArrayAllocate, {count}, wanted);
+  Value* target = builder.allocate(wanted, count);
   return builder.forLoop(builder.integer(0), count, {&target, 1},
                          [&](Builder& inner, Value* index, const Values& carried) {
                            return Values{copyLeaves(inner, array, carried[0], {indexStep}, index, change)};
@@ -30,25 +31,24 @@ Value* mapLeaves(Builder& builder, Value* array, Type wanted, LeafChange change)
 Value* widen(Builder& builder, Value* value, Type wide) {
   if (value->type == wide) return value;
   if (value->definedBy(Op::Default)) return builder.defaultOf(wide);
-  if (wide.is(TypeKind::Lanes)) return builder.value(Op::LaneSplat, {value}, wide);
-  if (const Inst* aggregate = value->definedBy(Op::Aggregate)) {
+  if (wide.is(TypeKind::Lanes)) return builder.value(op::LaneSplat{{value}}, wide);
+  if (auto aggregate = value->match<op::Aggregate>()) {
     Values fields;
-    for (size_t i = 0; i < aggregate->operands.size(); ++i)
-      fields.push_back(widen(builder, aggregate->operands[i], wide.fields()[i]));
-    return builder.value(Op::Aggregate, fields, wide);
+    for (size_t i = 0; i < aggregate->fields.size(); ++i)
+      fields.push_back(widen(builder, aggregate->fields[i], wide.fields()[i]));
+    return builder.value(op::Aggregate{fields}, wide);
   }
-  if (const Inst* allocation = value->definedBy(Op::ArrayAllocate))
-    return builder.value(Op::ArrayAllocate, allocation->operands, wide);
-  if (const Inst* repeat = value->definedBy(Op::ArrayRepeat); repeat && repeat->operands[0]->type.isFloat())
-    return builder.value(Op::ArrayRepeat, {widen(builder, repeat->operands[0], wide.element()), repeat->operands[1]},
-                         wide);
+  // A new array is made wide from the start, which saves a copy.
+  if (auto allocation = value->match<op::ArrayAllocate>()) return builder.allocate(wide, allocation->count);
+  if (auto repeat = value->match<op::ArrayRepeat>(); repeat && repeat->element->type.isFloat())
+    return builder.repeat(widen(builder, repeat->element, wide.element()), repeat->count);
   return mapLeaves(builder, value, wide,
                    [](Builder& inner, Value* leaf, Type wanted) { return widen(inner, leaf, wanted); });
 }
 
 Value* narrow(Builder& builder, Value* value, Value* lane, Type narrow) {
   if (value->type == narrow) return value;
-  if (value->type.is(TypeKind::Lanes)) return builder.value(Op::LaneGet, {value, lane}, narrow);
+  if (value->type.is(TypeKind::Lanes)) return builder.value(op::LaneGet{value, lane}, narrow);
   return mapLeaves(builder, value, narrow,
                    [&](Builder& inner, Value* leaf, Type wanted) { return lanes::narrow(inner, leaf, lane, wanted); });
 }

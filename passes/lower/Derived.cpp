@@ -7,18 +7,36 @@ namespace {
 
 constexpr unsigned largestTransparentBody = 80;
 
-/// A type holds itself only through an array, and so transparent operations never call each other in a circle.
+/// Whether it should always be inlined. A function with a loop never is. That keeps inlining finite, since a type can
+/// contain itself only inside an array, and so each cycle of derived functions has one with a loop.
 bool isSmall(const Function& function) {
   unsigned size = 0;
   walk(function, [&](const Inst& inst) { size += inst.op == Op::For ? largestTransparentBody : 1; });
   return size <= largestTransparentBody;
 }
 
+const Recipe& recipeFor(DerivedOperation operation) {
+  switch (operation) {
+  case DerivedOperation::Describe: return describeRecipe;
+  case DerivedOperation::Equal: return equalRecipe;
+  case DerivedOperation::Zero: return zeroRecipe;
+  case DerivedOperation::Lift: return liftRecipe;
+  case DerivedOperation::Project: return projectRecipe;
+  case DerivedOperation::Move: return moveRecipe;
+  case DerivedOperation::Scaled: return scaledRecipe;
+  case DerivedOperation::Dot: return dotRecipe;
+  case DerivedOperation::ScalarCount: return scalarCountRecipe;
+  case DerivedOperation::Flatten: return flattenRecipe;
+  case DerivedOperation::Unflatten: return unflattenRecipe;
+  }
+  internalError("a derived operation is out of range");
+}
+
 Part::Role roleOf(Type aggregate, size_t field) {
   Type type = aggregate.fields()[field];
   if (aggregate.is(TypeKind::Tuple)) return type.isDifferentiable() ? Part::Differentiable : Part::LeftOut;
   const NominalDecl& decl = aggregate.decl();
-  if (decl.isEnum) return field == 0 ? Part::Shape : Part::Differentiable;
+  if (decl.isEnum) return field == tagField ? Part::Shape : Part::Differentiable;
   if (decl.members[field].isShape) return Part::Shape;
   return isKeptInTangent(decl.members[field], type) ? Part::Differentiable : Part::LeftOut;
 }
@@ -31,22 +49,22 @@ std::string spellArguments(const std::vector<Type>& types) {
   return text.empty() ? text : text + ">";
 }
 
-Values Writer::deriveAll(const Operation& operation, Values operands) {
-  Type type = operands[0]->type;
-  if (!type.isAggregate() && !type.isArray()) return operation.write(*this, operands);
-  return call(operations.get(operation, typesOf(operands)), operands);
+Values Writer::deriveAll(const Recipe& recipe, const Values& arguments) {
+  Type type = arguments.front()->type;
+  if (!type.isAggregate() && !type.isArray()) return recipe.write(*this, arguments);
+  return call(functions.get(recipe, typesOf(arguments)), arguments);
 }
 
 Values Writer::forEachIndex(Value* array, const Values& state, FunctionRef<Values(Writer&, Value*, Values)> step) {
   Value* begin = integer(0);
   return forLoop(begin, count(array), state, [&](Builder& body, Value* index, Values carried) {
-    Writer inner(operations, body);
+    Writer inner(functions, body);
     return step(inner, index, std::move(carried));
   });
 }
 
 Value* Writer::tabulate(Type type, Value* array, FunctionRef<Value*(Writer&, Value*)> element) {
-  Value* room = value(Op::ArrayAllocate, {count(array)}, type);
+  Value* room = allocate(type, count(array));
   return forEachIndex(array, {room}, [&](Writer& body, Value* index, Values state) {
     return Values{body.withElement(state[0], index, element(body, index), Initializes)};
   })[0];
@@ -54,33 +72,29 @@ Value* Writer::tabulate(Type type, Value* array, FunctionRef<Value*(Writer&, Val
 
 Values Writer::ifPresent(Value* whole, size_t index, const Values& otherwise, FunctionRef<Values(Writer&)> step) {
   if (!whole->type.is(TypeKind::Nominal) || !whole->type.decl().isEnum) return step(*this);
-  Value* tag = field(whole, 0);
+  Value* tag = field(whole, tagField);
   auto present = [&](Builder& arm) {
-    Writer inner(operations, arm);
+    Writer inner(functions, arm);
     return step(inner);
   };
-  return ifThenElse(equals(tag, integer(static_cast<int64_t>(index) - 1)), present,
+  return ifThenElse(equals(tag, integer(static_cast<int64_t>(index - firstPayloadField))), present,
                     [&](Builder&) { return otherwise; });
 }
 
-Function& DerivedOperations::get(std::string_view name, const std::vector<Type>& operands) {
-  for (const Operation* operation :
-       {&describeOperation, &equalOperation, &zeroOperation, &liftOperation, &projectOperation, &moveOperation,
-        &scaledOperation, &dotOperation, &scalarCountOperation, &flattenOperation, &unflattenOperation})
-    if (operation->name == name) return get(*operation, operands);
-  internalError(format("there is no derived operation '{}'", name));
+Function& DerivedFunctions::get(DerivedOperation operation, const std::vector<Type>& arguments) {
+  return get(recipeFor(operation), arguments);
 }
 
-Function& DerivedOperations::get(const Operation& operation, const std::vector<Type>& operands) {
-  std::string name = format("${}{}", operation.name, spellArguments(operands));
+Function& DerivedFunctions::get(const Recipe& recipe, const std::vector<Type>& arguments) {
+  std::string name = format("${}{}", recipe.name, spellArguments(arguments));
   Function*& function = written[name];
   if (function) return *function;
-  FunctionHeader header{.name = std::move(name), .home = module.name, .results = operation.results(operands)};
-  for (Type type : operands)
-    header.parameters.push_back({type, static_cast<int>(header.parameters.size()) == operation.ownedOperand});
+  FunctionHeader header{.name = std::move(name), .home = module.name, .results = recipe.results(arguments)};
+  for (Type type : arguments)
+    header.parameters.push_back({type, static_cast<int>(header.parameters.size()) == recipe.ownedParameter});
   function = module.createFunction(std::move(header));
   Writer writer(*this, Builder(*function, function->createEntry()));
-  writer.returnValues(operation.write(writer, function->entry().arguments));
+  writer.returnValues(recipe.write(writer, function->entry().arguments));
   function->isTransparent = isSmall(*function);
   return *function;
 }

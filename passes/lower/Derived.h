@@ -1,4 +1,5 @@
-// Writes the operations that every type has, as one function for each operation and type.
+// Writes the code behind `derived` instructions: one function for each operation and type, such as `$zero<[Double]>`.
+// The function for an array or an aggregate calls those for its parts.
 #pragma once
 
 #include "ir/Builder.h"
@@ -11,19 +12,20 @@ namespace talus {
 /// `<Double, [Int]>`, or nothing for no types.
 std::string spellArguments(const std::vector<Type>& types);
 
-class DerivedOperations;
-struct Operation;
+class DerivedFunctions;
+struct Recipe;
 
-/// Appends to the body of a derived operation.
+/// Appends to the body of a derived function.
 class Writer : public Builder {
 public:
-  Writer(DerivedOperations& operations, const Builder& builder) : Builder(builder), operations(operations) {}
+  Writer(DerivedFunctions& functions, const Builder& builder) : Builder(builder), functions(functions) {}
 
-  DerivedOperations& operations;
+  DerivedFunctions& functions;
 
-  /// Applies an operation, most often to a part of this one's operand. It is written in place for a scalar.
-  Values deriveAll(const Operation& operation, Values operands);
-  Value* derive(const Operation& operation, Values operands) { return deriveAll(operation, std::move(operands))[0]; }
+  /// Calls the recipe's function for these arguments. If the first is a scalar, it writes the code in place instead.
+  Values deriveAll(const Recipe& recipe, const Values& arguments);
+  /// Likewise, and gives the first result.
+  Value* derive(const Recipe& recipe, const Values& arguments) { return deriveAll(recipe, arguments).front(); }
 
   Value* field(Value* aggregate, size_t index) { return extract(aggregate, {static_cast<int>(index)}); }
   Value* equals(Value* left, Value* right) { return compare(Op::Equal, left, right); }
@@ -37,26 +39,39 @@ public:
   Values ifPresent(Value* whole, size_t field, const Values& otherwise, FunctionRef<Values(Writer&)> step);
 };
 
-struct Operation {
+/// How to write one operation for any type. There is one for each `DerivedOperation`, and some that only serve others.
+struct Recipe {
+  /// What the names of its functions start with.
   std::string_view name;
-  /// From the types of the operands.
-  std::vector<Type> (*results)(const std::vector<Type>& operands);
-  Values (*write)(Writer& writer, const Values& operands);
-  /// The operand that it changes in place, if any.
-  int ownedOperand = -1;
+  /// From the types of the arguments.
+  std::vector<Type> (*results)(const std::vector<Type>& arguments);
+  Values (*write)(Writer& writer, const Values& arguments);
+  /// The position of the parameter that it changes in place, if any.
+  int ownedParameter = -1;
 };
 
-class DerivedOperations {
+/// Makes a `Recipe::write` of a function that names its arguments.
+template <Values (*Write)(Writer&, Value*)> Values spread(Writer& writer, const Values& arguments) {
+  return Write(writer, arguments[0]);
+}
+template <Values (*Write)(Writer&, Value*, Value*)> Values spread(Writer& writer, const Values& arguments) {
+  return Write(writer, arguments[0], arguments[1]);
+}
+template <Values (*Write)(Writer&, Value*, Value*, Value*)> Values spread(Writer& writer, const Values& arguments) {
+  return Write(writer, arguments[0], arguments[1], arguments[2]);
+}
+
+/// The derived functions of one module. Each is written when it is first asked for.
+class DerivedFunctions {
 public:
   /// Gives the function with which a type meets a requirement, or null.
   using Customization = std::function<Function*(std::string_view requirement, Type self)>;
 
-  DerivedOperations(Module& module, Customization customization)
+  DerivedFunctions(Module& module, Customization customization)
       : module(module), customization(std::move(customization)) {}
 
-  /// For the `text` of a `derived` instruction.
-  Function& get(std::string_view name, const std::vector<Type>& operands);
-  Function& get(const Operation& operation, const std::vector<Type>& operands);
+  Function& get(DerivedOperation operation, const std::vector<Type>& arguments);
+  Function& get(const Recipe& recipe, const std::vector<Type>& arguments);
 
   Module& module;
   Customization customization;
@@ -65,9 +80,9 @@ private:
   std::unordered_map<std::string, Function*> written;
 };
 
-extern const Operation describeOperation, equalOperation;
-extern const Operation zeroOperation, liftOperation, projectOperation, moveOperation, scaledOperation, dotOperation;
-extern const Operation scalarCountOperation, flattenOperation, unflattenOperation;
+extern const Recipe describeRecipe, equalRecipe;
+extern const Recipe zeroRecipe, liftRecipe, projectRecipe, moveRecipe, scaledRecipe, dotRecipe;
+extern const Recipe scalarCountRecipe, flattenRecipe, unflattenRecipe;
 
 /// A field of a differentiable aggregate.
 struct Part {
@@ -89,7 +104,8 @@ std::vector<Part> partsOf(Type aggregate, Part::Role role);
 /// The number of differentiable scalars, if all values of the type have one shape.
 std::optional<int64_t> fixedScalarCount(Type type);
 
-template <Type (*Make)()> std::vector<Type> gives(const std::vector<Type>& /*operands*/) { return {Make()}; }
-inline std::vector<Type> givesFirstType(const std::vector<Type>& operands) { return {operands[0]}; }
+// For `Recipe::results`.
+template <Type (*Make)()> std::vector<Type> gives(const std::vector<Type>& /*arguments*/) { return {Make()}; }
+inline std::vector<Type> givesFirstType(const std::vector<Type>& arguments) { return {arguments.front()}; }
 
 } // namespace talus

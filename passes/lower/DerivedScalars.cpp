@@ -26,62 +26,54 @@ Values foldParts(Writer& writer, Value* x, Values state, FunctionRef<Values(Writ
   return state;
 }
 
-Values writeScalarCount(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
+Values writeScalarCount(Writer& writer, Value* x) {
   if (std::optional<int64_t> count = fixedScalarCount(x->type)) return {writer.integer(*count)};
   if (std::optional<int64_t> each = x->type.isArray() ? fixedScalarCount(x->type.element()) : std::nullopt) {
     Value* count = writer.count(x);
     return {each == 1 ? count : writer.multiply(count, writer.integer(*each))};
   }
   return foldParts(writer, x, {writer.integer(0)}, [](Writer& inner, Value* part, const Values& total) {
-    return Values{inner.add(total[0], inner.derive(scalarCountOperation, {part}))};
+    return Values{inner.add(total[0], inner.derive(scalarCountRecipe, {part}))};
   });
 }
 
-/// Takes x, the list and an offset into it; gives the list and the next offset.
-Values writeStoreScalars(Writer& writer, const Values& operands);
-const Operation storeScalarsOperation{"store_scalars",
-                                      [](const std::vector<Type>&) { return std::vector{doubles(), Type::integer()}; },
-                                      writeStoreScalars, 1};
+/// Puts x's scalars into the list, from the offset on. Gives the list and the next offset.
+Values writeStoreScalars(Writer& writer, Value* x, Value* list, Value* offset);
+const Recipe storeScalarsRecipe{"store_scalars",
+                                [](const std::vector<Type>&) { return std::vector{doubles(), Type::integer()}; },
+                                spread<writeStoreScalars>, /*ownedParameter=*/1};
 
-Values writeStoreScalars(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* list = operands[1];
-  Value* offset = operands[2];
+Values writeStoreScalars(Writer& writer, Value* x, Value* list, Value* offset) {
   if (x->type.isFloat())
     return {writer.withElement(list, offset, writer.convert(x, Type::f64()), Initializes),
             writer.add(offset, writer.integer(1))};
   return foldParts(writer, x, {list, offset}, [](Writer& inner, Value* part, const Values& state) {
-    return inner.deriveAll(storeScalarsOperation, {part, state[0], state[1]});
+    return inner.deriveAll(storeScalarsRecipe, {part, state[0], state[1]});
   });
 }
 
-Values writeFlatten(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
+Values writeFlatten(Writer& writer, Value* x) {
   if (x->type == doubles()) return {x};
-  if (x->type.isFloat()) return {writer.value(Op::ArrayLiteral, {writer.convert(x, Type::f64())}, doubles())};
+  if (x->type.isFloat()) return {writer.value(op::ArrayLiteral{{writer.convert(x, Type::f64())}}, doubles())};
   if (std::optional<size_t> field = onlyDifferentiableField(x->type))
-    return writer.deriveAll(flattenOperation, {writer.field(x, *field)});
-  Value* list = writer.value(Op::ArrayAllocate, {writer.derive(scalarCountOperation, {x})}, doubles());
-  return {writer.derive(storeScalarsOperation, {x, list, writer.integer(0)})};
+    return writer.deriveAll(flattenRecipe, {writer.field(x, *field)});
+  Value* list = writer.allocate(doubles(), writer.derive(scalarCountRecipe, {x}));
+  return {writer.derive(storeScalarsRecipe, {x, list, writer.integer(0)})};
 }
 
-/// Takes x, the list and an offset into it; gives the new x and the next offset.
-Values writeLoadScalars(Writer& writer, const Values& operands);
-const Operation loadScalarsOperation{
-    "load_scalars", [](const std::vector<Type>& types) { return std::vector{types[0], Type::integer()}; },
-    writeLoadScalars};
+/// Replaces x's scalars by those of the list, from the offset on. Gives the new x and the next offset.
+Values writeLoadScalars(Writer& writer, Value* x, Value* list, Value* offset);
+const Recipe loadScalarsRecipe{"load_scalars",
+                               [](const std::vector<Type>& types) { return std::vector{types[0], Type::integer()}; },
+                               spread<writeLoadScalars>};
 
-Values writeLoadScalars(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* list = operands[1];
-  Value* offset = operands[2];
+Values writeLoadScalars(Writer& writer, Value* x, Value* list, Value* offset) {
   if (x->type.isFloat())
     return {writer.convert(writer.elementAt(list, offset), x->type), writer.add(offset, writer.integer(1))};
   if (x->type.isArray()) {
-    Value* room = writer.value(Op::ArrayAllocate, {writer.count(x)}, x->type);
+    Value* room = writer.allocate(x->type, writer.count(x));
     return writer.forEachIndex(x, {room, offset}, [&](Writer& body, Value* index, const Values& state) {
-      Values loaded = body.deriveAll(loadScalarsOperation, {body.elementAt(x, index), list, state[1]});
+      Values loaded = body.deriveAll(loadScalarsRecipe, {body.elementAt(x, index), list, state[1]});
       return Values{body.withElement(state[0], index, loaded[0], Initializes), loaded[1]};
     });
   }
@@ -90,31 +82,29 @@ Values writeLoadScalars(Writer& writer, const Values& operands) {
     Values loaded{writer.field(x, part.field), offset};
     if (part.role == Part::Differentiable && fixedScalarCount(part.type) != 0)
       loaded = writer.ifPresent(x, part.field, {writer.defaultOf(part.type), offset}, [&](Writer& arm) {
-        return arm.deriveAll(loadScalarsOperation, {loaded[0], list, offset});
+        return arm.deriveAll(loadScalarsRecipe, {loaded[0], list, offset});
       });
     fields.push_back(loaded[0]);
     offset = loaded[1];
   }
-  return {writer.value(Op::Aggregate, std::move(fields), x->type), offset};
+  return {writer.value(op::Aggregate{fields}, x->type), offset};
 }
 
-Values writeUnflatten(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* list = operands[1];
+Values writeUnflatten(Writer& writer, Value* x, Value* list) {
   if (std::optional<size_t> field = onlyDifferentiableField(x->type)) {
-    Value* part = writer.derive(unflattenOperation, {writer.field(x, *field), list});
+    Value* part = writer.derive(unflattenRecipe, {writer.field(x, *field), list});
     return {writer.update(x, {static_cast<int>(*field)}, {}, part)};
   }
-  Values counts{writer.count(list), writer.derive(scalarCountOperation, {x})};
+  Values counts{writer.count(list), writer.derive(scalarCountRecipe, {x})};
   writer.check(writer.equals(counts[0], counts[1]), "shape mismatch: {} scalars are given where {} are expected",
                counts);
-  return {x->type == doubles() ? list : writer.derive(loadScalarsOperation, {x, list, writer.integer(0)})};
+  return {x->type == doubles() ? list : writer.derive(loadScalarsRecipe, {x, list, writer.integer(0)})};
 }
 
 } // namespace
 
-const Operation scalarCountOperation{"scalar_count", gives<Type::integer>, writeScalarCount};
-const Operation flattenOperation{"flatten", gives<doubles>, writeFlatten};
-const Operation unflattenOperation{"unflatten", givesFirstType, writeUnflatten};
+const Recipe scalarCountRecipe{"scalar_count", gives<Type::integer>, spread<writeScalarCount>};
+const Recipe flattenRecipe{"flatten", gives<doubles>, spread<writeFlatten>};
+const Recipe unflattenRecipe{"unflatten", givesFirstType, spread<writeUnflatten>};
 
 } // namespace talus

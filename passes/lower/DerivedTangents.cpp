@@ -1,11 +1,11 @@
-// The operations on tangents. Those with two operands check the shapes once, and then walk both with no checks.
+// The operations on tangents. Those on two values check the shapes once, and then walk both with no checks.
 #include "passes/lower/Derived.h"
 
 namespace talus {
 namespace {
 
-std::vector<Type> givesTangent(const std::vector<Type>& operands) { return {operands[0].tangent()}; }
-std::vector<Type> givesNothing(const std::vector<Type>& /*operands*/) { return {}; }
+std::vector<Type> givesTangent(const std::vector<Type>& arguments) { return {arguments.front().tangent()}; }
+std::vector<Type> givesNothing(const std::vector<Type>& /*arguments*/) { return {}; }
 
 /// The same part of `other`, which has the type of `whole` or is its tangent.
 Value* matchingField(Writer& writer, Value* whole, Value* other, const Part& part) {
@@ -17,14 +17,14 @@ Value* assemble(Writer& writer, Type type, const std::vector<Part>& parts, Funct
   Values fields;
   for (const Part& part : parts)
     if (Value* field = make(part)) fields.push_back(field);
-  return writer.value(Op::Aggregate, std::move(fields), type);
+  return writer.value(op::Aggregate{fields}, type);
 }
 
 // Shapes
 
 Value* caseName(Writer& writer, Value* whole) {
   const std::vector<Member>& cases = whole->type.decl().members;
-  Value* tag = writer.field(whole, 0);
+  Value* tag = writer.field(whole, tagField);
   Value* name = writer.string(cases.empty() ? "" : cases[0].name);
   for (size_t i = 1; i < cases.size(); ++i) {
     Value* isThis = writer.equals(tag, writer.integer(static_cast<int64_t>(i)));
@@ -35,7 +35,7 @@ Value* caseName(Writer& writer, Value* whole) {
 
 void checkCases(Writer& writer, Value* x, Value* t, Value* agree) {
   auto stop = [&](Builder& arm) {
-    Writer inner(writer.operations, arm);
+    Writer inner(writer.functions, arm);
     Values names{caseName(inner, t), caseName(inner, x)};
     inner.check(agree, "shape mismatch: the tangent is the case '{}' where '{}' is expected", names);
     return Values();
@@ -61,155 +61,145 @@ void checkShapeMembers(Writer& writer, Value* x, Value* t) {
   writer.check(agree, "shape mismatch: the tangent is " + shape + " where " + shape + " is expected", given);
 }
 
-Values writeCheckShape(Writer& writer, const Values& operands);
-const Operation checkShapeOperation{"check_shape", givesNothing, writeCheckShape};
+Values writeCheckShape(Writer& writer, Value* x, Value* t);
+const Recipe checkShapeRecipe{"check_shape", givesNothing, spread<writeCheckShape>};
 
 void checkShape(Writer& writer, Value* x, Value* t) {
-  if (!fixedScalarCount(x->type)) writer.deriveAll(checkShapeOperation, {x, t});
+  if (!fixedScalarCount(x->type)) writer.deriveAll(checkShapeRecipe, {x, t});
 }
 
-Values writeCheckShape(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* t = operands[1];
+Values writeCheckShape(Writer& writer, Value* x, Value* t) {
   if (x->type.isArray()) {
     Values counts{writer.count(t), writer.count(x)};
     writer.check(writer.equals(counts[0], counts[1]),
                  "shape mismatch: an array or tangent has {} elements where {} are expected", counts);
     if (fixedScalarCount(x->type.element())) return {};
     return writer.forEachIndex(x, {}, [&](Writer& body, Value* index, const Values&) {
-      return body.deriveAll(checkShapeOperation, {body.elementAt(x, index), body.elementAt(t, index)});
+      return body.deriveAll(checkShapeRecipe, {body.elementAt(x, index), body.elementAt(t, index)});
     });
   }
   checkShapeMembers(writer, x, t);
   for (const Part& part : partsOf(x->type, Part::Differentiable)) {
     if (fixedScalarCount(part.type)) continue;
     writer.ifPresent(x, part.field, {}, [&](Writer& arm) {
-      return arm.deriveAll(checkShapeOperation, {arm.field(x, part.field), matchingField(arm, x, t, part)});
+      return arm.deriveAll(checkShapeRecipe, {arm.field(x, part.field), matchingField(arm, x, t, part)});
     });
   }
   return {};
 }
 
-// Between a type and its `TangentVector`. The payloads of an enum's other cases are `default`, and come out as such.
+// Between a type and its `TangentVector`. An enum's unused payloads hold `default`, which these conversions keep.
 
-/// The tangent with `operation` of each differentiable part of x.
-Value* mapToTangent(Writer& writer, Value* x, const Operation& operation) {
+/// The tangent that results from applying `recipe` to each differentiable part of x.
+Value* mapToTangent(Writer& writer, Value* x, const Recipe& recipe) {
   Type tangent = x->type.tangent();
   if (x->type.isArray())
     return writer.tabulate(tangent, x,
-                           [&](Writer& body, Value* i) { return body.derive(operation, {body.elementAt(x, i)}); });
+                           [&](Writer& body, Value* i) { return body.derive(recipe, {body.elementAt(x, i)}); });
   return assemble(writer, tangent, partsOf(x->type), [&](const Part& part) -> Value* {
     if (part.role == Part::LeftOut) return nullptr;
     Value* field = writer.field(x, part.field);
-    return part.role == Part::Shape ? field : writer.derive(operation, {field});
+    return part.role == Part::Shape ? field : writer.derive(recipe, {field});
   });
 }
 
-Values writeZero(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
+Values writeZero(Writer& writer, Value* x) {
   Type tangent = x->type.tangent();
   if (fixedScalarCount(x->type)) return {writer.defaultOf(tangent)};
   if (x->type.isArray() && fixedScalarCount(x->type.element()))
-    return {writer.value(Op::ArrayRepeat, {writer.defaultOf(tangent.element()), writer.count(x)}, tangent)};
-  return {mapToTangent(writer, x, zeroOperation)};
+    return {writer.value(op::ArrayRepeat{writer.defaultOf(tangent.element()), writer.count(x)}, tangent)};
+  return {mapToTangent(writer, x, zeroRecipe)};
 }
 
-Values writeProject(Writer& writer, const Values& operands) {
-  Value* t = operands[0];
-  return {t->type == t->type.tangent() ? t : mapToTangent(writer, t, projectOperation)};
+Values writeProject(Writer& writer, Value* t) {
+  return {t->type == t->type.tangent() ? t : mapToTangent(writer, t, projectRecipe)};
 }
 
 /// x with zero for every floating-point scalar, differentiable or not.
-Values writeCleared(Writer& writer, const Values& operands);
-const Operation clearedOperation{"cleared", givesFirstType, writeCleared};
+Values writeCleared(Writer& writer, Value* x);
+const Recipe clearedRecipe{"cleared", givesFirstType, spread<writeCleared>};
 
-Values writeCleared(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
+Values writeCleared(Writer& writer, Value* x) {
   Type type = x->type;
   if (type.isAggregate()) {
     Values fields;
     for (size_t i = 0; i < type.fields().size(); ++i)
-      fields.push_back(writer.derive(clearedOperation, {writer.field(x, i)}));
-    return {writer.value(Op::Aggregate, std::move(fields), type)};
+      fields.push_back(writer.derive(clearedRecipe, {writer.field(x, i)}));
+    return {writer.value(op::Aggregate{fields}, type)};
   }
   if (!type.isArray() || !type.holdsFloats()) return {type.isTrivial() && !type.isFloat() ? x : writer.defaultOf(type)};
-  return {writer.tabulate(
-      type, x, [&](Writer& body, Value* i) { return body.derive(clearedOperation, {body.elementAt(x, i)}); })};
+  return {writer.tabulate(type, x,
+                          [&](Writer& body, Value* i) { return body.derive(clearedRecipe, {body.elementAt(x, i)}); })};
 }
 
-Values writeEmbed(Writer& writer, const Values& operands);
-const Operation embedOperation{"embed", givesFirstType, writeEmbed};
+/// The tangent t as a value of x's type, with zeros where a tangent has no member.
+Values writeEmbed(Writer& writer, Value* x, Value* t);
+const Recipe embedRecipe{"embed", givesFirstType, spread<writeEmbed>};
 
-Values writeEmbed(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* t = operands[1];
+Values writeEmbed(Writer& writer, Value* x, Value* t) {
   if (t->type == x->type) return {t};
   if (x->type.isArray())
     return {writer.tabulate(x->type, x, [&](Writer& body, Value* i) {
-      return body.derive(embedOperation, {body.elementAt(x, i), body.elementAt(t, i)});
+      return body.derive(embedRecipe, {body.elementAt(x, i), body.elementAt(t, i)});
     })};
   return {assemble(writer, x->type, partsOf(x->type), [&](const Part& part) {
     Value* field = writer.field(x, part.field);
-    if (part.role != Part::Differentiable) return writer.derive(clearedOperation, {field});
+    if (part.role != Part::Differentiable) return writer.derive(clearedRecipe, {field});
     return writer.ifPresent(x, part.field, {writer.defaultOf(part.type)}, [&](Writer& arm) {
-      return arm.deriveAll(embedOperation, {field, arm.field(t, part.tangentField)});
+      return arm.deriveAll(embedRecipe, {field, arm.field(t, part.tangentField)});
     })[0];
   })};
 }
 
-Values writeLift(Writer& writer, const Values& operands) {
-  checkShape(writer, operands[0], operands[1]);
-  return writeEmbed(writer, operands);
+Values writeLift(Writer& writer, Value* x, Value* t) {
+  checkShape(writer, x, t);
+  return writeEmbed(writer, x, t);
 }
 
 // Arithmetic
 
-/// x with each differentiable part replaced by `operation` of it and of the same part of `other`. A scalar `other`
-/// goes with every part.
-Value* mapParts(Writer& writer, const Operation& operation, Value* x, Value* other) {
+/// Applies `recipe` to each differentiable part of x and the same part of `other`, and gives x with the results. If
+/// `other` is a scalar, every part gets that scalar.
+Value* mapParts(Writer& writer, const Recipe& recipe, Value* x, Value* other) {
   bool isShared = other->type.isFloat();
   if (x->type.isArray())
     return writer.tabulate(x->type, x, [&](Writer& body, Value* i) {
-      return body.derive(operation, {body.elementAt(x, i), isShared ? other : body.elementAt(other, i)});
+      return body.derive(recipe, {body.elementAt(x, i), isShared ? other : body.elementAt(other, i)});
     });
   return assemble(writer, x->type, partsOf(x->type), [&](const Part& part) {
     if (part.role != Part::Differentiable || fixedScalarCount(part.type) == 0) return writer.field(x, part.field);
     return writer.ifPresent(x, part.field, {writer.defaultOf(part.type)}, [&](Writer& arm) {
-      return arm.deriveAll(operation,
-                           {arm.field(x, part.field), isShared ? other : matchingField(arm, x, other, part)});
+      return arm.deriveAll(recipe, {arm.field(x, part.field), isShared ? other : matchingField(arm, x, other, part)});
     })[0];
   });
 }
 
-Values writeAdd(Writer& writer, const Values& operands);
-const Operation addOperation{"add", givesFirstType, writeAdd};
+Values writeAdd(Writer& writer, Value* x, Value* t);
+const Recipe addRecipe{"add", givesFirstType, spread<writeAdd>};
 
-Values writeAdd(Writer& writer, const Values& operands) {
-  if (operands[0]->type.isFloat()) return {writer.add(operands[0], operands[1])};
-  return {mapParts(writer, addOperation, operands[0], operands[1])};
+Values writeAdd(Writer& writer, Value* x, Value* t) {
+  if (x->type.isFloat()) return {writer.add(x, t)};
+  return {mapParts(writer, addRecipe, x, t)};
 }
 
-Values writeMove(Writer& writer, const Values& operands) {
-  checkShape(writer, operands[0], operands[1]);
-  return writer.deriveAll(addOperation, operands);
+Values writeMove(Writer& writer, Value* x, Value* t) {
+  checkShape(writer, x, t);
+  return writer.deriveAll(addRecipe, {x, t});
 }
 
-Values writeScaled(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  if (x->type.isFloat()) return {writer.multiply(x, writer.convert(operands[1], x->type))};
-  return {mapParts(writer, scaledOperation, x, operands[1])};
+Values writeScaled(Writer& writer, Value* x, Value* factor) {
+  if (x->type.isFloat()) return {writer.multiply(x, writer.convert(factor, x->type))};
+  return {mapParts(writer, scaledRecipe, x, factor)};
 }
 
-Values writeSumOfProducts(Writer& writer, const Values& operands);
-const Operation sumOfProductsOperation{"sum_of_products", gives<Type::f64>, writeSumOfProducts};
+Values writeSumOfProducts(Writer& writer, Value* x, Value* y);
+const Recipe sumOfProductsRecipe{"sum_of_products", gives<Type::f64>, spread<writeSumOfProducts>};
 
-Values addProducts(Writer& writer, const Values& sum, Values operands) {
-  return {writer.binary(Op::Add, sum[0], writer.derive(sumOfProductsOperation, std::move(operands)), Reassociate)};
+Values addProducts(Writer& writer, const Values& sum, const Values& parts) {
+  return {writer.binary(Op::Add, sum[0], writer.derive(sumOfProductsRecipe, parts), Reassociate)};
 }
 
-Values writeSumOfProducts(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* y = operands[1];
+Values writeSumOfProducts(Writer& writer, Value* x, Value* y) {
   if (x->type.isFloat()) {
     Values factors{writer.convert(x, Type::f64()), writer.convert(y, Type::f64())};
     return {writer.binary(Op::Multiply, factors[0], factors[1], Reassociate)};
@@ -226,18 +216,18 @@ Values writeSumOfProducts(Writer& writer, const Values& operands) {
   return sum;
 }
 
-Values writeDot(Writer& writer, const Values& operands) {
-  checkShape(writer, operands[0], operands[1]);
-  return writer.deriveAll(sumOfProductsOperation, operands);
+Values writeDot(Writer& writer, Value* x, Value* y) {
+  checkShape(writer, x, y);
+  return writer.deriveAll(sumOfProductsRecipe, {x, y});
 }
 
 } // namespace
 
-const Operation zeroOperation{"zero", givesTangent, writeZero};
-const Operation liftOperation{"lift", givesFirstType, writeLift};
-const Operation projectOperation{"project", givesTangent, writeProject};
-const Operation moveOperation{"move", givesFirstType, writeMove};
-const Operation scaledOperation{"scaled", givesFirstType, writeScaled};
-const Operation dotOperation{"dot", gives<Type::f64>, writeDot};
+const Recipe zeroRecipe{"zero", givesTangent, spread<writeZero>};
+const Recipe liftRecipe{"lift", givesFirstType, spread<writeLift>};
+const Recipe projectRecipe{"project", givesTangent, spread<writeProject>};
+const Recipe moveRecipe{"move", givesFirstType, spread<writeMove>};
+const Recipe scaledRecipe{"scaled", givesFirstType, spread<writeScaled>};
+const Recipe dotRecipe{"dot", gives<Type::f64>, spread<writeDot>};
 
 } // namespace talus

@@ -1,5 +1,6 @@
 // The operations that any type has: its description, and equality.
 #include "ir/LibraryNames.h"
+#include "ir/RuntimeFunctions.h"
 #include "passes/lower/Derived.h"
 
 namespace talus {
@@ -8,37 +9,26 @@ namespace {
 constexpr std::string_view descriptionRequirement = library::description.path;
 constexpr std::string_view equalityRequirement = library::equals.path;
 
-Value* callRuntime(Writer& writer, const std::string& symbol, const Values& arguments, Type result) {
-  Module& module = writer.operations.module;
-  Function* function = module.findFunction(symbol);
-  if (!function) {
-    function = module.createFunction({.name = symbol,
-                                      .home = std::string(library::coreModule),
-                                      .linkage = Linkage::Public,
-                                      .convention = Convention::Runtime,
-                                      .results = {result},
-                                      .isPure = true});
-    for (Value* argument : arguments) function->parameters.push_back({argument->type});
-  }
-  return writer.call(*function, arguments)[0];
+Value* askRuntime(Writer& writer, RuntimeFunction function, const Values& arguments) {
+  return callRuntime(writer.functions.module, writer, function, arguments).front();
 }
 
 Function* customization(Writer& writer, std::string_view requirement, Type type) {
-  return type.is(TypeKind::Nominal) ? writer.operations.customization(requirement, type) : nullptr;
+  return type.is(TypeKind::Nominal) ? writer.functions.customization(requirement, type) : nullptr;
 }
 
 Value* join(Writer& writer, Value* texts, std::string_view separator) {
-  return callRuntime(writer, "talus_string_join", {texts, writer.string(separator)}, Type::string());
+  return askRuntime(writer, RuntimeFunction::StringJoin, {texts, writer.string(separator)});
 }
 
-Value* concatenate(Writer& writer, Values texts) {
-  return join(writer, writer.value(Op::ArrayLiteral, std::move(texts), Type::array(Type::string())), "");
+Value* concatenate(Writer& writer, const Values& texts) {
+  return join(writer, writer.value(op::ArrayLiteral{texts}, Type::array(Type::string())), "");
 }
 
 /// Inside another value, a string is shown in quotes.
 Value* describePart(Writer& writer, Value* part) {
-  if (part->type.is(TypeKind::String)) return callRuntime(writer, "talus_string_quoted", {part}, Type::string());
-  return writer.derive(describeOperation, {part});
+  if (part->type.is(TypeKind::String)) return askRuntime(writer, RuntimeFunction::StringQuoted, {part});
+  return writer.derive(describeRecipe, {part});
 }
 
 /// `name(label: field, …)`
@@ -50,15 +40,15 @@ Value* describeFields(Writer& writer, const std::string& name, Value* x, const s
     texts.push_back(describePart(writer, writer.field(x, i)));
   }
   texts.push_back(writer.string(texts.empty() ? name + "()" : ")"));
-  return concatenate(writer, std::move(texts));
+  return concatenate(writer, texts);
 }
 
 Value* describeCase(Writer& writer, Value* x, size_t index) {
   std::string name = x->type.decl().members[index].name;
-  Type payload = x->type.fields()[index + 1];
+  Type payload = x->type.fields()[firstPayloadField + index];
   if (x->type.name() == library::optional.path) name = payload.fields().empty() ? "nil" : "Optional";
   if (payload.fields().empty()) return writer.string(name);
-  return describeFields(writer, name, writer.field(x, index + 1), payload.labels());
+  return describeFields(writer, name, writer.field(x, firstPayloadField + index), payload.labels());
 }
 
 Value* describeNominal(Writer& writer, Value* x) {
@@ -68,7 +58,8 @@ Value* describeNominal(Writer& writer, Value* x) {
   if (decl.isEnum) {
     Values text{writer.string("")};
     for (size_t i = 0; i < decl.members.size(); ++i)
-      text = writer.ifPresent(x, i + 1, text, [&](Writer& arm) { return Values{describeCase(arm, x, i)}; });
+      text = writer.ifPresent(x, firstPayloadField + i, text,
+                              [&](Writer& arm) { return Values{describeCase(arm, x, i)}; });
     return text[0];
   }
   std::vector<std::string> labels;
@@ -82,14 +73,13 @@ Value* describeArray(Writer& writer, Value* x) {
   return concatenate(writer, {writer.string("["), join(writer, texts, ", "), writer.string("]")});
 }
 
-Values writeDescribe(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
+Values writeDescribe(Writer& writer, Value* x) {
   switch (x->type.kind()) {
-  case TypeKind::Int: return {callRuntime(writer, "talus_describe_int", operands, Type::string())};
-  case TypeKind::Double: return {callRuntime(writer, "talus_describe_double", operands, Type::string())};
-  case TypeKind::Float: return {callRuntime(writer, "talus_describe_float", operands, Type::string())};
+  case TypeKind::Int: return {askRuntime(writer, RuntimeFunction::DescribeInt, {x})};
+  case TypeKind::Double: return {askRuntime(writer, RuntimeFunction::DescribeDouble, {x})};
+  case TypeKind::Float: return {askRuntime(writer, RuntimeFunction::DescribeFloat, {x})};
   case TypeKind::Bool:
-    return {writer.value(Op::Select, {x, writer.string("true"), writer.string("false")}, Type::string())};
+    return {writer.value(op::Select{x, writer.string("true"), writer.string("false")}, Type::string())};
   case TypeKind::String: return {x};
   case TypeKind::Array: return {describeArray(writer, x)};
   case TypeKind::Tuple: return {describeFields(writer, "", x, x->type.labels())};
@@ -104,15 +94,15 @@ Values writeDescribe(Writer& writer, const Values& operands) {
   return {writer.string(x->type.str())};
 }
 
-/// `soFar`, and whether the parts are equal.
-Values alsoEqual(Writer& writer, const Values& soFar, Values parts) {
-  return {writer.binary(Op::And, soFar[0], writer.derive(equalOperation, std::move(parts)))};
+/// Whether `soFar` is true and the two parts are equal.
+Values alsoEqual(Writer& writer, const Values& soFar, const Values& parts) {
+  return {writer.binary(Op::And, soFar[0], writer.derive(equalRecipe, parts))};
 }
 
 /// Runs `rest` only if `soFar` is true.
 Values andThen(Writer& writer, Value* soFar, FunctionRef<Values(Writer&)> rest) {
   auto ifTrue = [&](Builder& arm) {
-    Writer inner(writer.operations, arm);
+    Writer inner(writer.functions, arm);
     return rest(inner);
   };
   return writer.ifThenElse(soFar, ifTrue, [&](Builder&) { return Values{soFar}; });
@@ -128,7 +118,7 @@ Values compareArrays(Writer& writer, Value* x, Value* y) {
   });
 }
 
-/// Of an enum, only the payload of x's case.
+/// Compares the fields from `first` on. Of an enum's payloads, only that of x's case counts.
 Values compareFields(Writer& writer, Value* x, Value* y, size_t first) {
   Values same{writer.boolean(true)};
   for (size_t i = first; i < x->type.fields().size(); ++i) {
@@ -139,28 +129,26 @@ Values compareFields(Writer& writer, Value* x, Value* y, size_t first) {
   return same;
 }
 
-Values writeEqual(Writer& writer, const Values& operands) {
-  Value* x = operands[0];
-  Value* y = operands[1];
+Values writeEqual(Writer& writer, Value* x, Value* y) {
   Type type = x->type;
   if (type.is(TypeKind::String)) {
-    Value* order = callRuntime(writer, "talus_string_compare", operands, Type::integer());
+    Value* order = askRuntime(writer, RuntimeFunction::StringCompare, {x, y});
     return {writer.equals(order, writer.integer(0))};
   }
   if (type.is(TypeKind::Function)) return {writer.boolean(false)};
   if (type.isArray()) return compareArrays(writer, x, y);
   if (!type.isAggregate()) return {writer.equals(x, y)};
-  if (Function* custom = customization(writer, equalityRequirement, type)) return writer.call(*custom, operands);
+  if (Function* custom = customization(writer, equalityRequirement, type)) return writer.call(*custom, Values{x, y});
   if (type.is(TypeKind::Tuple) || !type.decl().isEnum) return compareFields(writer, x, y, 0);
-  Values tags{writer.field(x, 0), writer.field(y, 0)};
+  Values tags{writer.field(x, tagField), writer.field(y, tagField)};
   Value* sameCase = writer.equals(tags[0], tags[1]);
   if (leafTypes(type).size() == 1) return {sameCase};
-  return andThen(writer, sameCase, [&](Writer& arm) { return compareFields(arm, x, y, 1); });
+  return andThen(writer, sameCase, [&](Writer& arm) { return compareFields(arm, x, y, firstPayloadField); });
 }
 
 } // namespace
 
-const Operation describeOperation{"describe", gives<Type::string>, writeDescribe};
-const Operation equalOperation{"equal", gives<Type::boolean>, writeEqual};
+const Recipe describeRecipe{"describe", gives<Type::string>, spread<writeDescribe>};
+const Recipe equalRecipe{"equal", gives<Type::boolean>, spread<writeEqual>};
 
 } // namespace talus

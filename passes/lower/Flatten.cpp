@@ -1,4 +1,10 @@
-// Replaces each aggregate by its leaves, in place: a value whose type does not change stays as it is.
+// Replaces each tuple, struct and enum by its leaves: the scalars, arrays and functions that it is made of.
+//
+//   func @f(%s: $M.Spring) -> (Double) {          func @f(%"s.k": Double, %"s.points": [Double]) -> (Double) {
+//     %x = extract %s.1[%i] : Double         =>     %x = extract %"s.points"[%i] : Double
+//
+// An array's elements stay aggregates, and are read and written leaf by leaf. A value whose type does not change
+// stays as it is. The module must be specialized and structured.
 #include "ir/Builder.h"
 #include "ir/FlatTypes.h"
 #include "ir/Views.h"
@@ -20,7 +26,7 @@ std::string leafGlobalName(std::string_view global, Type type, size_t leaf) {
   return type.isAggregate() ? format("{}.${}", global, leaf) : std::string(global);
 }
 
-Indices joined(Indices path, const Indices& rest) {
+Indices joinedPath(Indices path, const Indices& rest) {
   path.insert(path.end(), rest.begin(), rest.end());
   return path;
 }
@@ -101,65 +107,100 @@ private:
     if (std::ranges::all_of(inst.operands, isFlat) && std::ranges::all_of(inst.results, isFlat))
       return flattenLists(inst, builder);
     switch (inst.op) {
-    case Op::Aggregate: return replace(inst.result(), leavesOf(inst.operands));
+    case Op::Aggregate: return replace(inst.result(), leavesOf(inst.as<op::Aggregate>().fields));
     case Op::Extract:
     case Op::Update:
     case Op::Take: return flattenAccess(inst, builder);
-    case Op::ArrayLiteral: return flattenWithElements(inst, 0, inst.operands.size(), builder);
-    case Op::ArrayRepeat: return flattenWithElements(inst, 0, 1, builder);
-    case Op::ArrayAppend: return flattenWithElements(inst, 1, 2, builder);
+    case Op::ArrayLiteral:
+    case Op::ArrayRepeat:
+    case Op::ArrayAppend: return flattenWithElements(inst, builder);
     case Op::Default:
     case Op::Select:
     case Op::WithoutDerivative:
     case Op::Copy:
-    case Op::Destroy:
-    case Op::GlobalGet:
-    case Op::GlobalSet: return repeatForEachLeaf(inst, builder);
+    case Op::GlobalGet: return repeatForEachLeaf(inst, inst.result()->type, builder);
+    case Op::Destroy: return repeatForEachLeaf(inst, inst.as<op::Destroy>().value->type, builder);
+    case Op::GlobalSet: return repeatForEachLeaf(inst, inst.as<op::GlobalSet>().value->type, builder);
     case Op::IsConstant: return flattenConstantTest(inst, builder);
     case Op::ParallelMap:
-    case Op::LaneMap: return flattenColumns(inst, 0, inst.operands[1], builder);
-    case Op::Jvp:
-    case Op::Vjp:
-    case Op::CanDifferentiate:
-    case Op::DifferentiableFunction: return flattenDerivative(inst, builder);
-    default: return flattenLists(inst, builder);
+    case Op::LaneMap: return flattenColumns(inst, 0, inst.as<op::AnyMap>().count, builder);
+    case Op::Jvp: return flattenLists(withWrtOfLeaves<op::Jvp>(inst), builder);
+    case Op::Vjp: return flattenLists(withWrtOfLeaves<op::Vjp>(inst), builder);
+    case Op::CanDifferentiate: return flattenLists(withWrtOfLeaves<op::CanDifferentiate>(inst), builder);
+    case Op::TaylorSeries: return flattenSeries(withWrtOfLeaves<op::TaylorSeries>(inst), builder);
+    // These take and give lists of values, in which leaves can stand for an aggregate.
+    case CHECK_OPS:
+    case TAPE_OPS:
+    case Op::Closure:
+    case Op::Apply:
+    case Op::WithRule:
+    case Op::If:
+    case Op::For:
+    case Op::While:
+    case Op::Yield:
+    case Op::Return:
+    // These take and give no aggregate, though the type of a function or of an array of functions may change.
+    case SCALAR_OPS:
+    case LANE_OPS:
+    case Op::Constant:
+    case Op::ArrayAllocate:
+    case Op::ArrayCount:
+    case Op::ArrayDropLast:
+    case Op::MatrixProduct:
+    case Op::FunctionRef:
+    case Op::IsUndifferentiated:
+    case Op::WitnessFunction:
+    case Op::MakeDifferentiable:
+    case Op::DifferentiableFunction:
+    case Op::DifferentiableFunctionExtract:
+    case Op::Checkpoint:
+    case Op::BeginMute:
+    case Op::EndMute:
+    // Earlier passes have removed these.
+    case RAW_OPS: return flattenLists(inst, builder);
     }
   }
 
-  /// For an instruction that takes and gives lists of values.
+  /// Puts the leaves of each operand and result in its place.
   void flattenLists(Inst& inst, Builder& builder) {
     inst.operands = leavesOf(inst.operands);
     finish(inst, builder);
   }
 
+  /// Flattens the regions and results of an instruction whose operands are done, and puts it back.
   void finish(Inst& inst, Builder& builder) {
     for (const Region& region : inst.regions) flattenBlock(*region.front());
     expand(inst.results, [&](Type type) { return function.addResult(inst, type); });
-    builder.block->insts.push_back(&inst);
+    builder.insert(inst);
   }
 
-  void repeatForEachLeaf(const Inst& inst, Builder& builder) {
+  /// For an instruction that passes on a value of `type` as a whole. Each copy gets one leaf of the operands of that
+  /// type, and all of any other operand, such as the condition of a `select`.
+  void repeatForEachLeaf(const Inst& inst, Type type, Builder& builder) {
     changed = true;
-    Type type = inst.results.empty() ? inst.operands[0]->type : inst.result()->type;
-    std::vector<Values> operands;
-    for (Value* operand : inst.operands) operands.push_back(leavesOf(operand));
+    std::vector<Values> leavesByOperand;
+    for (Value* operand : inst.operands) leavesByOperand.push_back(leavesOf(operand));
     const std::vector<Leaf>& layout = table.leaves(type);
     Values results;
     for (size_t leaf = 0; leaf < layout.size(); ++leaf) {
-      Inst* copy = builder.create(inst.op, {}, {}, inst.attributes);
-      for (size_t i = 0; i < operands.size(); ++i)
-        copy->operands.push_back(operands[i][inst.operands[i]->type == type ? leaf : 0]);
-      if (!inst.attributes.text.empty())
-        copy->attributes.text = intern(leafGlobalName(inst.attributes.text, type, leaf));
-      if (!inst.results.empty()) results.push_back(function.addResult(*copy, layout[leaf].type));
+      Values operands;
+      for (size_t i = 0; i < inst.operands.size(); ++i)
+        operands.push_back(leavesByOperand[i][inst.operands[i]->type == type ? leaf : 0]);
+      Inst& copy = *builder.create(inst.withOperands(std::move(operands)));
+      if (auto get = copy.match<op::GlobalGet>())
+        copy.set(&op::GlobalGet::global, leafGlobalName(get->global, type, leaf));
+      if (auto set = copy.match<op::GlobalSet>())
+        copy.set(&op::GlobalSet::global, leafGlobalName(set->global, type, leaf));
+      if (!inst.results.empty()) results.push_back(function.addResult(copy, layout[leaf].type));
     }
     if (!inst.results.empty()) replace(inst.result(), std::move(results));
   }
 
+  /// It asks about the first leaf, which for an enum is the tag.
   void flattenConstantTest(Inst& inst, Builder& builder) {
-    Values leaves = leavesOf(inst.operands);
+    Values leaves = leavesOf(inst.as<op::IsConstant>().operand);
     if (leaves.empty()) return replace(inst.result(), {builder.boolean(true)});
-    inst.operands = {leaves.front()};
+    inst.set(&op::IsConstant::operand, leaves.front());
     finish(inst, builder);
   }
 
@@ -168,20 +209,21 @@ private:
     if (!type.isAggregate()) return std::exchange(leaves, leaves.subspan(1)).front();
     Values fields;
     for (Type field : type.fields()) fields.push_back(assemble(field, leaves, builder));
-    return builder.value(Op::Aggregate, std::move(fields), type);
+    return builder.value(op::Aggregate{fields}, type);
   }
 
-  /// The operands in `first ..< last` become elements of an array.
-  void flattenWithElements(Inst& inst, size_t first, size_t last, Builder& builder) {
-    for (size_t i = 0; i < inst.operands.size(); ++i) {
-      Value*& operand = inst.operands[i];
+  /// For an instruction that puts elements into an array. Each operand stays one value, so an aggregate is rebuilt.
+  void flattenWithElements(Inst& inst, Builder& builder) {
+    for (Value*& operand : inst.operands) {
       Values leaves = leavesOf(operand);
       ValueSpan rest = leaves;
-      operand = first <= i && i < last ? assemble(flatType(operand->type), rest, builder) : leaves.front();
+      operand = assemble(flatType(operand->type), rest, builder);
     }
     finish(inst, builder);
   }
 
+  /// The fields before the path's first subscript choose among the leaves of the base. With no subscript, those leaves
+  /// are the part. With one, they lead to an array, in which each leaf of the part gets an access of its own.
   void flattenAccess(const Inst& inst, Builder& builder) {
     Access access(inst);
     auto firstSubscript = std::ranges::find(access.path, indexStep);
@@ -193,35 +235,44 @@ private:
     Values part = inst.op == Op::Update ? leavesOf(access.element) : Values(layout.size());
     for (size_t i = 0; i < layout.size(); ++i) {
       Value*& holder = base[pathInArray.empty() ? start + i : start];
-      Indices path = pathInArray.empty() ? Indices() : joined(pathInArray, layout[i].path);
+      Indices path = pathInArray.empty() ? Indices() : joinedPath(pathInArray, layout[i].path);
       if (inst.op == Op::Update) {
-        holder = builder.update(holder, std::move(path), subscripts, part[i], inst.attributes.flags);
+        holder = builder.update(holder, path, subscripts, part[i], inst.flags);
       } else if (inst.op == Op::Extract || layout[i].type.isTrivial()) {
-        part[i] = builder.extract(holder, std::move(path), subscripts);
+        part[i] = builder.extract(holder, path, subscripts);
       } else if (path.empty()) {
         part[i] = std::exchange(holder, builder.defaultOf(layout[i].type));
       } else {
-        const Inst* take = builder.take(holder, std::move(path), subscripts);
-        holder = take->results[0];
-        part[i] = take->results[1];
+        Builder::Taken taken = builder.take(holder, path, subscripts);
+        holder = taken.rest;
+        part[i] = taken.part;
       }
     }
-    if (inst.op != Op::Extract) replace(inst.results.front(), std::move(base));
-    if (inst.op != Op::Update) replace(inst.results.back(), std::move(part));
+    if (inst.op != Op::Extract) replace(inst.result(), std::move(base));
+    if (inst.op != Op::Update) replace(access.element, std::move(part));
   }
 
-  void flattenDerivative(Inst& inst, Builder& builder) {
+  /// Makes `wrt` list the leaves of the parameters that it listed.
+  template <class Derivative> Inst& withWrtOfLeaves(Inst& inst) {
+    auto derivative = inst.as<Derivative>();
     Indices starts{0};
-    for (const Parameter& parameter : inst.operands[0]->type.parameters())
+    for (const Parameter& parameter : derivative.callee->type.parameters())
       starts.push_back(starts.back() + static_cast<int>(table.leaves(parameter.type).size()));
-    for (int parameter : std::exchange(inst.attributes.indices, {}))
-      for (int leaf = starts[parameter]; leaf < starts[parameter + 1]; ++leaf) inst.attributes.indices.push_back(leaf);
-    if (inst.attributes.text == "series") return flattenColumns(inst, 1, inst.operands.back(), builder);
-    flattenLists(inst, builder);
+    Indices wrt;
+    for (int parameter : derivative.wrt)
+      for (int leaf = starts[parameter]; leaf < starts[parameter + 1]; ++leaf) wrt.push_back(leaf);
+    inst.set(&Derivative::wrt, wrt);
+    return inst;
   }
 
-  /// The results from `first` on are arrays, which the instruction now gives as an array for each leaf of their
-  /// elements. `count` is the length of an array whose elements have no leaves.
+  void flattenSeries(Inst& inst, Builder& builder) {
+    auto series = inst.as<op::TaylorSeries>();
+    flattenColumns(inst, series.callee->type.results().size(), series.order, builder);
+  }
+
+  /// For an instruction whose results from `first` on collect a callee's results in arrays. The flattened callee
+  /// gives leaves, so the instruction gives an array for each leaf, and a loop zips those into the array that it gave.
+  /// `count` is the length of the arrays, which is needed where an element has no leaves.
   void flattenColumns(Inst& inst, size_t first, Value* count, Builder& builder) {
     Values arrays(inst.results.begin() + static_cast<ptrdiff_t>(first), inst.results.end());
     inst.results.resize(first);
@@ -238,10 +289,10 @@ private:
   }
 
   Value* zip(Type element, const Values& columns, Value* count, Builder& builder) {
-    Values empty{builder.value(Op::ArrayAllocate, {count}, flatType(Type::array(element)))};
+    Values empty{builder.allocate(flatType(Type::array(element)), count)};
     return builder.forLoop(builder.integer(0), count, empty, [&](Builder& body, Value* index, Values array) {
       for (size_t i = 0; i < columns.size(); ++i)
-        array[0] = body.update(array[0], joined({indexStep}, table.leaves(element)[i].path), {&index, 1},
+        array[0] = body.update(array[0], joinedPath({indexStep}, table.leaves(element)[i].path), {&index, 1},
                                body.elementAt(columns[i], index), Initializes);
       return array;
     })[0];
@@ -249,6 +300,7 @@ private:
 
   Function& function;
   LeafTable& table;
+  /// The leaves of each value that has been replaced.
   ValueTable<std::optional<Values>> replacements;
   bool changed = false;
 };
@@ -293,7 +345,7 @@ bool checkTypes(const Module& module, Diagnostics& diagnostics) {
 } // namespace
 
 bool flatten(Module& module, PassContext& context) {
-  if (!requireStructured(module, "flatten", context.diagnostics) || !checkTypes(module, context.diagnostics))
+  if (!requireStructured(module, pass::flatten, context.diagnostics) || !checkTypes(module, context.diagnostics))
     return false;
   LeafTable table;
   bool changed = flattenGlobals(module, table);

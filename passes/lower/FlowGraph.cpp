@@ -66,6 +66,7 @@ void FlowGraph::findLoops() {
   }
 }
 
+/// A block's immediate dominator is the nearest one that its predecessors share. Weights then add up along that tree.
 void FlowGraph::weighBlocks() {
   std::vector<unsigned> dominators(size());
   for (unsigned node = 1; node < size(); ++node) {

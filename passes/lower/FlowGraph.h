@@ -25,7 +25,7 @@ public:
 
   explicit FlowGraph(const Region& region);
 
-  /// Nodes are numbered in reverse postorder, so only an edge that closes a loop does not go up.
+  /// Nodes are numbered in reverse postorder, so each edge leads to a higher number, unless it closes a loop.
   const Node& operator[](unsigned number) const { return nodes[number]; }
   unsigned size() const { return static_cast<unsigned>(nodes.size()); }
   unsigned numberOf(const Block* block) const { return numbers.at(block); }

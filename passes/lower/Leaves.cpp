@@ -12,7 +12,7 @@ std::string fieldName(Type type, size_t field) {
   if (type.is(TypeKind::Tuple))
     return type.labels().empty() || type.labels()[field].empty() ? std::to_string(field) : type.labels()[field];
   const NominalDecl& decl = type.decl();
-  return decl.isEnum && field == 0 ? "tag" : decl.members[field - decl.isEnum].name;
+  return decl.isEnum && field == tagField ? "tag" : decl.members[field - decl.isEnum].name;
 }
 
 } // namespace

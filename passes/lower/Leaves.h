@@ -36,8 +36,9 @@ public:
 private:
   Type visit(Type type, std::vector<Type>& elements);
 
-  /// The types whose leaves are being expanded, and then the answers for those that are done.
+  /// The types whose leaves are being expanded.
   std::vector<Type> open;
+  /// For those that are done.
   std::unordered_map<Type, Type> answers;
 };
 

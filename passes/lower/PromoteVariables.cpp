@@ -1,8 +1,17 @@
-// Each `if` and loop is first given a result for everything that it assigns. Only those that turn out to be used are
-// kept, so that a dead variable never keeps an array alive.
+// Replaces variables by values. What an `if` or a loop assigns becomes one of its results.
+//
+//   store %v, %a                       %b = if %c : Double {
+//   if %c {                              yield %x
+//     store %v, %x             =>      } else {
+//   } else { … }                         yield %a
+//   %b = load %v                       }
+//
+// `rename` walks forward, and tracks what each variable holds. It plans a `Merge` for each variable that an `if` or
+// a loop assigns. `finish` then adds only the merges that are used, so that a dead variable keeps no array alive.
 #include "passes/lower/PromoteVariables.h"
 
-#include "ir/Builder.h"
+#include "ir/edit/Results.h"
+#include "ir/edit/Rewriter.h"
 #include "passes/lower/Scopes.h"
 
 #include <utility>
@@ -10,7 +19,7 @@
 namespace talus {
 namespace {
 
-/// A variable's way through one `if` or loop. A null input stands for `default`.
+/// The planned result of one `if` or loop for one variable. A null input stands for `default`.
 struct Merge {
   Value* result;
   /// In a loop's body; null for an `if`.
@@ -21,12 +30,8 @@ struct Merge {
 
 bool isCell(const Value* value) { return value->type.is(TypeKind::Cell); }
 Type contentType(const Value* variable) { return isCell(variable) ? variable->type.element() : variable->type; }
+bool onlyYields(const Block& block) { return block.insts.size() == 1; }
 std::optional<bool> knownTruth(const Value* value) { return value ? booleanConstant(value) : false; }
-
-void adopt(Value* value, Values& owner) {
-  value->index = static_cast<unsigned>(owner.size());
-  owner.push_back(value);
-}
 
 class Promoter {
 public:
@@ -35,16 +40,16 @@ public:
   void run() {
     for (Inst* inst : scopes.hoisted()) define(inst->result());
     rename(function.entry());
-    std::vector<Inst*>& insts = function.entry().insts;
-    insts.insert(insts.begin(), scopes.hoisted().begin(), scopes.hoisted().end());
+    Builder(function, function.entry()).atStartOf(function.entry()).insert(scopes.hoisted());
     markInputsOfUsedMerges();
-    finish(function.entry());
+    Rewriter(function).run([&](Builder& before, Inst& inst) { return finish(inst, before); });
   }
 
 private:
   struct Facts {
     /// What a variable holds, or what a value stands for, at the instruction that is being renamed.
     Value* current = nullptr;
+    /// How many regions are around its definition.
     unsigned depth = 0;
     bool isUsed = false;
     const Merge* merge = nullptr;
@@ -74,20 +79,21 @@ private:
       builder.location = inst->location;
       if (inst->op == Op::Variable) {
         assign(inst->result(), nullptr);
-      } else if (inst->op == Op::Load) {
-        assign(inst->result(), named(read(inst->operands[0], builder), inst->result()));
-      } else if (inst->op == Op::Store) {
-        assign(inst->operands[0], named(read(inst->operands[1], builder), inst->operands[0]));
+      } else if (auto load = inst->match<op::Load>()) {
+        assign(inst->result(), named(read(load->cell, builder), inst->result()));
+      } else if (auto store = inst->match<op::Store>()) {
+        assign(store->cell, named(read(store->value, builder), store->cell));
       } else if (!scopes.isHoisted(*inst) && !marksNoLoop(*inst)) {
         renameInst(*inst, builder);
       }
     }
   }
 
-  /// A loop that always leaves in its first round is no loop any more, and its marker must not pass to another.
+  /// Whether it is a `checkpoint` whose loop is gone, because that loop never repeated. The slots are then not defined
+  /// outside the innermost loop. Such a marker is dropped, or it would mark a loop further out.
   bool marksNoLoop(const Inst& inst) {
     if (inst.op != Op::Checkpoint) return false;
-    Value* slots = current(inst.operands[0]);
+    Value* slots = current(inst.as<op::Checkpoint>().slots);
     return !slots || facts[slots].depth >= loopDepth;
   }
 
@@ -98,7 +104,7 @@ private:
 
   void renameInst(Inst& inst, Builder& builder) {
     for (Value*& operand : inst.operands) use(operand = read(operand, builder));
-    builder.block->insts.push_back(&inst);
+    builder.insert(inst);
     if (inst.op == Op::If) {
       renameIf(inst, builder);
     } else if (!inst.regions.empty()) {
@@ -126,13 +132,15 @@ private:
       assign(variables[i], join(inst, variables[i], ifTrue[i], ifFalse[i], after));
   }
 
+  /// What a variable holds after the `if`, given what it holds at the end of each arm.
   Value* join(Inst& inst, Value* variable, Value* ifTrue, Value* ifFalse, Builder& after) {
     if (ifTrue == ifFalse) return ifTrue;
-    // A value is never used after the arm that does not define it.
+    // A value, unlike a variable, is used only if the arm that defines it has run. So if it stands for something from
+    // outside the `if`, it needs no merge.
     Value* only = ifTrue ? ifTrue : ifFalse;
     if (!isCell(variable) && facts[only].depth <= depth) return only;
     if (contentType(variable).is(TypeKind::Bool)) {
-      Value* condition = inst.operands[0];
+      Value* condition = inst.as<op::If>().condition;
       if (knownTruth(ifTrue) == true && knownTruth(ifFalse) == false) return condition;
       if (knownTruth(ifTrue) == false && knownTruth(ifFalse) == true) return define(after.unary(Op::Not, condition));
     }
@@ -159,7 +167,7 @@ private:
     }
   }
 
-  /// The result stays off the instruction until it is known to be used.
+  /// Later code can use the result at once, but only `attach` lists it among the instruction's.
   Value* addMerge(Inst& inst, Value* variable, Merge merge) {
     merge.result = define(named(function.addResult(inst, contentType(variable)), variable));
     inst.results.pop_back();
@@ -187,37 +195,39 @@ private:
     }
   }
 
-  void finish(Block& block) {
-    for (Inst* inst : std::exchange(block.insts, {})) {
-      if (isLiteral(*inst) && !facts[inst->result()].isUsed) continue;
-      for (const Region& region : inst->regions) finish(*region.front());
-      if (auto found = inst->regions.empty() ? merges.end() : merges.find(inst); found != merges.end())
-        for (const Merge* merge : found->second) attach(*merge, *inst, block);
-      bool isEmptyIf =
-          inst->op == Op::If && inst->results.empty() && inst->body(0).insts.size() + inst->body(1).insts.size() == 2;
-      if (!isEmptyIf) block.insts.push_back(inst);
-    }
+  /// Gives whether the instruction stays.
+  bool finish(Inst& inst, Builder& before) {
+    if (isLiteral(inst)) return facts[inst.result()].isUsed;
+    if (auto found = inst.regions.empty() ? merges.end() : merges.find(&inst); found != merges.end())
+      attach(found->second, inst, before);
+    bool isEmptyIf = inst.op == Op::If && inst.results.empty() && onlyYields(inst.body(0)) && onlyYields(inst.body(1));
+    return !isEmptyIf;
   }
 
-  void attach(const Merge& merge, Inst& inst, Block& before) {
-    if (!facts[merge.result].isUsed && !(merge.argument && facts[merge.argument].isUsed)) return;
-    Type type = merge.result->type;
-    adopt(merge.result, inst.results);
-    if (inst.op == Op::If) {
-      for (size_t arm : {0, 1}) addYield(inst.body(arm), merge.inputs[arm], type);
-      return;
+  /// Adds the merges that are used. Their values are already in use, so `addCarried`, which makes new ones, cannot.
+  void attach(const std::vector<const Merge*>& planned, Inst& inst, Builder& before) {
+    Values results = inst.results;
+    Values arguments = inst.body().arguments;
+    for (const Merge* merge : planned) {
+      if (!facts[merge->result].isUsed && !(merge->argument && facts[merge->argument].isUsed)) continue;
+      Type type = merge->result->type;
+      results.push_back(merge->result);
+      if (inst.op == Op::If) {
+        for (size_t arm : {0, 1}) alsoYield(inst.body(arm), merge->inputs[arm], type);
+        continue;
+      }
+      Value* initial = needsFirstInput(*merge) ? merge->inputs[0] : nullptr;
+      inst.operands.push_back(initial ? initial : before.defaultOf(type));
+      arguments.push_back(merge->argument);
+      alsoYield(inst.body(), merge->inputs[1], type);
     }
-    Value* initial = needsFirstInput(merge) ? merge.inputs[0] : nullptr;
-    inst.operands.push_back(initial ? initial : Builder(function, before, inst.location).defaultOf(type));
-    adopt(merge.argument, inst.body().arguments);
-    addYield(inst.body(), merge.inputs[1], type);
+    setResults(inst, std::move(results));
+    setArguments(inst.body(), std::move(arguments));
   }
 
-  void addYield(Block& block, Value* value, Type type) {
-    Inst* yield = block.insts.back();
-    block.insts.pop_back();
-    yield->operands.push_back(value ? value : Builder(function, block, yield->location).defaultOf(type));
-    block.insts.push_back(yield);
+  void alsoYield(Block& block, Value* value, Type type) {
+    Builder atEnd = Builder(function, block, block.terminator().location).beforeTerminatorOf(block);
+    block.outputs().push_back(value ? value : atEnd.defaultOf(type));
   }
 
   Function& function;

@@ -27,6 +27,7 @@ void Scopes::mention(Value* value) {
     scope = {.firstMention = blocksEntered, .depth = static_cast<unsigned>(openBlocks.size() - 1)};
     return;
   }
+  // Widen the scope until its block is still open, and was so at the first mention.
   while (scope.depth >= openBlocks.size() || openBlocks[scope.depth] > scope.firstMention) {
     --scope.depth;
     if (value->def && isLiteral(*value->def) && !std::exchange(scope.isHoisted, true))
@@ -34,13 +35,13 @@ void Scopes::mention(Value* value) {
   }
 }
 
-/// Appends what the block assigns that outlives it.
+/// Appends to `found` what the block assigns or defines, and is mentioned outside it too.
 void Scopes::findAssignments(const Block& block, unsigned depth, Values& found) {
   auto note = [&](Value* value) {
     if (scopes[value].depth < depth && !scopes[value].isHoisted) found.push_back(value);
   };
   for (const Inst* inst : block.insts) {
-    if (inst->op == Op::Store) note(inst->operands[0]);
+    if (auto store = inst->match<op::Store>()) note(store->cell);
     for (Value* result : inst->results) note(result);
     if (inst->regions.empty()) continue;
     Values inside;

@@ -25,6 +25,7 @@ private:
     /// Of the innermost block that holds every mention.
     unsigned depth = 0;
     bool isHoisted = false;
+    /// Keeps it from being listed twice for one instruction.
     const Inst* lastListedBy = nullptr;
   };
 

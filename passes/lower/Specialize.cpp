@@ -1,5 +1,14 @@
 // Makes a module whole and concrete: each function that it refers to is its own, and has no generic parameters.
+//
+//   %f = function_ref @twice<Int>                     %f = function_ref @"twice<Int>"
+//   %g = requirement_ref "M.Sized.size" <$M.Box>  =>  %g = function_ref @M.Box.size
+//   %z = derived [zero] %a                            %h = function_ref @"$zero<[Double]>"
+//                                                     %z = apply %h, %a
+//
+// A generic function, or an imported one whose body travels, is copied once for each list of type arguments that it
+// is used with. The copies are private, and the original leaves the module.
 #include "ir/Cloner.h"
+#include "ir/edit/Rewriter.h"
 #include "passes/Passes.h"
 #include "passes/lower/Definitions.h"
 #include "passes/lower/Derived.h"
@@ -29,6 +38,7 @@ bool fitsLimits(const std::vector<Type>& types, unsigned depth, unsigned& parts)
   });
 }
 
+/// Copies a body, with `types` in place of its generic parameters.
 class Instantiator : public Cloner {
 public:
   explicit Instantiator(const std::vector<Type>& types) : types(types) {}
@@ -41,15 +51,9 @@ public:
 private:
   Type mapType(Type type) override { return type.substituted(types); }
 
-  /// A literal of a generic type is held as a real, and also as an integer where a real would round it.
+  /// A literal of a generic type becomes an integer or a real, as its concrete type needs.
   static void settleLiteral(Inst& constant) {
-    Attributes& number = constant.attributes;
-    Type type = constant.result()->type;
-    if (type.isFloat()) {
-      number = {.real = type.is(TypeKind::Float) ? static_cast<float>(number.real) : number.real};
-    } else {
-      number = {.integer = number.integer != 0 ? number.integer : static_cast<int64_t>(number.real)};
-    }
+    constant.set(&op::Constant::value, constant.as<op::Constant>().value.as(constant.result()->type));
   }
 
   const std::vector<Type>& types;
@@ -98,7 +102,7 @@ private:
   /// A function of the module that still needs its rules, or whose body still refers to raw functions.
   struct Job {
     Function* function;
-    /// Whose body it gets, if any.
+    /// The raw function whose body is to be copied into it, or null if it has its body.
     const Function* source;
     std::vector<Type> types;
     std::vector<Rule> rawRules;
@@ -106,7 +110,7 @@ private:
     Location origin;
   };
 
-  /// Whether the function gives way to copies.
+  /// Whether the function is replaced by copies: it is generic, or its body is to be read from an import.
   bool isTemplate(const Function& function) const {
     return function.genericCount > 0 ||
            (function.isDeclaration() && function.travels && module.importedModules && function.home != module.name);
@@ -120,10 +124,14 @@ private:
           Instantiator(job.types).cloneRegion(Builder(function, *function.createBlock()), job.source->blocks);
     function.rules.clear();
     for (const Rule& rule : job.rawRules) addRule(job, rule);
-    for (Block* block : function.blocks) resolveBlock(function, *block);
+    Rewriter(function).run([&](Builder& before, Inst& inst) {
+      if (inst.location) origin = inst.location;
+      resolveInst(inst, before);
+      return true;
+    });
   }
 
-  /// A public rule whose code does not travel was exported as a witness.
+  /// Whether this module can compile the rule. If not, the rule's own module has exported a witness in its place.
   bool isInReach(const Rule& rule) const { return rule.linkage == Linkage::Private || definitions.bodyOf(*rule.thunk); }
 
   /// A generic function's rule may be for only some of its instances.
@@ -140,43 +148,36 @@ private:
     if (rule.thunk) job.function->rules.push_back(std::move(rule));
   }
 
-  void resolveBlock(Function& function, Block& block) {
-    Builder builder(function, block);
-    for (Inst* inst : std::exchange(block.insts, {})) {
-      builder.location = inst->location;
-      if (inst->location) origin = inst->location;
-      resolveInst(*inst, builder);
-      block.insts.push_back(inst);
-      for (const Region& region : inst->regions)
-        for (Block* inner : region) resolveBlock(function, *inner);
+  void resolveInst(Inst& inst, Builder& before) {
+    // This leaves a `function_ref`, which is then resolved like any other.
+    if (inst.op == Op::RequirementRef) resolveRequirement(inst);
+    if (auto reference = inst.match<op::FunctionRef>()) {
+      Function* concrete = resolve({reference->function, reference->genericArguments});
+      if (concrete) inst.become(op::FunctionRef{concrete});
+    } else if (auto lookup = inst.match<op::WitnessFunction>()) {
+      if (Function* concrete = resolve({lookup->original})) inst.set(&op::WitnessFunction::original, concrete);
+    } else if (auto request = inst.match<op::Derived>()) {
+      Function& callee = derived.get(request->operation, typesOf(request->arguments));
+      inst.become(op::Apply{before.functionRef(callee), ValueSpan(request->arguments)});
+      changed = true;
+    } else if (auto read = inst.match<op::GlobalGet>()) {
+      declareGlobal(read->global, inst.result()->type);
     }
   }
 
-  void resolveInst(Inst& inst, Builder& before) {
-    Attributes& attributes = inst.attributes;
-    if (inst.op == Op::RequirementRef) {
-      FunctionUse use = definitions.findRequirement(attributes.text, attributes.types);
-      if (!use.function) return diagnostics.error(origin, RequirementNotMet, attributes.types[0], attributes.text);
-      inst.op = Op::FunctionRef;
-      attributes = {.types = std::move(use.types), .function = use.function};
-      changed = true;
-    }
-    if (attributes.function) {
-      if (Function* concrete = resolve({attributes.function, attributes.types})) {
-        attributes.function = concrete;
-        attributes.types.clear();
-      }
-    } else if (inst.op == Op::Derived) {
-      Function& operation = derived.get(attributes.text, typesOf(inst.operands));
-      inst.operands.insert(inst.operands.begin(), before.functionRef(operation));
-      inst.op = Op::Apply;
-      attributes = {};
-      changed = true;
-    } else if (inst.op == Op::GlobalGet && globals.emplace(attributes.text).second) {
-      const Global* imported = definitions.findImportedGlobal(attributes.text);
-      module.globals.push_back(
-          {std::string(attributes.text), inst.result()->type, imported ? imported->linkage : Linkage::Public});
-    }
+  void resolveRequirement(Inst& reference) {
+    auto [requirement, types] = reference.as<op::RequirementRef>();
+    FunctionUse use = definitions.findRequirement(requirement, types);
+    if (!use.function) return diagnostics.error(origin, RequirementNotMet, types.front(), requirement);
+    reference.become(op::FunctionRef{use.function, use.types});
+    changed = true;
+  }
+
+  /// A body from another module may read a global that this one has not yet declared.
+  void declareGlobal(std::string_view name, Type type) {
+    if (!globals.emplace(name).second) return;
+    const Global* imported = definitions.findImportedGlobal(name);
+    module.globals.push_back({std::string(name), type, imported ? imported->linkage : Linkage::Public});
   }
 
   Function* customization(std::string_view requirement, Type self) {
@@ -228,7 +229,8 @@ private:
     return header;
   }
 
-  /// For a function that stays in another module, as a body that travels sees it.
+  /// Declares a function whose code stays in another module. `seen` is its declaration in the module of the body that
+  /// calls it, and carries the rules that were in sight there.
   Function* declarationOf(const Function& seen) {
     Function* declaration = module.findFunction(seen.name);
     if (!declaration) {
@@ -261,7 +263,7 @@ private:
   Module& module;
   Diagnostics& diagnostics;
   Definitions definitions;
-  DerivedOperations derived;
+  DerivedFunctions derived;
   std::vector<Job> work;
   std::unordered_map<std::string, Function*> copies;
   std::unordered_set<std::string> globals;

@@ -1,14 +1,27 @@
-// Turns the blocks of each region into `if` and `while`.
+// Turns the blocks of each region into `if` and `while`, and variables into values.
 //
-// A branch is a jump that stays pending until every edge to its target has been laid out. The target's code comes
-// next. If other jumps are pending too, it stands under a flag that its own jumps set. Flags and block arguments are
-// variables here, and `promoteVariables` then makes values of them.
+//     cond_br %c, bb1, bb2(%x)           %y = if %c : Double {
+//   bb1:                                   %0 = negate %x
+//     %0 = negate %x               =>      yield %0
+//     br bb2(%0)                         } else {
+//   bb2(%y: Double):                       yield %x
+//     return %y                          }
+//                                        return %y
+//
+// Each loop must have one entry, its header. No block is duplicated.
+//
+// Blocks are laid out one after another, from the entry. A branch is at first only noted, as a pending jump from a
+// *site*: the new block at whose end control leaves. Once all the jumps to a block are noted, it is *ready*, and its
+// code comes next. If jumps to other blocks are pending too, that code goes into an `if`, on a flag that only its own
+// sites set. Flags and block arguments are variables here, and `promoteVariables` then makes values of them.
 #include "ir/Builder.h"
+#include "ir/edit/Results.h"
 #include "passes/Passes.h"
 #include "passes/lower/FlowGraph.h"
 #include "passes/lower/PromoteVariables.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -24,6 +37,7 @@ constexpr unsigned smallArmWeight = 8;
 
 /// How a region ends.
 struct Exit {
+  /// `Op::Return` or `Op::Yield`.
   Op op;
   std::vector<Type> types;
 };
@@ -37,13 +51,13 @@ public:
     Block& top = *function.createBlock();
     top.arguments = graph[0].block->arguments;
     chooseResultCells();
-    Place place{&top, 0, ~0U};
+    Place place{.block = &top, .depth = 0, .lastPosition = std::numeric_limits<unsigned>::max()};
     if (!graph[0].latches.empty()) passArguments(top, 0, copyArguments(top));
     layOutSequence(startAt(0, place), place);
     Builder builder(function, top, exitLocation);
     Values results;
     for (Value* cell : resultCells) results.push_back(load(builder, cell));
-    builder.create(exit.op, std::move(results));
+    exit.op == Op::Return ? builder.returnValues(results) : builder.yield(results);
     for (Block* arm : arms) builder.in(*arm).yield({});
     return &top;
   }
@@ -54,8 +68,10 @@ private:
   /// For each target, the blocks at whose ends control leaves for it.
   using Jumps = std::map<Target, std::vector<Block*>>;
 
+  /// Where code is being laid out.
   struct Place {
     Block* block;
+    /// How many `if`s and loops of this region are around it.
     unsigned depth;
     /// Blocks that are listed after this position belong after the loop that is being laid out.
     unsigned lastPosition;
@@ -65,26 +81,27 @@ private:
   Target exitTarget() const { return 2 * graph.size(); }
 
   Value* createCell(Type type, std::string_view name = {}) {
-    Value* cell = function.createInst(Op::Variable, {}, {Type::cell(type)})->result();
+    Value* cell = function.createInst(op::Variable{}, {Type::cell(type)})->result();
     cell->name = name;
     return cell;
   }
 
-  static Value* load(Builder& builder, Value* cell) { return builder.value(Op::Load, {cell}, cell->type.element()); }
+  static Value* load(Builder& builder, Value* cell) { return builder.value(op::Load{cell}, cell->type.element()); }
 
   void store(Block& block, ValueSpan cells, ValueSpan values) {
-    for (size_t i = 0; i < cells.size(); ++i) Builder(function, block).create(Op::Store, {cells[i], values[i]});
+    for (size_t i = 0; i < cells.size(); ++i) Builder(function, block).create(op::Store{cells[i], values[i]});
   }
 
-  /// Gives the block arguments of its own, for an entry whose arguments change as it repeats.
+  /// Gives the block new arguments. Where the entry is a loop's header, its old ones become variables of that loop.
   Values copyArguments(Block& block) {
     for (Value* argument : std::exchange(block.arguments, {}))
       function.addArgument(block, argument->type)->name = argument->name;
     return block.arguments;
   }
 
-  /// A result that is read from a variable, as an `inout` one is, stays in that variable. In a second one it would be
-  /// alive twice after an early exit, and so be copied.
+  /// Chooses the variables in which each exit leaves the region's results. A result that is loaded from a variable, as
+  /// an `inout` one is, keeps that variable. With a second one, both would hold the array after an early exit, which
+  /// would cost a copy.
   void chooseResultCells() {
     ValueTable<bool> isAvailable;
     for (Inst* inst : graph[0].block->insts)
@@ -92,10 +109,10 @@ private:
     resultCells.resize(exit.types.size());
     for (size_t i = resultCells.size(); i-- > 0;) {
       for (unsigned node = 0; node < graph.size() && !resultCells[i]; ++node) {
-        const Inst& terminator = graph[node].block->terminator();
-        Inst* read = terminator.op == exit.op ? terminator.operands[i]->definedBy(Op::Load) : nullptr;
-        if (read && !exit.types[i].isTrivial() && std::exchange(isAvailable[read->operands[0]], false))
-          resultCells[i] = read->operands[0];
+        const Block& block = *graph[node].block;
+        auto read = block.terminator().op == exit.op ? block.outputs()[i]->match<op::Load>() : std::nullopt;
+        if (read && !exit.types[i].isTrivial() && std::exchange(isAvailable[read->cell], false))
+          resultCells[i] = read->cell;
       }
       if (!resultCells[i]) resultCells[i] = createCell(exit.types[i]);
     }
@@ -112,9 +129,7 @@ private:
   void receiveArguments(Block& block, unsigned node) {
     for (size_t i = 0; i < argumentCells[node].size(); ++i) {
       Value* argument = graph[node].block->arguments[i];
-      argument->def = Builder(function, block).create(Op::Load, {argumentCells[node][i]});
-      argument->def->results = {argument};
-      argument->index = 0;
+      setResults(*Builder(function, block).create(op::Load{argumentCells[node][i]}), {argument});
     }
   }
 
@@ -143,7 +158,7 @@ private:
     Value* flag = createCell(Type::boolean());
     for (Block* site : sites) {
       Builder there(function, *site);
-      there.create(Op::Store, {flag, there.boolean(true)});
+      there.create(op::Store{flag, there.boolean(true)});
     }
     return load(builder, flag);
   }
@@ -162,13 +177,14 @@ private:
     }
   }
 
+  /// Lays out a block inside an `if` that tests whether control came from one of its sites.
   Jumps layOutGuarded(unsigned node, const std::vector<Block*>& sites, const Place& place) {
     Builder builder(function, *place.block, graph[node].block->insts.front()->location);
     Place arm = createArm(place);
-    builder.create(Op::If, {cameFrom(sites, builder)})->regions = {{arm.block}, {createArm(place).block}};
+    builder.create(op::If{cameFrom(sites, builder)})->regions = {{arm.block}, {createArm(place).block}};
     Jumps pending = startAt(node, arm);
     if (place.depth < comfortableDepth) return layOutSequence(std::move(pending), arm);
-    // What needs another flag is left to the caller, and so comes after this `if` instead of inside it.
+    // To nest no deeper, go on only while no further flag is needed. The caller puts the rest after this `if`.
     while (pending.size() == 1 && isReady(*pending.begin(), arm)) pending = startAt(pending.begin()->first, arm);
     return pending;
   }
@@ -180,7 +196,7 @@ private:
   Jumps layOutLoop(unsigned header, const Place& place) {
     Place body{function.createBlock(), place.depth + 1, graph[header].lastPosition};
     Builder builder(function, *place.block, graph[header].block->terminator().location);
-    builder.create(Op::While, {})->regions = {{body.block}};
+    builder.create(op::While{})->regions = {{body.block}};
     Jumps exits = layOutSequence(layOutBlock(header, body), body);
     Builder end = builder.in(*body.block);
     end.yield({cameFrom(exits.extract(repeatOf(header)).mapped(), end)});
@@ -196,7 +212,7 @@ private:
     if (terminator.op == Op::CondBranch) return layOutChoice(node, terminator, place);
     if (terminator.op == Op::Unreachable) return {};
     exitLocation = terminator.location;
-    store(*place.block, resultCells, terminator.operands);
+    store(*place.block, resultCells, source.outputs());
     return {{exitTarget(), {place.block}}};
   }
 
@@ -206,12 +222,13 @@ private:
     return node > source && graph[node].predecessors.size() == 1 ? graph[node].weight : 0;
   }
 
-  /// The lighter arm is always nested, which adds only a logarithm to the depth.
+  /// The blocks behind the lighter edge always go inside its arm. They are at most half of those that remain, so this
+  /// nests only log₂ n deep. Those behind the heavier edge may follow the `if` instead, under a flag.
   Jumps layOutChoice(unsigned node, const Inst& branch, const Place& place) {
     const std::vector<Successor>& edges = branch.successors;
     Place sides[] = {createArm(place), createArm(place)};
     Builder builder(function, *place.block, branch.location);
-    builder.create(Op::If, branch.operands)->regions = {{sides[0].block}, {sides[1].block}};
+    builder.create(op::If{branch.as<op::CondBranch>().condition})->regions = {{sides[0].block}, {sides[1].block}};
     size_t heavy = weightBehind(node, edges[0]) > weightBehind(node, edges[1]) ? 0 : 1;
     size_t light = 1 - heavy;
     Jumps pending = layOutSequence(jump(node, edges[light], *sides[light].block), sides[light]);
@@ -230,7 +247,7 @@ private:
   Location exitLocation;
   Values resultCells;
   std::vector<Values> argumentCells;
-  /// They get their terminators last, since flags are still set at their ends.
+  /// The arms of the new `if`s. They get their `yield`s last, since `cameFrom` may yet add a store to any of them.
   std::vector<Block*> arms;
 };
 

@@ -1,5 +1,13 @@
+// Turns a choice between two known closures into one known closure, whose code makes the choice.
+//
+//   select %c, (closure @f, %a), (closure @g, %b)   =>   closure @choice, %c, %a, %b
+//
+//   func @choice(%x, %c, %a, %b) { if %c { apply @f, %x, %a } else { apply @g, %x, %b } }
+//
+// Likewise for the results of an `if`.
+#include "ir/edit/Results.h"
+#include "ir/edit/Rewriter.h"
 #include "passes/opt/Closures.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <array>
@@ -7,65 +15,60 @@
 namespace talus {
 namespace {
 
-using Alternatives = std::array<const Inst*, 2>;
-
 /// A function of the closures' parameters, a condition, and the captures of both, which calls one of them.
-Function& createChooser(Module& module, const Function& owner, Type type, Alternatives closures) {
+Function& createChooser(Module& module, const Function& owner, Type type, KnownClosure ifTrue, KnownClosure ifFalse) {
   FunctionHeader header{.name = owner.name + ".choice",
                         .home = owner.home,
                         .parameters = type.parameters(),
                         .results = type.results(),
                         .isTransparent = true};
   header.parameters.push_back({Type::boolean()});
-  for (const Inst* closure : closures)
-    for (const Value* capture : closure->operandsFrom(1)) header.parameters.push_back({capture->type});
+  for (const Value* capture : joined(ifTrue.captures, ifFalse.captures)) header.parameters.push_back({capture->type});
   for (size_t i = 0; i < header.parameters.size(); ++i) header.parameterOrigins.push_back(static_cast<int>(i));
 
   Function& chooser = *module.createFunction(std::move(header));
   Builder builder(chooser, chooser.createEntry());
   ValueSpan parameters = chooser.entry().arguments;
   size_t condition = type.parameters().size();
-  auto call = [&](Builder& arm, const Inst& closure, size_t firstCapture) {
-    Values arguments = toValues(parameters.first(condition));
-    append(arguments, parameters.subspan(firstCapture, closure.operands.size() - 1));
-    return arm.call(codeOf(closure), arguments);
+  ValueSpan captures = parameters.subspan(condition + 1);
+  auto call = [&](Builder& arm, Function& code, ValueSpan itsCaptures) {
+    return arm.call(code, joined(parameters.first(condition), itsCaptures));
   };
   builder.returnValues(builder.ifThenElse(
-      parameters[condition], [&](Builder& arm) { return call(arm, *closures[0], condition + 1); },
-      [&](Builder& arm) { return call(arm, *closures[1], condition + closures[0]->operands.size()); }));
+      parameters[condition],
+      [&](Builder& arm) { return call(arm, *ifTrue.code, captures.first(ifTrue.captures.size())); },
+      [&](Builder& arm) { return call(arm, *ifFalse.code, captures.last(ifFalse.captures.size())); }));
   return chooser;
 }
 
 /// Makes a value that one arm of `choice` may define usable after it.
-Value* carriedOut(Function& function, Inst& choice, size_t arm, Value* value) {
-  if (choice.op != Op::If || !value->def || std::ranges::count(choice.body(arm).insts, value->def) == 0) return value;
-  choice.body(arm).terminator().operands.push_back(value);
-  Block& other = choice.body(1 - arm);
-  Inst* filler = function.createInst(Op::Default, {}, {value->type});
-  other.insts.insert(other.insts.end() - 1, filler);
-  other.terminator().operands.push_back(filler->result());
-  return function.addResult(choice, value->type);
+Value* usableAfter(Function& function, Inst& choice, size_t arm, Value* value) {
+  bool isInArm = choice.op == Op::If && std::ranges::count(choice.body(arm).insts, value->def) != 0;
+  return isInArm ? carryOut(function, choice, arm, value) : value;
+}
+
+/// A `select`, or one result of an `if` as if it were one.
+op::Select asSelect(const Inst& inst, const Value& result) {
+  if (auto select = inst.match<op::Select>()) return *select;
+  Choice choice(inst);
+  return {choice.condition, choice.yielded(0, &result), choice.yielded(1, &result)};
 }
 
 /// The closure that stands for a result of `choice`, built after it; or null.
 Value* mergedClosure(Module& module, Builder& builder, Inst& choice, const Value& result) {
-  Alternatives closures{};
-  for (size_t arm : {0, 1}) {
-    Value* chosen =
-        choice.op == Op::If ? choice.body(arm).terminator().operands[result.index] : choice.operands[1 + arm];
-    closures[arm] = knownClosure(chosen);
-    // A default closure is never called.
-    if (!closures[arm] && !chosen->definedBy(Op::Default)) return nullptr;
-  }
-  if (!closures[0] && !closures[1]) return builder.defaultOf(result.type);
-  bool areBoth = closures[0] && closures[1];
+  auto [condition, ifTrue, ifFalse] = asSelect(choice, result);
+  std::array closures{knownClosure(ifTrue), knownClosure(ifFalse)};
+  const auto& [first, second] = closures;
+  // A default closure is never called, so the other one can stand for it.
+  if ((!first && !ifTrue->definedBy(Op::Default)) || (!second && !ifFalse->definedBy(Op::Default))) return nullptr;
+  if (!first && !second) return builder.defaultOf(result.type);
   Values captures;
-  if (areBoth) captures.push_back(choice.operands[0]);
+  if (first && second) captures.push_back(condition);
   for (size_t arm : {0, 1})
-    for (Value* capture : closures[arm] ? closures[arm]->operandsFrom(1) : ValueSpan())
-      captures.push_back(carriedOut(*builder.function, choice, arm, capture));
-  Function& code = areBoth ? createChooser(module, *builder.function, result.type, closures)
-                           : codeOf(*closures[closures[0] ? 0 : 1]);
+    for (Value* capture : closures[arm] ? closures[arm]->captures : ValueSpan())
+      captures.push_back(usableAfter(*builder.function, choice, arm, capture));
+  Function& code = first && second ? createChooser(module, *builder.function, result.type, *first, *second)
+                                   : *(first ? first : second)->code;
   return builder.closure(builder.functionRef(code), captures);
 }
 
@@ -76,14 +79,14 @@ bool mergeClosureChoices(Module& module, Function& function) {
   Rewriter rewriter(function);
   rewriter.run([&](Builder& builder, Inst& inst) {
     if (inst.op != Op::If && inst.op != Op::Select) return true;
-    builder.block->insts.push_back(&inst);
+    Builder after = rewriter.after(builder);
     for (const Value* result : Values(inst.results)) {
-      Value* merged = isPlainClosure(result->type) ? mergedClosure(module, builder, inst, *result) : nullptr;
+      Value* merged = result->type.isPlainClosure() ? mergedClosure(module, after, inst, *result) : nullptr;
       if (!merged) continue;
       rewriter.replace(result, merged);
       changed = true;
     }
-    return false;
+    return true;
   });
   return changed;
 }

@@ -3,6 +3,7 @@
 
 #include "ir/Builder.h"
 #include "ir/Module.h"
+#include "ir/Views.h"
 #include "passes/analysis/Effects.h"
 
 #include <map>
@@ -10,12 +11,18 @@
 
 namespace talus {
 
-/// The `closure` that gives `value`, if it binds a `function_ref`.
-inline const Inst* knownClosure(const Value* value) {
-  const Inst* closure = value->definedBy(Op::Closure);
-  return closure && closure->operands[0]->definedBy(Op::FunctionRef) ? closure : nullptr;
+/// A `closure` of a `function_ref`.
+struct KnownClosure {
+  Function* code;
+  /// They point into the instruction.
+  ValueSpan captures;
+};
+
+inline std::optional<KnownClosure> knownClosure(const Value* value) {
+  auto closure = value->match<op::Closure>();
+  Function* code = closure ? directFunction(closure->code) : nullptr;
+  return code ? std::optional(KnownClosure{code, closure->captures}) : std::nullopt;
 }
-inline Function& codeOf(const Inst& closure) { return *closure.operands[0]->def->attributes.function; }
 
 /// Turns each choice between known closures into one known closure, which captures the condition.
 bool mergeClosureChoices(Module& module, Function& function);
@@ -40,11 +47,12 @@ public:
 private:
   enum class Form : uint8_t {
     Closure,
-    /// A `differentiable_function` of a known closure.
+    /// A `make_differentiable` of a known closure.
     Bundle,
     /// The original in a bundle that is not known.
     BundleMember,
   };
+  /// What is known of the argument for one parameter.
   struct Binding {
     size_t parameter;
     Form form;
@@ -62,11 +70,13 @@ private:
 
   /// The binding for a known argument, whose captures it appends.
   static std::optional<Binding> bind(size_t parameter, const Value* argument, Values& captures);
+  /// Makes a call or a `closure` use a copy, if it gives a known closure to a known function.
   bool redirect(Builder& builder, Inst& inst);
   bool isTooDeep(const Function& callee, const Function& requester);
   Function* copyOf(Function& callee, const Bindings& bindings, const Function& requester);
   static void fillCopy(Function& copy, const Function& callee, const Bindings& bindings);
   static std::vector<Type> captureTypes(const Function& callee, const Binding& binding);
+  /// Makes, inside a copy, the argument that a binding stands for.
   static Value* rebuild(Builder& builder, const Binding& binding, Type type, ValueSpan captures);
 
   Module& module;

@@ -1,3 +1,8 @@
+// Turns an `if` with short, pure arms into `select`s, so that a loop around it can be vectorized.
+//
+//   %y = if %c { yield (negate %x) } else { yield %x }   =>   %y = select %c, (negate %x), %x
+//
+// Both arms then always run, so neither may stop, allocate, or call the math library.
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -10,7 +15,7 @@ bool isShortAndPure(const Block& arm, const EffectAnalysis& effects) {
   auto isCheap = [&](const Inst* inst) {
     return canSpeculate(*inst) && !isSlowMath(*inst) && !effects.mayTrapNan(*inst);
   };
-  return arm.insts.size() <= longestArm + 1 && std::all_of(arm.insts.begin(), arm.insts.end() - 1, isCheap);
+  return allButTerminator(arm).size() <= longestArm && std::ranges::all_of(allButTerminator(arm), isCheap);
 }
 
 bool canConvert(const Inst& inst, const EffectAnalysis& effects) {
@@ -25,12 +30,10 @@ bool convertIfs(Function& function, EffectAnalysis& effects) {
   Rewriter rewriter(function);
   rewriter.run([&](Builder& builder, Inst& inst) {
     if (!canConvert(inst, effects)) return true;
-    std::vector<Inst*>& insts = builder.block->insts;
-    for (size_t arm : {0, 1}) insts.insert(insts.end(), inst.body(arm).insts.begin(), inst.body(arm).insts.end() - 1);
-    for (const Value* result : inst.results) {
-      auto yielded = [&](size_t arm) { return inst.body(arm).terminator().operands[result->index]; };
-      rewriter.replace(result, builder.select(inst.operands[0], yielded(0), yielded(1)));
-    }
+    Choice choice(inst);
+    for (const Block* arm : choice.arms) builder.insert(allButTerminator(*arm));
+    for (const Value* result : inst.results)
+      rewriter.replace(result, builder.select(choice.condition, choice.yielded(0, result), choice.yielded(1, result)));
     changed = true;
     return false;
   });

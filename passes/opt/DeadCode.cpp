@@ -1,8 +1,17 @@
 // Removes the instructions, results and carried values that nothing with an effect depends on.
+//
+//   %s, %p = for %i in 0 ..< %n (%sum, %product) {         %s = for %i in 0 ..< %n (%sum) {
+//     yield (add %sum, %x), (multiply %product, %x)   =>     yield (add %sum, %x)
+//   }                                                      }
+//   return %s                                              return %s
+//
+// Everything counts as dead until it is shown to be needed, so a value that feeds only itself goes too.
 #include "ir/Views.h"
+#include "ir/edit/Results.h"
 #include "passes/Passes.h"
+#include "passes/opt/DeadFunctions.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <utility>
@@ -41,9 +50,12 @@ public:
 private:
   static constexpr unsigned wholeFunction = 0;
 
+  /// One instruction. They are numbered in the order in which they are written, from 1.
   struct Node {
     Inst* inst = nullptr;
+    /// The instruction whose region holds it.
     unsigned parent = wholeFunction;
+    /// The last node in its own regions, or itself.
     unsigned lastInside = 0;
     /// The list of nodes that live if this one does. 0 ends it.
     unsigned firstDependent = 0;
@@ -51,7 +63,8 @@ private:
     bool isLive = false;
   };
 
-  /// What may stop the program lives with `repeater`: the innermost `repeated` instruction around it.
+  /// `repeater` is the innermost `repeated` instruction around the block. Later code repeats that one's stops, so they
+  /// are needed only if it is needed for some other reason.
   void number(const Block& block, unsigned parent, unsigned repeater) {
     for (Inst* inst : block.insts) {
       auto node = static_cast<unsigned>(nodes.size());
@@ -70,8 +83,12 @@ private:
   /// The node that keeps `inst` alive even if its results are unused.
   std::optional<unsigned> keeperOf(const Inst& inst, unsigned parent, unsigned repeater) {
     if (effectOf(inst.op) == Effect::Terminator || inst.op == Op::Checkpoint) return parent;
-    if (inst.op == Op::TapeRelease && nodes[definers[inst.operands[0]]].parent == parent) return parent;
-    if (inst.op == Op::TapeStore && inst.operands[0]->definedBy(Op::TapeAllocate)) return definers[inst.operands[0]];
+    // A release whose mark is in the same block frees only what that block allocated.
+    if (auto release = inst.match<op::TapeRelease>(); release && nodes[definers[release->mark]].parent == parent)
+      return parent;
+    // A store is needed only if something else uses its tape.
+    if (auto store = inst.match<op::TapeStore>(); store && store->tape->definedBy(Op::TapeAllocate))
+      return definers[store->tape];
     Effects does = effects.ofItself(inst);
     if (does.writes) return wholeFunction;
     // Whatever its flags, a check guards the code after it.
@@ -83,9 +100,8 @@ private:
     if (!std::exchange(nodes[node].isLive, true)) pendingNodes.push_back(node);
   }
 
-  void markLive(ValueSpan values) {
-    for (Value* value : values)
-      if (!std::exchange(liveValues[value], true)) pendingValues.push_back(value);
+  void markLive(Value* value) {
+    if (!std::exchange(liveValues[value], true)) pendingValues.push_back(value);
   }
 
   void propagate() {
@@ -102,9 +118,15 @@ private:
     if (!node.inst) return;
     markLive(node.parent);
     const Inst& inst = *node.inst;
-    // The values that stand for results live only with those results.
-    const Inst* owner = inst.op == Op::Yield ? nodes[node.parent].inst : isLoop(inst) ? &inst : nullptr;
-    markLive(inst.operandsFrom(0).first(inst.operands.size() - (owner ? owner->results.size() : 0)));
+    // Initial and yielded values live only with the results that they stand for; see `followValue`.
+    const Inst* owner = nodes[node.parent].inst;
+    if (isLoop(inst)) {
+      Loop loop(inst);
+      for (Value* control : {loop.begin, loop.end, loop.again})
+        if (control) markLive(control);
+    } else if (inst.op != Op::Yield || !owner) {
+      for (Value* operand : inst.operands) markLive(operand);
+    }
   }
 
   void followValue(const Value& value) {
@@ -113,13 +135,13 @@ private:
     const Inst* inst = nodes[node].inst;
     if (!inst || inst->regions.empty()) return;
     if (inst->op == Op::If) {
-      for (size_t arm : {0, 1}) markLive(inst->body(arm).terminator().operandsFrom(value.index).first(1));
+      for (size_t arm : {0, 1}) markLive(Choice(*inst).yielded(arm, &value));
       return;
     }
     Loop loop(*inst);
     if (&value == loop.index) return;
-    size_t position = value.index - (!value.def && loop.isCounted ? 1 : 0);
-    for (ValueSpan values : {loop.initial, loop.next, ValueSpan(inst->results)}) markLive(values.subspan(position, 1));
+    size_t position = value.def ? value.index : loop.positionOf(&value);
+    for (Value* needed : {loop.initial[position], loop.next[position], inst->results[position]}) markLive(needed);
   }
 
   bool dropDeadResults(Inst& inst) {

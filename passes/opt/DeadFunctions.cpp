@@ -1,4 +1,6 @@
-#include "passes/opt/Rewriting.h"
+#include "passes/opt/DeadFunctions.h"
+
+#include "ir/Views.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -7,12 +9,12 @@ namespace talus {
 namespace {
 
 bool takesClosure(const Function& function) {
-  return std::ranges::any_of(function.parameters, isPlainClosure, &Parameter::type);
+  return std::ranges::any_of(function.parameters, &Type::isPlainClosure, &Parameter::type);
 }
 
 bool asksForDerivative(const Function& function) {
   bool asks = false;
-  walk(function, [&](const Inst& inst) { asks |= inst.op == Op::Jvp || inst.op == Op::Vjp; });
+  walk(function, [&](const Inst& inst) { asks |= isDerivativeCall(inst.op); });
   return asks;
 }
 
@@ -20,7 +22,7 @@ bool isRoot(const Module& module, const Function& function) {
   if (std::ranges::count(function.rules, Linkage::Public, &Rule::linkage) != 0) return true;
   if (function.isDeclaration()) return false;
   if (!function.differentiable.empty() || function.genericCount != 0) return true;
-  // Importers compile their own copies of one that takes a closure, which they need for its code to be known.
+  // No importer calls a travelling function that takes a closure: each compiles a copy for its own closures.
   if (function.linkage == Linkage::Public) return !function.travels || !takesClosure(function);
   // A derivative that cannot be made is an error even in a function that is never called.
   bool isUsers = function.home == module.name && !function.sourceName.empty();
@@ -47,7 +49,7 @@ std::vector<Function*> functionsNeededBy(const Function& function) {
   std::vector<Function*> needed;
   for (const Rule& rule : function.rules) needed.push_back(rule.thunk);
   walk(function, [&](const Inst& inst) {
-    if (inst.attributes.function) needed.push_back(inst.attributes.function);
+    if (Function* named = inst.namedFunction()) needed.push_back(named);
   });
   return needed;
 }

@@ -1,4 +1,10 @@
-// Reads of what was just written, and counts. No fold makes a new use of an array, which might have been updated.
+// The folds of `simplify` for arrays and aggregates: reads of what was just written, and counts.
+//
+//   %b = update %a[%i], %x
+//   %y = extract %b[%i]        =>   %y is %x
+//   %n = array_count %b        =>   %n is the count of %a, taken just after %a is made
+//
+// No fold adds a later use of an array. It might come after an update of that array, which would then have to copy it.
 #include "passes/analysis/Paths.h"
 #include "passes/opt/Simplifier.h"
 
@@ -11,20 +17,22 @@ constexpr unsigned mostStepsBack = 32;
 
 /// The part of a newly made value that the first step of the path selects.
 Value* firstPart(const Inst& maker, Path path) {
-  if (maker.op == Op::Aggregate) return maker.operands[path.steps.front()];
-  if (maker.op == Op::ArrayRepeat) return maker.operands[0];
-  if (maker.op != Op::ArrayLiteral) return nullptr;
+  if (auto aggregate = maker.match<op::Aggregate>()) return aggregate->fields[path.steps.front()];
+  if (auto repeat = maker.match<op::ArrayRepeat>()) return repeat->element;
+  auto literal = maker.match<op::ArrayLiteral>();
+  if (!literal) return nullptr;
   auto index = integerConstant(path.subscripts.front());
-  return index && *index >= 0 && *index < std::ssize(maker.operands) ? maker.operands[*index] : nullptr;
+  return index && *index >= 0 && *index < std::ssize(literal->elements) ? literal->elements[*index] : nullptr;
 }
 
 } // namespace
 
+/// Follows the base back through the instructions that made it, in search of the one that put the part there.
 Value* Simplifier::foldExtract(const Inst& inst) {
-  if (inst.attributes.indices.empty()) return inst.operands[0];
-  if (!inst.result()->type.isTrivial()) return nullptr;
-  Value* base = inst.operands[0];
+  Value* base = inst.as<op::Extract>().base;
   Path path(inst);
+  if (path.isEmpty()) return base;
+  if (!inst.result()->type.isTrivial()) return nullptr;
   for (unsigned step = 0; step < mostStepsBack && !path.isEmpty() && base->def; ++step) {
     const Inst& maker = *base->def;
     if (maker.op != Op::Update) {
@@ -43,31 +51,39 @@ Value* Simplifier::foldExtract(const Inst& inst) {
   return path.isEmpty() ? resolved(base) : nullptr;
 }
 
+/// Whether `update` replaces what `earlier` wrote before anything reads it, and so can skip `earlier`.
 bool Simplifier::isOverwritten(const Inst& earlier, const Inst& update) const {
-  // In another block, the update would keep the older array alive all through a branch or loop.
+  // Only within one block. Otherwise the older array would have to stay alive all through a branch or loop.
   return uses.lookup(earlier.result()) == 1 && positions.lookup(earlier.result()) > blockStart &&
          Path(earlier) == Path(update);
 }
 
 Value* Simplifier::foldUpdate(Inst& inst) {
-  if (inst.attributes.indices.empty()) return inst.operands.back();
-  if (const Inst* earlier = inst.operands[0]->definedBy(Op::Update); earlier && isOverwritten(*earlier, inst)) {
-    inst.operands[0] = earlier->operands[0];
-    inst.attributes.flags |= earlier->attributes.flags & Initializes;
+  auto update = inst.as<op::Update>();
+  if (update.path.empty()) return update.element;
+  if (const Inst* earlier = update.base->definedBy(Op::Update); earlier && isOverwritten(*earlier, inst)) {
+    inst.set(&op::Update::base, earlier->as<op::Update>().base);
+    if (earlier->has(Initializes)) inst.setFlag(Initializes);
+    update = inst.as<op::Update>();
     changed = true;
   }
-  Access update(inst);
+  // Writing back what was read from the same place changes nothing.
   const Inst* read = update.element->definedBy(Op::Extract);
   return read && Access(*read).base == update.base && Path(*read) == Path(inst) ? update.base : nullptr;
 }
 
+/// All arrays with one origin share one `array_count`, of that origin. `placeCounts` puts it in its block.
 Value* Simplifier::foldCount(Inst& inst) {
-  Value* origin = counts.origin(inst.operands[0]);
+  Value* array = inst.as<op::ArrayCount>().array;
+  Value* origin = counts.origin(array);
   if (!origin->type.isArray()) return origin->type.is(TypeKind::Int) ? resolved(origin) : nullptr;
-  if (origin->definedBy(Op::ArrayLiteral) || origin->definedBy(Op::Default))
-    return integer(std::ssize(origin->def->operands));
+  if (origin->definedBy(Op::Default)) return integer(0);
+  if (auto literal = origin->match<op::ArrayLiteral>()) return integer(std::ssize(literal->elements));
   if (const Inst* earlier = countOf.lookup(origin)) return resolved(earlier->result());
-  changed |= std::exchange(inst.operands[0], origin) != origin;
+  if (array != origin) {
+    inst.set(&op::ArrayCount::array, origin);
+    changed = true;
+  }
   countOf[origin] = &inst;
   positions[inst.result()] = positions.lookup(origin);
   facts.noteResult(inst);

@@ -1,5 +1,13 @@
-// Branches, loops and checks, and what the code inside or after them may assume.
-#include "passes/opt/Rewriting.h"
+// The folds of `simplify` for branches, loops and checks, and what the code inside or after them may assume.
+//
+//   %y = if %c {
+//     check false "…"                check (not %c) "…"
+//     yield %z                 =>    %y = negate %x
+//   } else {
+//     yield (negate %x)
+//   }
+#include "ir/edit/Results.h"
+#include "passes/analysis/Checkpoints.h"
 #include "passes/opt/Simplifier.h"
 
 #include <algorithm>
@@ -10,15 +18,19 @@ namespace {
 
 constexpr unsigned mostAssumptionDepth = 4;
 
-bool alwaysFails(const Inst* inst) { return inst->op == Op::Check && booleanConstant(inst->operands[0]) == false; }
+bool alwaysFails(const Inst* inst) {
+  auto check = inst->match<op::AnyCheck>();
+  return check && booleanConstant(check->condition) == false;
+}
 
 } // namespace
 
 void Simplifier::visitIf(Inst& inst) {
-  Value*& condition = inst.operands[0];
+  Value* condition = inst.as<op::If>().condition;
   if (auto known = booleanConstant(condition)) return replace(inst.results, splice(inst.body(*known ? 0 : 1)));
-  if (condition->definedBy(Op::Not)) {
-    condition = condition->def->operands[0];
+  if (auto opposite = condition->match<op::Not>()) {
+    condition = opposite->operand;
+    inst.set(&op::If::condition, condition);
     std::swap(inst.regions[0], inst.regions[1]);
     changed = true;
   }
@@ -40,17 +52,19 @@ bool Simplifier::separateFailingArm(Inst& inst) {
   size_t failingArm = fails(0) ? 0 : 1;
   Block& failing = inst.body(failingArm);
   Block& surviving = inst.body(1 - failingArm);
-  Value* condition = inst.operands[0];
+  Value* condition = inst.as<op::If>().condition;
   Values results = std::exchange(inst.results, {});
-  inst.attributes.flags &= ~Repeated;
+  inst.setFlag(Repeated, false);
 
   failing.insts.erase(std::ranges::find_if(failing.insts, alwaysFails) + 1, failing.insts.end());
   auto isCheap = [&](const Inst* before) { return before == failing.insts.back() || before->op == Op::Constant; };
   if (std::ranges::all_of(failing.insts, isCheap)) {
-    failing.insts.back()->operands[0] = failingArm == 0 ? negation(condition) : condition;
+    // The arm is only the check, which can test the condition itself.
+    failing.insts.back()->set(&op::AnyCheck::condition, failingArm == 0 ? negation(condition) : condition);
     for (Inst* inner : failing.insts) visit(*inner);
     changed = true;
   } else {
+    // The `if` stays for the failing arm alone.
     Builder builder(function, failing, inst.location);
     builder.yield({});
     inst.regions[1 - failingArm] = {function.createBlock()};
@@ -65,15 +79,17 @@ bool Simplifier::separateFailingArm(Inst& inst) {
   return true;
 }
 
+/// A result that only chooses between values from before the `if` becomes a `select`.
 void Simplifier::foldIfResults(Inst& inst, unsigned firstInside) {
+  Choice choice(inst);
   for (Value* result : inst.results) {
-    Value* ifTrue = inst.body(0).terminator().operands[result->index];
-    Value* ifFalse = inst.body(1).terminator().operands[result->index];
+    Value* ifTrue = choice.yielded(0, result);
+    Value* ifFalse = choice.yielded(1, result);
     bool areOutside = std::max(positions.lookup(ifTrue), positions.lookup(ifFalse)) < firstInside;
     if (ifTrue == ifFalse)
       replace(result, ifTrue);
     else if (areOutside && result->type.isTrivial())
-      replace(result, make(Op::Select, {inst.operands[0], ifTrue, ifFalse}, result->type));
+      replace(result, make(op::Select{choice.condition, ifTrue, ifFalse}, result->type));
   }
 }
 
@@ -104,11 +120,11 @@ bool Simplifier::foldShortLoop(Inst& inst) {
   }
   bool runsOnce = loop.isCounted ? facts.proves(loop.begin, 1, loop.end) && facts.proves(loop.end, -1, loop.begin)
                                  : booleanConstant(loop.again) == false;
-  if (!runsOnce || isCheckpointed(inst)) return false;
+  if (!runsOnce || checkpointOf(loop.body)) return false;
   if (loop.isCounted) replace(loop.index, loop.begin);
   replace(loop.carried, loop.initial);
-  Values yielded = splice(loop.body);
-  replace(inst.results, ValueSpan(yielded).last(inst.results.size()));
+  splice(loop.body);
+  for (Value* result : inst.results) replace(result, resolved(loop.next[result->index]));
   return true;
 }
 
@@ -125,19 +141,18 @@ void Simplifier::dropUnchangingValues(Inst& inst) {
 }
 
 void Simplifier::visitCheck(Inst& inst) {
-  Value* condition = inst.operands[0];
+  Value* condition = inst.as<op::AnyCheck>().condition;
   if (booleanConstant(condition) == true) {
     changed = true;
     return;
   }
   keep(inst);
   assume(condition, true);
-  if (const Inst* equality = condition->definedBy(Op::Equal)) assumeEqual(equality->operands[0], equality->operands[1]);
+  if (auto equality = condition->match<op::Equal>()) assumeEqual(equality->left, equality->right);
 }
 
 void Simplifier::visitIndexCheck(Inst& inst) {
-  Value* index = inst.operands[0];
-  Value* count = inst.operands[1];
+  auto [index, count] = inst.as<op::CheckIndex>();
   Value* zero = integer(0);
   if (facts.proves(zero, 0, index) && facts.proves(index, 1, count)) {
     changed = true;
@@ -155,14 +170,14 @@ void Simplifier::assume(Value* condition, bool truth, unsigned depth) {
   assumed.push_back(condition);
   const Inst* def = condition->def;
   if (!def || depth == mostAssumptionDepth) return;
+  // The operands are known too, of a `not`, of an `and` that holds, and of an `or` that does not.
   if (def->op == Op::Not || def->op == (truth ? Op::And : Op::Or))
     for (Value* operand : def->operands) assume(operand, truth != (def->op == Op::Not), depth + 1);
   if (def->op == Op::Less || def->op == Op::LessEqual) assumeComparison(*def, truth);
 }
 
 void Simplifier::assumeComparison(const Inst& comparison, bool truth) {
-  Value* left = comparison.operands[0];
-  Value* right = comparison.operands[1];
+  auto [left, right] = comparison.as<op::Binary>();
   if (!left->type.is(TypeKind::Int)) return;
   int gap = comparison.op == Op::Less ? 1 : 0;
   if (truth)

@@ -1,4 +1,8 @@
-// Constant folding and identities. Those on floating-point numbers are exact, and keep every derivative.
+// The folds of `simplify` for scalars. Those on floating-point numbers are exact, and keep every derivative.
+//
+//   add (add %i, 1), 2   =>   add %i, 3
+//   add %x, -0.0         =>   %x             but `add %x, 0.0` stays, since it turns -0 into 0
+#include "passes/analysis/Affine.h"
 #include "passes/opt/Simplifier.h"
 
 #include <cmath>
@@ -34,7 +38,8 @@ std::optional<int64_t> evaluate(Op op, int64_t left, int64_t right) {
   }
 }
 
-/// A double holds enough digits for these to round to the right float too.
+/// It serves `Float` too: for these four operations, rounding to a double and then to a float gives the same as
+/// rounding to a float at once.
 double evaluate(Op op, double left, double right) {
   if (op == Op::Add) return left + right;
   if (op == Op::Subtract) return left - right;
@@ -64,86 +69,91 @@ template <class Number> bool compare(Op op, Number left, Number right) {
 
 /// Puts a constant operand on the right, and otherwise orders the operands, so that equal sums merge.
 void orderOperands(Inst& inst) {
-  Values& operands = inst.operands;
+  auto [left, right] = inst.as<op::Binary>();
   auto rank = [](const Value* value) { return std::pair(value->definedBy(Op::Constant) != nullptr, value->id); };
-  if (rank(operands[1]) < rank(operands[0])) std::swap(operands[0], operands[1]);
+  if (rank(right) < rank(left)) inst.become({inst.op, op::Binary{right, left}});
+}
+
+/// The x of a value that is `op x`, for a unary `op`; or else null.
+Value* operandOf(Op op, const Value* value) {
+  return value->definedBy(op) ? value->def->as<op::Unary>().operand : nullptr;
 }
 
 /// The number in a constant, or in each lane of one.
 std::optional<double> uniformConstant(const Value* value) {
   if (value->definedBy(Op::Default)) return 0.0;
-  return realConstant(value->definedBy(Op::LaneSplat) ? value->def->operands[0] : value);
+  const Value* lane = operandOf(Op::LaneSplat, value);
+  return realConstant(lane ? lane : value);
 }
 
+/// Looks back through at most `depth` instructions.
 bool isSurelyFinite(const Value* value, unsigned depth = 3) {
   if (auto constant = uniformConstant(value)) return std::isfinite(*constant);
   if (!value->def || depth == 0) return false;
-  const Values& operands = value->def->operands;
-  switch (value->def->op) {
-  case Op::Convert: return operands[0]->type.is(TypeKind::Int);
-  case Op::Negate:
-  case Op::LaneSplat: return isSurelyFinite(operands[0], depth - 1);
-  case Op::Select: return isSurelyFinite(operands[1], depth - 1) && isSurelyFinite(operands[2], depth - 1);
-  default: return false;
-  }
+  if (auto select = value->match<op::Select>())
+    return isSurelyFinite(select->ifTrue, depth - 1) && isSurelyFinite(select->ifFalse, depth - 1);
+  if (auto conversion = value->match<op::Convert>()) return conversion->operand->type.is(TypeKind::Int);
+  bool keepsMagnitude = value->definedBy(Op::Negate) || value->definedBy(Op::LaneSplat);
+  return keepsMagnitude && isSurelyFinite(value->def->as<op::Unary>().operand, depth - 1);
 }
 
 /// Whether a `scale` by `factor` is a plain product, whatever the other operand.
 bool isFiniteAndNotZero(std::optional<double> factor) { return factor && *factor != 0 && std::isfinite(*factor); }
 
 bool areOpposite(const Value* left, const Value* right) {
-  return (left->definedBy(Op::Not) && left->def->operands[0] == right) ||
-         (right->definedBy(Op::Not) && right->def->operands[0] == left);
-}
-
-Value* foldBundleExtract(const Inst& inst) {
-  const Inst* bundle = inst.operands[0]->definedBy(Op::DifferentiableFunction);
-  auto member = static_cast<size_t>(inst.derivativeKind());
-  return bundle && member < bundle->operands.size() ? bundle->operands[member] : nullptr;
+  return operandOf(Op::Not, left) == right || operandOf(Op::Not, right) == left;
 }
 
 } // namespace
 
+Value* bundleMember(const Value* bundle, DerivativeKind member) {
+  if (auto request = bundle->match<op::MakeDifferentiable>())
+    return member == DerivativeKind::Original ? request->original : nullptr;
+  auto members = bundle->match<op::DifferentiableFunction>();
+  if (!members) return nullptr;
+  if (member == DerivativeKind::Original) return members->original;
+  return member == DerivativeKind::Jvp ? members->jvp : members->vjp;
+}
+
 Value* Simplifier::fold(Inst& inst) {
   if (inst.results.size() != 1) return nullptr;
   Type type = inst.result()->type;
-  Value* first = inst.operands.empty() ? nullptr : inst.operands[0];
+  auto operand = [&]() -> Value* { return inst.as<op::Unary>().operand; };
   switch (inst.op) {
   case Op::Constant:
   case Op::Default: return pooled(inst);
-#define ARITHMETIC_OP(Name, Spelling, Effect) case Op::Name:
-#include "ir/Ops.def"
+  case ARITHMETIC_OPS:
     if (type.is(TypeKind::Bool)) return foldLogic(inst);
     if (type.is(TypeKind::Int)) return foldInteger(inst);
     return type.isFloat() || type.element().isFloat() ? foldReal(inst) : nullptr;
-#define COMPARISON_OP(Name, Spelling, Effect) case Op::Name:
-#include "ir/Ops.def"
-    return foldComparison(inst);
-  case Op::Select: return foldSelect(first, inst.operands[1], inst.operands[2]);
-  case Op::Convert: return foldConvert(first, type);
-  case Op::Math: return foldMath(inst);
+  case COMPARISON_OPS: return foldComparison(inst);
+  case Op::Select: return foldSelect(inst.as<op::Select>());
+  case Op::Convert: return foldConvert(operand(), type);
+  case Op::Math: return foldMath(inst.as<op::Math>());
   case Op::Scale: return foldScale(inst);
   case Op::Extract: return foldExtract(inst);
   case Op::Update: return foldUpdate(inst);
   case Op::ArrayCount: return foldCount(inst);
-  case Op::IsConstant: return first->definedBy(Op::Constant) ? boolean(true) : nullptr;
-  case Op::WithoutDerivative: return type.is(TypeKind::Int) || type.is(TypeKind::Bool) ? first : nullptr;
-  case Op::DifferentiableFunctionExtract: return foldBundleExtract(inst);
-  case Op::LaneGet:
-  case Op::LaneAny: return first->definedBy(Op::LaneSplat) ? first->def->operands[0] : nullptr;
+  case Op::IsConstant: return operand()->definedBy(Op::Constant) ? boolean(true) : nullptr;
+  case Op::WithoutDerivative: return type.is(TypeKind::Int) || type.is(TypeKind::Bool) ? operand() : nullptr;
+  case Op::DifferentiableFunctionExtract: {
+    auto [bundle, member] = inst.as<op::DifferentiableFunctionExtract>();
+    return bundleMember(bundle, member);
+  }
+  case Op::LaneGet: return operandOf(Op::LaneSplat, inst.as<op::LaneGet>().lanes);
+  case Op::LaneAny: return operandOf(Op::LaneSplat, operand());
   default: return nullptr;
   }
 }
 
 Value* Simplifier::foldInteger(Inst& inst) {
   Op op = inst.op;
-  if (op == Op::Negate || op == Op::Not) {
-    auto operand = integerConstant(inst.operands[0]);
+  if (auto unary = inst.match<op::Unary>()) {
+    auto operand = integerConstant(unary->operand);
     return operand ? integer(op == Op::Not ? ~*operand : negated(*operand)) : nullptr;
   }
-  if (op == Op::Add || op == Op::Multiply || op == Op::And || op == Op::Or || op == Op::Xor) orderOperands(inst);
-  Value* left = inst.operands[0];
-  Value* right = inst.operands[1];
+  if (traitsOf(op).commutes) orderOperands(inst);
+  auto [left, right] = inst.as<op::Binary>();
   auto a = integerConstant(left);
   auto b = integerConstant(right);
   if (a && b) {
@@ -163,19 +173,20 @@ Value* Simplifier::foldIntegerSum(Value* left, Value* right) {
     if (*addend == 0) return left;
     Offset inner(left);
     if (inner.constant == 0) return nullptr;
-    return make(Op::Add, {inner.base, integer(*evaluate(Op::Add, inner.constant, *addend))}, left->type);
+    return make(op::Add{inner.base, integer(*evaluate(Op::Add, inner.constant, *addend))}, left->type);
   }
-  if (left->definedBy(Op::Subtract) && left->def->operands[1] == right) return left->def->operands[0];
-  if (right->definedBy(Op::Subtract) && right->def->operands[1] == left) return right->def->operands[0];
+  // (a - b) + b and b + (a - b).
+  if (auto difference = left->match<op::Subtract>(); difference && difference->right == right) return difference->left;
+  if (auto difference = right->match<op::Subtract>(); difference && difference->right == left) return difference->left;
   return nullptr;
 }
 
 Value* Simplifier::foldIntegerDifference(Value* left, Value* right) {
-  if (auto subtrahend = integerConstant(right)) return make(Op::Add, {left, integer(negated(*subtrahend))}, left->type);
+  if (auto subtrahend = integerConstant(right)) return make(op::Add{left, integer(negated(*subtrahend))}, left->type);
   if (Offset a(left), b(right); a.base == b.base) return integer(*evaluate(Op::Subtract, a.constant, b.constant));
-  if (const Inst* sum = left->definedBy(Op::Add)) {
-    if (sum->operands[0] == right) return sum->operands[1];
-    if (sum->operands[1] == right) return sum->operands[0];
+  if (auto sum = left->match<op::Add>()) {
+    if (sum->left == right) return sum->right;
+    if (sum->right == right) return sum->left;
   }
   return nullptr;
 }
@@ -183,57 +194,57 @@ Value* Simplifier::foldIntegerDifference(Value* left, Value* right) {
 Value* Simplifier::foldReal(Inst& inst) {
   Op op = inst.op;
   Type type = inst.result()->type;
-  Value* left = inst.operands[0];
-  if (op == Op::Negate) {
-    if (auto operand = realConstant(left)) return real(type, -*operand);
-    return left->definedBy(Op::Negate) ? left->def->operands[0] : nullptr;
+  if (auto negation = inst.match<op::Negate>()) {
+    if (auto operand = realConstant(negation->operand)) return real(type, -*operand);
+    return operandOf(Op::Negate, negation->operand);
   }
-  Value* right = inst.operands[1];
+  auto [left, right] = inst.as<op::Binary>();
   auto a = uniformConstant(left);
   auto b = uniformConstant(right);
   // An operation that makes a NaN stays, for `--trap-nan`.
   if (a && b && type.isFloat()) return std::isnan(evaluate(op, *a, *b)) ? nullptr : real(type, evaluate(op, *a, *b));
+  // x + -0 and x - 0 are x for every x. The other zero turns -0 into 0, which only `reassociate` may ignore.
   auto addsNothing = [&](std::optional<double> term, bool isNegative) {
     return term == 0.0 && (std::signbit(*term) == isNegative || inst.has(Reassociate));
   };
   if (op == Op::Add || op == Op::Subtract) {
     if (addsNothing(b, op == Op::Add)) return left;
-    if (addsNothing(a, true)) return op == Op::Add ? right : make(Op::Negate, {right}, type);
+    if (addsNothing(a, true)) return op == Op::Add ? right.value : make(op::Negate{right}, type);
     return foldNegatedTerm(inst);
   }
   if (b == 1.0) return left;
-  if (b == -1.0) return make(Op::Negate, {left}, type);
-  if (op == Op::Multiply && a == -1.0) return make(Op::Negate, {right}, type);
+  if (b == -1.0) return make(op::Negate{left}, type);
+  if (op == Op::Multiply && a == -1.0) return make(op::Negate{right}, type);
   return op == Op::Multiply && a == 1.0 ? right : nullptr;
 }
 
+/// a + -b and -b + a become a - b, and a - -b becomes a + b.
 Value* Simplifier::foldNegatedTerm(const Inst& sum) {
-  auto combined = [&](Op op, Value* left, const Value* negative) {
-    return make(op, {left, negative->def->operands[0]}, left->type, {.flags = sum.attributes.flags});
-  };
-  Value* left = sum.operands[0];
-  Value* right = sum.operands[1];
-  if (right->definedBy(Op::Negate)) return combined(sum.op == Op::Add ? Op::Subtract : Op::Add, left, right);
-  return sum.op == Op::Add && left->definedBy(Op::Negate) ? combined(Op::Subtract, right, left) : nullptr;
+  auto combined = [&](Op op, Value* a, Value* b) { return make({op, op::Binary{a, b}, sum.flags}, a->type); };
+  auto [left, right] = sum.as<op::Binary>();
+  if (Value* term = operandOf(Op::Negate, right))
+    return combined(sum.op == Op::Add ? Op::Subtract : Op::Add, left, term);
+  Value* term = operandOf(Op::Negate, left);
+  return sum.op == Op::Add && term ? combined(Op::Subtract, right, term) : nullptr;
 }
 
-Value* Simplifier::foldMath(Inst& inst) {
-  Value* x = inst.operands[0];
-  if (inst.math() == MathFunction::Pow) {
-    auto exponent = uniformConstant(inst.operands[1]);
-    if (exponent == 2.0) return make(Op::Multiply, {x, x}, x->type);
+Value* Simplifier::foldMath(const op::Math& math) {
+  Value* x = math.arguments.front();
+  if (math.function == MathFunction::Pow) {
+    auto exponent = uniformConstant(math.arguments.back());
+    if (exponent == 2.0) return make(op::Multiply{x, x}, x->type);
     return exponent == 1.0 ? x : nullptr;
   }
   auto operand = realConstant(x);
   if (!operand) return nullptr;
-  double result = x->type.is(TypeKind::Float) ? evaluate(inst.math(), static_cast<float>(*operand))
-                                              : evaluate(inst.math(), *operand);
+  double result = x->type.is(TypeKind::Float) ? evaluate(math.function, static_cast<float>(*operand))
+                                              : evaluate(math.function, *operand);
   return std::isnan(result) ? nullptr : real(x->type, result);
 }
 
-Value* Simplifier::foldScale(Inst& inst) {
-  Value* tangent = inst.operands[0];
-  Value* slope = inst.operands[1];
+/// A `scale` differs from a product only where a zero meets an infinity or a NaN.
+Value* Simplifier::foldScale(const Inst& inst) {
+  auto [tangent, slope] = inst.as<op::Scale>();
   auto knownTangent = uniformConstant(tangent);
   auto knownSlope = uniformConstant(slope);
   if (knownTangent == 0.0) return tangent;
@@ -241,17 +252,17 @@ Value* Simplifier::foldScale(Inst& inst) {
   if (knownSlope == 0.0 && inst.has(EitherZero)) return slope;
   bool isProduct = inst.has(EitherZero) ? isFiniteAndNotZero(knownTangent) || isFiniteAndNotZero(knownSlope)
                                         : knownTangent || isSurelyFinite(slope);
-  auto flags = static_cast<uint16_t>(inst.attributes.flags & Reassociate);
-  return isProduct ? make(Op::Multiply, {tangent, slope}, tangent->type, {.flags = flags}) : nullptr;
+  auto flags = static_cast<Flags>(inst.flags & Reassociate);
+  return isProduct ? make({op::Multiply{tangent, slope}, flags}, tangent->type) : nullptr;
 }
 
 Value* Simplifier::foldLogic(Inst& inst) {
-  if (inst.op == Op::Not) return foldNot(inst.operands[0]);
+  if (auto negation = inst.match<op::Not>()) return foldNot(negation->operand);
   orderOperands(inst);
-  Value* left = inst.operands[0];
-  Value* right = inst.operands[1];
+  auto [left, right] = inst.as<op::Binary>();
   auto known = booleanConstant(right);
-  if (inst.op == Op::Xor) return !known ? nullptr : *known ? negation(left) : left;
+  if (inst.op == Op::Xor) return !known ? nullptr : *known ? negation(left) : left.value;
+  // The value of one operand that settles the result.
   bool deciding = inst.op == Op::Or;
   if (known == deciding || areOpposite(left, right)) return boolean(deciding);
   return known || left == right ? left : nullptr;
@@ -259,16 +270,17 @@ Value* Simplifier::foldLogic(Inst& inst) {
 
 Value* Simplifier::foldNot(Value* operand) {
   if (auto known = booleanConstant(operand)) return boolean(!*known);
-  if (operand->definedBy(Op::Not)) return operand->def->operands[0];
-  if (!operand->def || operand->def->operands.size() != 2) return nullptr;
-  Value* left = operand->def->operands[0];
-  Value* right = operand->def->operands[1];
+  if (Value* inner = operandOf(Op::Not, operand)) return inner;
+  auto comparison = operand->match<op::Binary>();
+  if (!comparison) return nullptr;
+  auto [left, right] = *comparison;
+  // With a NaN, both a < b and b ≤ a are false.
   bool isOrdered = left->type.is(TypeKind::Int);
   switch (operand->def->op) {
-  case Op::Equal: return make(Op::NotEqual, {left, right}, operand->type);
-  case Op::NotEqual: return make(Op::Equal, {left, right}, operand->type);
-  case Op::Less: return isOrdered ? make(Op::LessEqual, {right, left}, operand->type) : nullptr;
-  case Op::LessEqual: return isOrdered ? make(Op::Less, {right, left}, operand->type) : nullptr;
+  case Op::Equal: return make(op::NotEqual{left, right}, operand->type);
+  case Op::NotEqual: return make(op::Equal{left, right}, operand->type);
+  case Op::Less: return isOrdered ? make(op::LessEqual{right, left}, operand->type) : nullptr;
+  case Op::LessEqual: return isOrdered ? make(op::Less{right, left}, operand->type) : nullptr;
   default: return nullptr;
   }
 }
@@ -277,19 +289,18 @@ Value* Simplifier::foldComparison(Inst& inst) {
   Op op = inst.op;
   bool isEquality = op == Op::Equal || op == Op::NotEqual;
   if (isEquality) orderOperands(inst);
-  Value* left = inst.operands[0];
-  Value* right = inst.operands[1];
+  auto [left, right] = inst.as<op::Binary>();
   if (auto a = realConstant(left), b = realConstant(right); a && b) return boolean(compare(op, *a, *b));
   if (auto known = booleanConstant(right); known && isEquality)
-    return *known == (op == Op::Equal) ? left : negation(left);
+    return *known == (op == Op::Equal) ? left.value : negation(left);
   if (!left->type.is(TypeKind::Int)) return nullptr;
   if (auto a = integerConstant(left), b = integerConstant(right); a && b) return boolean(compare(op, *a, *b));
-  // The tag of an enum whose case was just chosen.
-  if (const Inst* choice = left->definedBy(Op::Select); choice && integerConstant(right)) {
-    auto a = integerConstant(choice->operands[1]);
-    auto b = integerConstant(choice->operands[2]);
+  // A choice between two constants, as the tag of an enum often is, becomes a choice between the two outcomes.
+  if (auto choice = left->match<op::Select>(); choice && integerConstant(right)) {
+    auto a = integerConstant(choice->ifTrue);
+    auto b = integerConstant(choice->ifFalse);
     auto outcome = [&](int64_t chosen) { return boolean(compare(op, chosen, *integerConstant(right))); };
-    if (a && b) return make(Op::Select, {choice->operands[0], outcome(*a), outcome(*b)}, Type::boolean());
+    if (a && b) return make(op::Select{choice->condition, outcome(*a), outcome(*b)}, Type::boolean());
   }
   if (isEquality) {
     bool differ = facts.proves(left, 1, right) || facts.proves(right, 1, left);
@@ -300,15 +311,16 @@ Value* Simplifier::foldComparison(Inst& inst) {
   return facts.proves(right, 1 - gap, left) ? boolean(false) : nullptr;
 }
 
-Value* Simplifier::foldSelect(Value* condition, Value* ifTrue, Value* ifFalse) {
+Value* Simplifier::foldSelect(const op::Select& select) {
+  auto [condition, ifTrue, ifFalse] = select;
   if (auto known = booleanConstant(condition)) return *known ? ifTrue : ifFalse;
   if (ifTrue == ifFalse) return ifTrue;
   Type type = ifTrue->type;
-  if (condition->definedBy(Op::Not)) return make(Op::Select, {condition->def->operands[0], ifFalse, ifTrue}, type);
+  if (Value* opposite = operandOf(Op::Not, condition)) return make(op::Select{opposite, ifFalse, ifTrue}, type);
   if (auto known = booleanConstant(ifFalse))
-    return *known ? make(Op::Or, {negation(condition), ifTrue}, type) : make(Op::And, {condition, ifTrue}, type);
+    return *known ? make(op::Or{negation(condition), ifTrue}, type) : make(op::And{condition, ifTrue}, type);
   if (auto known = booleanConstant(ifTrue))
-    return *known ? make(Op::Or, {condition, ifFalse}, type) : make(Op::And, {negation(condition), ifFalse}, type);
+    return *known ? make(op::Or{condition, ifFalse}, type) : make(op::And{negation(condition), ifFalse}, type);
   return nullptr;
 }
 

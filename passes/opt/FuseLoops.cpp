@@ -1,7 +1,17 @@
-// A producer is a `for` that does nothing but fill a new array, element by element. If each element is read at most
-// once, or costs only a load, the producer's body takes the place of each read.
+// Computes the elements of a temporary array where they are read, so that the array is never made.
+//
+//   %squares = for %i in 0 ..< %n (%a = array_allocate %n) {
+//     yield (update [initializes] %a[%i], (multiply %x[%i], %x[%i]))
+//   }
+//   for %j in 0 ..< %n { … %squares[%j] … }      =>      for %j in 0 ..< %n { … (multiply %x[%j], %x[%j]) … }
+//
+// A producer is a `for` that does nothing but fill a new array, element by element. Its body takes the place of each
+// read if each element is read at most once, or costs only a load. The arrays that it reads must not change meanwhile.
 #include "ir/Cloner.h"
-#include "passes/analysis/IntegerFacts.h"
+#include "ir/edit/Uses.h"
+#include "passes/analysis/Affine.h"
+#include "passes/analysis/Paths.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -12,7 +22,10 @@
 namespace talus {
 namespace {
 
+// In instructions.
 constexpr size_t largestProducer = 300;
+/// The body of a view offsets the index, loads the element, and stores it.
+constexpr size_t largestView = 3;
 constexpr unsigned never = std::numeric_limits<unsigned>::max();
 
 /// Where an instruction stands. Positions count instructions in the order in which they are written.
@@ -28,14 +41,14 @@ struct Place {
   unsigned writesBeforeEnd;
 };
 
-/// What moves when a producer does, the producers that were fused into it included.
-struct Cargo {
+/// Describes the code that moves to a producer's reads: its body, and the producers that were fused into it.
+struct MovedCode {
   /// The first position at which an array that it reads may be changed or moved.
   unsigned deadline = never;
   size_t size = 0;
   bool stops = false;
   bool isSlow = false;
-  /// It only loads one element, from a place that rises with the index.
+  /// It only loads one element, as a slice does, so it costs no more than the read that it replaces.
   bool isView = true;
 };
 
@@ -45,6 +58,12 @@ bool isSequential(const Loop& loop) {
     bool isReduction = next->definedBy(Op::Add) || (next->def && next->def->has(Reassociate));
     return next->type.isTrivial() && !isReduction;
   });
+}
+
+/// The `for` whose result the instruction reads one element of, or null.
+const Inst* loopReadBy(const Inst& inst) {
+  auto read = inst.match<op::Extract>();
+  return read && elementSubscript(inst) ? read->base->definedBy(Op::For) : nullptr;
 }
 
 class FusionPlan {
@@ -62,8 +81,8 @@ private:
     for (const Inst* inst : block.insts) {
       Place place{&block, loop, ++position, 0, writeCount, 0};
       writeCount += effects.ofItself(*inst).writes ? 1 : 0;
-      bool readsElement = inst->op == Op::Extract && inst->operands[0]->definedBy(Op::For);
-      if (readsElement) reads[inst->operands[0]].push_back(inst);
+      bool readsElement = loopReadBy(*inst) != nullptr;
+      if (readsElement) reads[Access(*inst).base].push_back(inst);
       for (size_t i = 0; i < inst->operands.size(); ++i)
         if (!inst->operands[i]->type.isTrivial() && consumesOperand(*inst, i))
           consumptions[inst->operands[i]].push_back(position);
@@ -78,54 +97,58 @@ private:
   bool isProducer(const Inst& inst) const {
     Loop loop(inst);
     if (inst.results.size() != 1 || integerConstant(loop.begin) != 0 || inst.has(Reversed)) return false;
-    const Inst* allocation = loop.initial[0]->definedBy(Op::ArrayAllocate);
-    if (!allocation || allocation->operands[0] != loop.end || !elementwiseUpdate(loop, 0, uses)) return false;
+    auto allocation = loop.initial.front()->match<op::ArrayAllocate>();
+    if (!allocation || allocation->count != loop.end || !elementwiseUpdate(loop, 0, uses)) return false;
     Type element = inst.result()->type.element();
     return element.isTrivial() && !element.isAggregate();
   }
 
+  /// The first position after the producer at which the array may be changed or moved.
   unsigned deadlineOf(const Value* array, const Place& producer) {
     const std::vector<unsigned>& consumed = consumptions[array];
     auto next = std::ranges::upper_bound(consumed, producer.end);
     unsigned deadline = next == consumed.end() ? never : *next;
     const Inst* def = array->def;
     if (!def) return deadline;
-    // A borrowed array lives only as long as its owner does.
-    if (def->op == Op::Extract) return std::min(deadline, deadlineOf(def->operands[0], producer));
-    bool hasHiddenOwner = def->op == Op::If || def->op == Op::Select || def->op == Op::TapeLoad;
+    // A borrowed array lives only as long as its owner does. Where the owner is not known, that may end at once.
+    if (const Value* owner = lenderOf(*def)) return std::min(deadline, deadlineOf(owner, producer));
+    Gives gives = infoOf(def->op).gives;
+    bool hasHiddenOwner = gives == Gives::WhatArmsYield || gives == Gives::PartsOfArena || def->op == Op::Select;
     return hasHiddenOwner ? producer.end : deadline;
   }
 
-  std::optional<Cargo> cargoOf(const Inst& producer) {
+  std::optional<MovedCode> movedCodeOf(const Inst& producer) {
     Effects does = effects.of(producer);
     if (does.writes || does.reads) return std::nullopt;
-    Cargo cargo = inherited[&producer];
-    cargo.size += sizeOf(producer.body());
-    cargo.stops |= does.stops;
-    const Inst* update = Loop(producer).next[0]->def;
+    MovedCode moved = inherited[&producer];
+    moved.size += sizeOf(producer.body());
+    moved.stops |= does.stops;
+    const Inst* update = Loop(producer).next.front()->def;
     walk(producer.body(), [&](const Inst& inst) {
       if (&inst == update || inst.op == Op::Yield) return;
-      cargo.isSlow |= isSlowMath(inst);
-      cargo.isView &= inst.op == Op::Extract || (inst.op == Op::Add && inst.result()->type.is(TypeKind::Int));
+      moved.isSlow |= isSlowMath(inst);
+      moved.isView &= inst.op == Op::Extract || (inst.op == Op::Add && inst.result()->type.is(TypeKind::Int));
       for (const Value* operand : inst.operands)
         if (!operand->type.isTrivial())
-          cargo.deadline = std::min(cargo.deadline, deadlineOf(operand, places[&producer]));
+          moved.deadline = std::min(moved.deadline, deadlineOf(operand, places[&producer]));
     });
-    cargo.isView &= !cargo.stops && cargo.size <= 3;
-    return cargo;
+    moved.isView &= !moved.stops && moved.size <= largestView;
+    return moved;
   }
 
-  /// Whether `read` takes each element at most once, and the producer's stops can wait for it.
-  bool canAbsorb(const Inst& producer, const Cargo& cargo, const Inst& read) {
+  /// Whether `read` takes each element at most once. If the producer may stop the program, it must still do so: the
+  /// consumer must then read all elements in order, with no output before its end.
+  bool canAbsorb(const Inst& producer, const MovedCode& moved, const Inst& read) {
     const Place& source = places[&producer];
     const Inst* consumer = places[&read].loop;
     if (!consumer || consumer->op != Op::For || places[consumer].loop != source.loop) return false;
     Loop loop(*consumer);
-    if (Offset(read.operands[1]).base != loop.index || (cargo.isSlow && isSequential(loop))) return false;
-    if (!cargo.stops) return true;
+    Value* subscript = elementSubscript(read);
+    if (Offset(subscript).base != loop.index || (moved.isSlow && isSequential(loop))) return false;
+    if (!moved.stops) return true;
     const Place& target = places[consumer];
-    bool readsAll = read.operands[1] == loop.index && places[&read].block == &loop.body &&
-                    integerConstant(loop.begin) == 0 && loop.end == Loop(producer).end && !consumer->has(Reversed);
+    bool readsAll = subscript == loop.index && places[&read].block == &loop.body && integerConstant(loop.begin) == 0 &&
+                    loop.end == Loop(producer).end && !consumer->has(Reversed);
     return readsAll && target.block == source.block && target.writesBeforeEnd == source.writesBefore &&
            !consumer->has(Repeated);
   }
@@ -141,22 +164,22 @@ private:
     if (!isProducer(producer)) return;
     const std::vector<const Inst*>& readers = reads[producer.result()];
     if (readers.empty() || readers.size() != uses.lookup(producer.result())) return;
-    std::optional<Cargo> cargo = cargoOf(producer);
-    if (!cargo || cargo->size > largestProducer) return;
-    if (!cargo->isView && (readers.size() != 1 || !canAbsorb(producer, *cargo, *readers[0]))) return;
+    std::optional<MovedCode> moved = movedCodeOf(producer);
+    if (!moved || moved->size > largestProducer) return;
+    if (!moved->isView && (readers.size() != 1 || !canAbsorb(producer, *moved, *readers[0]))) return;
     for (const Inst* read : readers)
-      if (lastNeed(producer, *read) >= cargo->deadline) return;
+      if (lastNeed(producer, *read) >= moved->deadline) return;
     fused.insert(&producer);
     for (const Inst* read : readers)
       for (const Inst* loop = places[read].loop; loop != places[&producer].loop; loop = places[loop].loop)
-        inherit(inherited[loop], *cargo);
+        inherit(inherited[loop], *moved);
   }
 
-  static void inherit(Cargo& heir, const Cargo& cargo) {
-    heir.deadline = std::min(heir.deadline, cargo.deadline);
-    heir.size += cargo.size;
-    heir.stops |= cargo.stops;
-    heir.isSlow |= cargo.isSlow;
+  static void inherit(MovedCode& heir, const MovedCode& moved) {
+    heir.deadline = std::min(heir.deadline, moved.deadline);
+    heir.size += moved.size;
+    heir.stops |= moved.stops;
+    heir.isSlow |= moved.isSlow;
     heir.isView = false;
   }
 
@@ -168,7 +191,8 @@ private:
   std::unordered_map<const Value*, std::vector<unsigned>> consumptions;
   /// In the order in which they end.
   std::vector<const Inst*> loops;
-  std::unordered_map<const Inst*, Cargo> inherited;
+  /// For each loop, the code of the producers that will be fused into it.
+  std::unordered_map<const Inst*, MovedCode> inherited;
   std::unordered_set<const Inst*> fused;
   unsigned position = 0;
   unsigned writeCount = 0;
@@ -176,7 +200,7 @@ private:
 
 Value* computeElement(Builder& builder, Cloner& cloner, const Inst& producer, Value* subscript) {
   Loop loop(producer);
-  const Inst& update = *loop.next[0]->def;
+  const Inst& update = *loop.next.front()->def;
   cloner.map(loop.index, subscript);
   for (const Inst* inst : loop.body.insts)
     if (inst != &update && inst->op != Op::Yield) cloner.clone(builder, *inst);
@@ -191,8 +215,9 @@ bool fuseLoops(Function& function, EffectAnalysis& effects) {
   Cloner cloner;
   Rewriter rewriter(function);
   rewriter.run([&](Builder& builder, Inst& inst) {
-    if (inst.op != Op::Extract || !plan.isFused(inst.operands[0]->def)) return !plan.isFused(&inst);
-    rewriter.replace(inst.result(), computeElement(builder, cloner, *inst.operands[0]->def, inst.operands[1]));
+    const Inst* producer = loopReadBy(inst);
+    if (!plan.isFused(producer)) return !plan.isFused(&inst);
+    rewriter.replace(inst.result(), computeElement(builder, cloner, *producer, elementSubscript(inst)));
     return false;
   });
   return true;

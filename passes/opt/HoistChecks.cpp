@@ -1,18 +1,20 @@
-// A loop with a check inside has two exits, and LLVM will not vectorize it. If the loop shows nothing to the outside,
-// a check that is sure to fail in some iteration may as well fail before the first, with the same index.
+// Checks an innermost loop's subscripts once, before it starts. A loop with a check inside has two exits, and LLVM will
+// not vectorize it.
+//
+//   for %i in 0 ..< %n {                     if 0 < %n {
+//     check_index (add %i, 1), %count   =>     unless all of 1 … %n are below %count: check_index the first that is not
+//     …                                        for %i in 0 ..< %n { … }
+//   }                                        }
+//
+// A check that is sure to fail in some iteration then fails before the first, with the same index. So the loop must
+// have no output, which would be lost. Invariant checks and reads move out as well.
 #include "ir/Cloner.h"
+#include "passes/analysis/Affine.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
 namespace talus {
 namespace {
-
-/// An `Int` that changes by the same amount from each index to the next.
-struct Affine {
-  bool isAffine = false;
-  /// That amount, where it is a small constant.
-  std::optional<int64_t> slope;
-};
 
 /// Emits the test of the subscripts first, first + step, … of `trips` iterations.
 class RangeCheck {
@@ -22,8 +24,8 @@ public:
 
   void emit() {
     auto fail = [&](Builder& arm) {
-      arm.create(Op::CheckIndex, {first, count});
-      arm.create(Op::CheckIndex, {firstOutside(arm), count});
+      arm.create(op::CheckIndex{first, count});
+      arm.create(op::CheckIndex{firstOutside(arm), count});
       arm.check(arm.boolean(false), "a subscript is out of range");
       return Values();
     };
@@ -50,12 +52,15 @@ private:
     Value* startsInside = both(isCountable, isInside(first));
     if (integerConstant(step) == -1) return both(startsInside, atMost(steps, first));
     Value* endsInside = isInside(builder.add(first, builder.multiply(steps, step)));
+    // The two ends vouch for the subscripts between them only if steps · step does not wrap. A `Double` can tell.
     Value* realSteps = builder.convert(steps, Type::f64());
     Value* span = builder.math(MathFunction::Abs, {builder.multiply(realSteps, builder.convert(step, Type::f64()))});
-    Value* cannotWrap = atMost(span, builder.real(Type::f64(), 0x1p62));
+    constexpr double halfOfLargestInt = 0x1p62;
+    Value* cannotWrap = atMost(span, builder.real(Type::f64(), halfOfLargestInt));
     return both(both(startsInside, endsInside), cannotWrap);
   }
 
+  /// The first subscript that is out of range, given that `first` is in range.
   Value* firstOutside(Builder& arm) {
     if (integerConstant(step) == 1) return count;
     Value* zero = arm.integer(0);
@@ -90,6 +95,7 @@ public:
   }
 
 private:
+  /// What becomes of an instruction of the loop's body.
   enum class Fate : uint8_t {
     Stays,
     Moves,
@@ -100,10 +106,11 @@ private:
     BecomesRangeCheck,
   };
 
+  /// Finds the fates, and gives whether the loop is to be changed.
   bool plan(const Inst& inst) {
     Loop loop(inst);
     interior.enter(inst);
-    affines[loop.index] = {true, 1};
+    affines = AffineValues(loop.index, [this](const Value* value) { return interior.isInvariant(value); });
     findKeptShapes(loop);
     fates.clear();
     bool followsCheck = false;
@@ -130,8 +137,8 @@ private:
   void findKeptShapes(const Loop& loop) {
     for (Value* carried : loop.carried) shapeSources[carried] = carried;
     walk(loop.body, [&](const Inst& inst) {
-      if (inst.op == Op::Update && Access(inst).element->type.isTrivial())
-        shapeSources[inst.result()] = shapeSources.lookup(inst.operands[0]);
+      if (auto update = inst.match<op::Update>(); update && update->element->type.isTrivial())
+        shapeSources[inst.result()] = shapeSources.lookup(update->base);
     });
     for (size_t i = 0; i < loop.carried.size(); ++i)
       keepsShape[loop.carried[i]] =
@@ -146,42 +153,23 @@ private:
   Fate fateOf(const Inst& inst, bool followsCheck) {
     bool isInvariant = interior.areInvariant(inst.operands);
     if (isInvariant && canSpeculate(inst)) return Fate::Moves;
-    if (noteAffine(inst)) return Fate::IsAffine;
-    if (inst.op == Op::ArrayCount && hasKeptShape(inst.operands[0])) return Fate::Moves;
-    if (inst.op == Op::CheckIndex && !isInvariant) {
-      bool isRange = affineOf(inst.operands[0]).isAffine && interior.isInvariant(inst.operands[1]);
-      return isRange ? Fate::BecomesRangeCheck : Fate::Stays;
+    if (inst.results.size() == 1 && affines.isAffine(inst.result())) return Fate::IsAffine;
+    if (auto count = inst.match<op::ArrayCount>(); count && hasKeptShape(count->array)) return Fate::Moves;
+    if (auto check = inst.match<op::CheckIndex>()) {
+      if (isInvariant) return Fate::Moves;
+      return affines.isAffine(check->index) && interior.isInvariant(check->count) ? Fate::BecomesRangeCheck
+                                                                                  : Fate::Stays;
     }
-    if (inst.op == Op::CheckIndex) return Fate::Moves;
+    // What is left may rely on the checks before it, so it cannot pass one that stays.
     if (followsCheck) return Fate::Stays;
-    if (inst.op == Op::Extract && !inst.result()->type.isTrivial() && hasKeptShape(inst.operands[0]) &&
-        interior.areInvariant(inst.operandsFrom(1))) {
-      shapeSources[inst.result()] = shapeSources.lookup(inst.operands[0]);
+    if (auto row = inst.match<op::Extract>();
+        row && !inst.result()->type.isTrivial() && hasKeptShape(row->base) && interior.areInvariant(row->subscripts)) {
+      shapeSources[inst.result()] = shapeSources.lookup(row->base);
       return Fate::KeepsShape;
     }
-    bool canMove = inst.op == Op::Check || inst.op == Op::Extract || inst.op == Op::Divide ||
+    bool canMove = inst.is<op::AnyCheck>() || inst.op == Op::Extract || inst.op == Op::Divide ||
                    inst.op == Op::Remainder || inst.op == Op::GlobalGet;
     return canMove && isInvariant ? Fate::Moves : Fate::Stays;
-  }
-
-  Affine affineOf(const Value* value) const {
-    return interior.isInvariant(value) ? Affine{value->type.is(TypeKind::Int), 0} : affines.lookup(value);
-  }
-
-  bool noteAffine(const Inst& inst) {
-    if (inst.op != Op::Add && inst.op != Op::Subtract && inst.op != Op::Multiply && inst.op != Op::Negate) return false;
-    Affine left = inst.op == Op::Negate ? Affine{true, 0} : affineOf(inst.operands[0]);
-    Affine right = affineOf(inst.operands.back());
-    if (!left.isAffine || !right.isAffine) return false;
-    std::optional<int64_t> slope;
-    if (inst.op == Op::Multiply) {
-      if (left.slope != 0 && right.slope != 0) return false;
-      if (integerConstant(inst.operands[1]) == -1 && left.slope) slope = -*left.slope;
-    } else if (left.slope && right.slope) {
-      slope = inst.op == Op::Add ? *left.slope + *right.slope : *left.slope - *right.slope;
-    }
-    affines[inst.result()] = {true, slope && *slope >= -1 && *slope <= 1 ? slope : std::nullopt};
-    return true;
   }
 
   Values hoist(Builder& builder, Inst& inst) {
@@ -197,39 +185,43 @@ private:
       Inst& inner = *loop.body.insts[i];
       builder.location = inner.location;
       if (fates[i] == Fate::BecomesRangeCheck) {
-        emitRangeCheck(builder, inner, trips, direction);
+        emitRangeCheck(builder, inner.as<op::CheckIndex>(), trips, direction);
       } else if (fates[i] == Fate::Moves) {
         for (Value*& operand : inner.operands) operand = atFirst.mapped(operand);
-        builder.block->insts.push_back(&inner);
+        builder.insert(inner);
       } else {
         if (fates[i] != Fate::Stays) atFirst.clone(builder, inner);
         if (fates[i] == Fate::IsAffine) atSecond.clone(builder, inner);
-        if (inner.op == Op::Update) atFirst.map(inner.result(), atFirst.mapped(inner.operands[0]));
+        if (auto update = inner.match<op::Update>()) atFirst.map(inner.result(), atFirst.mapped(update->base));
         staying.push_back(&inner);
       }
     }
     loop.body.insts = std::move(staying);
-    builder.block->insts.push_back(&inst);
+    builder.insert(inst);
     return inst.results;
   }
 
-  void emitRangeCheck(Builder& builder, const Inst& check, Value* trips, int64_t direction) {
-    Value* subscript = check.operands[0];
-    Value* first = atFirst.mapped(subscript);
-    std::optional<int64_t> slope = affines.lookup(subscript).slope;
-    Value* step = slope ? builder.integer(*slope * direction) : builder.subtract(atSecond.mapped(subscript), first);
-    RangeCheck(builder, first, step, trips, check.operands[1]).emit();
+  void emitRangeCheck(Builder& builder, const op::CheckIndex& check, Value* trips, int64_t direction) {
+    Value* first = atFirst.mapped(check.index);
+    // `RangeCheck` has shorter tests for steps of 1 and -1, which it must see as constants.
+    std::optional<int64_t> slope = affines.slopeOf(check.index);
+    Value* step = slope && std::abs(*slope) <= 1 ? builder.integer(*slope * direction)
+                                                 : builder.subtract(atSecond.mapped(check.index), first);
+    RangeCheck(builder, first, step, trips, check.count).emit();
   }
 
   EffectAnalysis& effects;
   Rewriter rewriter;
   LoopInterior interior;
-  ValueTable<Affine> affines;
+  /// Of the current loop.
+  AffineValues affines{nullptr, {}};
+  /// For a version of a carried array, or a row of one: that carried array.
   ValueTable<const Value*> shapeSources;
   ValueTable<bool> keepsShape;
   /// For each instruction of the current loop's body.
   std::vector<Fate> fates;
-  /// Give what the body computes in its first and second iteration. Arrays have only the right shape.
+  /// These map the body's values to what they are in the first and the second iteration. An array maps to one of the
+  /// same shape, whose elements may differ.
   Cloner atFirst;
   Cloner atSecond;
 };

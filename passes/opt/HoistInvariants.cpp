@@ -1,3 +1,10 @@
+// Moves pure scalar instructions out of the loops that do not change their operands.
+//
+//   for %i in 0 ..< %n {                 %y = multiply %x, %x
+//     %y = multiply %x, %x        =>     for %i in 0 ..< %n { … }
+//     …
+//
+// They then run even if the loop does not, so they must need no check. A call of the math library stays in its `if`.
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -13,15 +20,15 @@ bool canHoist(const Inst& inst, bool isConditional, const EffectAnalysis& effect
   return canSpeculate(inst) && !(isConditional && isSlowMath(inst)) && !effects.mayTrapNan(inst);
 }
 
-bool hoistFrom(Block& block, Block& outside, bool isConditional, LoopInterior& interior,
+bool hoistFrom(Block& block, Builder& outside, bool isConditional, LoopInterior& interior,
                const EffectAnalysis& effects) {
   bool changed = false;
   size_t size = 0;
   for (Inst* inst : block.insts) {
     if (inst->op == Op::If)
-      for (size_t arm : {0, 1}) changed |= hoistFrom(inst->body(arm), outside, true, interior, effects);
+      for (Block* arm : Choice(*inst).arms) changed |= hoistFrom(*arm, outside, true, interior, effects);
     if (canHoist(*inst, isConditional, effects) && interior.areInvariant(inst->operands)) {
-      outside.insts.push_back(inst);
+      outside.insert(*inst);
       interior.release(*inst);
       changed = true;
     } else {
@@ -40,7 +47,7 @@ bool hoistInvariants(Function& function, EffectAnalysis& effects) {
   Rewriter(function).run([&](Builder& builder, Inst& inst) {
     if (!isLoop(inst)) return true;
     interior.enter(inst);
-    changed |= hoistFrom(inst.body(), *builder.block, false, interior, effects);
+    changed |= hoistFrom(inst.body(), builder, false, interior, effects);
     return true;
   });
   return changed;

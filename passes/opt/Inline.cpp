@@ -1,9 +1,16 @@
-// Inlines by size, callees first, so that each body is measured once it has been simplified.
+// Puts the bodies of small functions in the place of their calls.
+//
+//   func @square(%x) { return (multiply %x, %x) }
+//   %y = apply @square, %a                            =>   %y = multiply %a, %a
+//
+// Callees come first, so that each body is measured once it has been simplified. A function that is `never_inline`,
+// or that `differentiate` treats specially, stays a call.
 #include "passes/Passes.h"
 #include "passes/analysis/CallGraph.h"
+#include "passes/opt/DeadFunctions.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
 #include "passes/opt/OptimizerPasses.h"
-#include "passes/opt/Rewriting.h"
 #include "passes/opt/Simplifier.h"
 
 #include <unordered_set>
@@ -18,7 +25,7 @@ constexpr size_t inlinedIfPublic = 30;
 constexpr size_t inlinedInFunction = 80;
 constexpr size_t inlinedInLoop = 250;
 constexpr size_t inlinedAtOnlyCall = 1500;
-/// What inlining may add to one function, callees of the first size aside.
+/// What inlining may add to one function. Callees that are always inlined do not count.
 constexpr size_t mostGrowth = 5000;
 
 class Inliner {
@@ -45,7 +52,7 @@ public:
       size_t limit = callee.linkage == Linkage::Public ? inlinedIfPublic : inlinedInFunction;
       if (runsOnce) limit = alwaysInlined;
       if (loopDepth > 0) limit = inlinedInLoop;
-      // Moving a body to its only call ends even in a cycle.
+      // Each body moves to its only call at most once, so this ends even if the callee is recursive.
       bool isMoved = *size <= inlinedAtOnlyCall && usedOnce.erase(&callee) != 0;
       if (!isMoved && (*size > limit || effects.isRecursive(callee))) return false;
       growth += *size;
@@ -58,12 +65,14 @@ public:
 private:
   void findFunctionsUsedOnce() {
     std::unordered_map<const Function*, unsigned> uses;
-    for (const Function* root : rootFunctions(module)) uses[root] = 2;
+    // Roots and rules are needed even if their only call is inlined.
+    constexpr unsigned moreThanOnce = 2;
+    for (const Function* root : rootFunctions(module)) uses[root] = moreThanOnce;
     for (const Function* function : module.functions()) {
-      for (const Rule& rule : function->rules) uses[rule.thunk] = 2;
+      for (const Rule& rule : function->rules) uses[rule.thunk] = moreThanOnce;
       walk(*function, [&](const Inst& inst) {
         for (const Value* operand : inst.operands)
-          if (operand->definedBy(Op::FunctionRef)) ++uses[operand->def->attributes.function];
+          if (const Function* used = directFunction(operand)) ++uses[used];
       });
     }
     for (auto [function, count] : uses)

@@ -1,6 +1,17 @@
 // An inner loop that sums in order waits for each addition. Several iterations of the loop around it can run side by
 // side instead, each in its own order, so every result keeps its bits. This is unroll-and-jam.
+//
+//   for %i in 0 ..< %m {                          for %i in 0, 4, 8, … {
+//     for %j in 0 ..< %n {                          for %j in 0 ..< %n {
+//       %s += %a[%i][%j]                     =>       %s0 += %a[%i][%j];  …;  %s3 += %a[%i + 3][%j]
+//     }                                             }
+//     %y[%i] = %s                                   %y[%i] = %s0;  …;  %y[%i + 3] = %s3
+//   }                                             }
+//                                                 the original loop, for the last %m % 4 iterations
+//
+// The inner loop must have invariant bounds and use nothing that the outer one carries. Neither may have output.
 #include "ir/Cloner.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -61,12 +72,15 @@ private:
     bool isIndependent = !needsLateValue(*inner);
     walk(inner->body(), [&](const Inst& part) {
       // Each iteration must have records of its own.
-      isIndependent &= !needsLateValue(part) && !(part.op == Op::TapeStore && interior.isInvariant(part.operands[0]));
+      isIndependent &=
+          !needsLateValue(part) && !(part.op == Op::TapeStore && interior.isInvariant(TapeAccess(part).tape));
     });
-    return isIndependent && interior.areInvariant(inner->operandsFrom(0).first(2));
+    auto bounds = inner->as<op::For>();
+    return isIndependent && interior.isInvariant(bounds.begin) && interior.isInvariant(bounds.end);
   }
 
-  /// False if the body has output, or frees tape records in any way but with one mark and release of its own.
+  /// Sets `release`. False if the body has output, or if it frees tape records in any other way than by starting with
+  /// a `tape_mark` and ending with its `tape_release`.
   bool findTapeScope(const Block& body) {
     release = nullptr;
     bool isPlain = true;
@@ -75,14 +89,17 @@ private:
       if (part.op == Op::TapeRelease) isPlain &= std::exchange(release, &part) == nullptr;
     });
     if (!release || !isPlain) return isPlain;
-    return release->operands[0]->def == body.insts.front() && release == body.insts[body.insts.size() - 2];
+    return mark() == body.insts.front() && release == allButTerminator(body).back();
   }
 
-  /// A group has one mark, and releases its records together at its end.
+  const Inst* mark() const { return release ? release->as<op::TapeRelease>().mark->def : nullptr; }
+
+  /// Copies `parts` for one iteration of a group. Only the first keeps its mark and only the last its release, since
+  /// the records of all are alive at once.
   void copyParts(Builder& builder, const std::vector<const Inst*>& parts, size_t way) {
     for (const Inst* part : parts) {
       if (part == release && way + 1 != ways) continue;
-      if (release && part == release->operands[0]->def && way != 0)
+      if (part == mark() && way != 0)
         cloners[way].map(part->result(), cloners[0].mapped(part->result()));
       else
         cloners[way].clone(builder, *part);
@@ -94,6 +111,7 @@ private:
         inst.operands, [&](const Value* operand) { return !interior.isInvariant(operand) && isLate.lookup(operand); });
   }
 
+  /// Lists an instruction from before the inner loop as early or late. False if it stands in the way.
   bool place(const Inst& part) {
     if (!part.regions.empty() || isCall(part.op) || part.op == Op::TapeLoad || isTapeWrite(part)) return false;
     bool mustWait = needsLateValue(part);
@@ -123,10 +141,10 @@ private:
           }
           return state;
         });
-    inst.operands[0] = builder.add(outer.begin, builder.multiply(groups, width));
-    std::ranges::copy(carried, inst.operands.begin() + 2);
+    inst.become(op::For{builder.add(outer.begin, builder.multiply(groups, width)), outer.end, carried});
   }
 
+  /// Adds one inner loop that does the work of the whole group's.
   void jam(Builder& builder) {
     Loop loop(*inner);
     size_t count = loop.carried.size();
@@ -141,7 +159,7 @@ private:
       }
       return next;
     };
-    Values results = builder.forLoop(loop.begin, loop.end, initial, fill, inner->attributes.flags & Reversed);
+    Values results = builder.forLoop(loop.begin, loop.end, initial, fill, inner->flags & Reversed);
     for (size_t way = 0; way < ways; ++way)
       cloners[way].map(inner->results, ValueSpan(results).subspan(way * count, count));
   }
@@ -153,6 +171,7 @@ private:
   const Inst* release = nullptr;
   /// Depends on what the outer loop carries.
   ValueTable<bool> isLate;
+  /// The rest of the outer body: what runs for the whole group before the inner loop, and what runs after it.
   std::vector<const Inst*> early;
   std::vector<const Inst*> late;
   std::array<Cloner, ways> cloners;

@@ -1,6 +1,7 @@
 #include "passes/opt/Loops.h"
 
 #include "ir/Scalars.h"
+#include "passes/analysis/Paths.h"
 
 namespace talus {
 namespace {
@@ -37,13 +38,12 @@ bool canSpeculate(const Inst& inst) {
   Type type = inst.result()->type;
   if (!type.isTrivial() || type.isAggregate()) return false;
   if (inst.op != Op::Divide && inst.op != Op::Remainder) return effectOf(inst.op) == Effect::None;
-  return scalarOf(type).isFloat() || integerConstant(inst.operands[1]).value_or(0) != 0;
+  return scalarOf(type).isFloat() || integerConstant(inst.as<op::Binary>().right).value_or(0) != 0;
 }
 
 bool isSlowMath(const Inst& inst) {
-  using enum MathFunction;
-  constexpr MathFunction instructions[] = {Sqrt, Abs, Min, Max, Floor, Ceil, Sign};
-  return inst.op == Op::Math && std::ranges::count(instructions, inst.math()) == 0;
+  auto math = inst.match<op::Math>();
+  return math && !hasTrait(math->function, MathTrait::Cheap);
 }
 
 Value* greaterOf(Builder& builder, Value* a, Value* b) { return builder.select(builder.compare(Op::Less, a, b), b, a); }
@@ -59,21 +59,16 @@ void guardLoop(Rewriter& rewriter, Builder& builder, Inst& inst, GuardedBody fil
   Values initial = toValues(loop.initial);
   Values results = inst.results;
   Value* runs = builder.compare(Op::Less, loop.begin, loop.end);
-  // The checks that leave the loop will vouch for later code, so they must not go with it.
-  inst.attributes.flags &= ~Repeated;
+  // A `repeated` loop may go, because later code makes the same checks. But `simplify` may drop those, once it sees
+  // the checks that `fill` puts before the loop.
+  inst.setFlag(Repeated, false);
   rewriter.replace(results, builder.ifThenElse(runs, fill, [&](Builder&) { return initial; }));
-}
-
-void prepend(Block& block, const Block& prefix) {
-  block.insts.insert(block.insts.begin(), prefix.insts.begin(), prefix.insts.end());
 }
 
 Inst* elementwiseUpdate(const Loop& loop, size_t carried, const ValueTable<unsigned>& uses) {
   Inst* update = loop.next[carried]->definedBy(Op::Update);
   if (!update || uses.lookup(loop.carried[carried]) != 1 || uses.lookup(update->result()) != 1) return nullptr;
-  Access access(*update);
-  bool setsElement = access.base == loop.carried[carried] && access.path.size() == 1;
-  return setsElement && access.subscripts[0] == loop.index ? update : nullptr;
+  return Access(*update).base == loop.carried[carried] && elementSubscript(*update) == loop.index ? update : nullptr;
 }
 
 } // namespace talus

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/Views.h"
-#include "passes/opt/Rewriting.h"
+#include "ir/edit/Rewriter.h"
 
 #include <algorithm>
 
@@ -16,13 +16,18 @@ public:
   bool areInvariant(ValueSpan values) const {
     return std::ranges::all_of(values, [&](const Value* value) { return isInvariant(value); });
   }
-  /// For an instruction that has been moved out.
+  /// Counts its results as invariant from here on, because it moves out of the loop.
   void release(const Inst& inst);
 
 private:
+  /// The values of the current loop have the current stamp, so `enter` need clear nothing.
   ValueTable<unsigned> stamps;
   unsigned stamp = 0;
 };
+
+inline std::span<Inst* const> allButTerminator(const Block& block) {
+  return std::span(block.insts).first(block.insts.size() - 1);
+}
 
 /// Whether it is a `for` with no loop inside.
 bool isInnermostFor(const Inst& inst);
@@ -38,13 +43,10 @@ Value* greaterOf(Builder& builder, Value* a, Value* b);
 /// How often the body of a `for` runs.
 Value* tripCount(Builder& builder, const Loop& loop);
 
-/// Fills the block that runs only if the loop's body does; that is, adds the loop, and gives its results.
+/// Adds the loop, and whatever must run only if the loop's body does. Gives what stands for the loop's results.
 using GuardedBody = FunctionRef<Values(Builder&)>;
-/// Puts an `if` in the place of a `for`.
+/// Puts `if begin < end { fill } else { yield initial }` in the place of a `for`, which the visitor must then drop.
 void guardLoop(Rewriter& rewriter, Builder& builder, Inst& loop, GuardedBody fill);
-
-/// Adds instructions at the start of a block.
-void prepend(Block& block, const Block& prefix);
 
 /// The `update` with which a `for` sets element i of a carried array in iteration i, if that is the array's only use.
 Inst* elementwiseUpdate(const Loop& loop, size_t carried, const ValueTable<unsigned>& uses);

@@ -1,7 +1,9 @@
+// Runs function passes, and defines `optimize-loops`. That one changes no TIL itself: it repeats the loop passes that
+// prepare work for each other, as `count-loops` makes a `for`, which `unroll-loops` unrolls for `scalarize-arrays`.
 #include "passes/opt/OptimizerPasses.h"
 
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
-#include "passes/opt/Rewriting.h"
 
 namespace talus {
 namespace {
@@ -9,7 +11,7 @@ namespace {
 constexpr unsigned mostRounds = 4;
 
 bool runAndSimplify(Transform transform, Function& function, EffectAnalysis& effects) {
-  // Summarized now, since a transform takes the body apart.
+  // Makes the function's summary while its body is whole. A recursive call may ask for it halfway through the change.
   effects.of(function);
   if (!transform(function, effects)) return false;
   simplifyFunction(function, effects);

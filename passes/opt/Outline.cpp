@@ -1,10 +1,16 @@
+// Cuts very long blocks into functions, since LLVM's time grows faster than a function does.
+//
+//   %x = …                           %frame = array_allocate 1
+//   thousands of instructions   =>   %frame1 = apply @f.piece, %frame         sets %frame[0] to %x
+//   … = add %x, …                    %frame2 = apply @f.piece.1, %frame1      reads it
+//
 // The scalars that pass between the pieces of a long block go through one array of each type, a frame. As results
 // and arguments, thousands of them would be alive at once, and register allocation would be as slow as before.
 #include "ir/Cloner.h"
 #include "ir/Scalars.h"
 #include "ir/Views.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/OptimizerPasses.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -20,7 +26,7 @@ constexpr size_t pieceSize = 400;
 
 using Piece = std::span<Inst* const>;
 
-/// Each piece that uses such a value makes its own.
+/// Whether each piece that uses the value computes it anew, which is cheaper than passing it.
 bool isRemade(const Value* value) {
   constexpr Op remade[] = {Op::Constant, Op::Default, Op::FunctionRef, Op::GlobalGet};
   return value->def && std::ranges::count(remade, value->def->op) != 0;
@@ -28,16 +34,11 @@ bool isRemade(const Value* value) {
 
 bool fitsFrame(Type type) { return isScalar(scalarOf(type)); }
 
-template <class Visit> void walkWithin(const Inst& outer, Visit visit) {
-  visit(outer);
-  for (const Region& region : outer.regions) walk(*region.front(), visit);
-}
-
 /// Cuts only where no aggregate is alive, since one cannot cross a call. The last piece is the terminator.
 std::vector<Piece> divide(Piece insts, const std::vector<size_t>& sizes) {
   std::unordered_map<const Value*, size_t> lastUses;
   for (size_t i = 0; i < insts.size(); ++i)
-    walkWithin(*insts[i], [&](const Inst& inst) {
+    walk(*insts[i], [&](const Inst& inst) {
       for (const Value* operand : inst.operands)
         if (operand->type.isAggregate()) lastUses[operand] = i;
     });
@@ -46,7 +47,8 @@ std::vector<Piece> divide(Piece insts, const std::vector<size_t>& sizes) {
   for (size_t start = 0, size = 0, i = 0; i + 1 < insts.size(); ++i) {
     size += sizes[i];
     if (insts[i]->op == Op::Aggregate) earliestEnd = std::max(earliestEnd, lastUses[insts[i]->result()]);
-    if (i + 2 != insts.size() && (size < pieceSize || i < earliestEnd)) continue;
+    bool isBeforeTerminator = i + 2 == insts.size();
+    if (!isBeforeTerminator && (size < pieceSize || i < earliestEnd)) continue;
     pieces.push_back(insts.subspan(start, i + 1 - start));
     start = i + 1;
     size = 0;
@@ -65,10 +67,10 @@ public:
     std::vector<Piece> pieces = divide(insts, sizes);
     for (size_t number = 0; number < pieces.size(); ++number) noteValues(pieces[number], number);
     for (Frame& frame : frames)
-      frame.array = caller.value(Op::ArrayAllocate, {caller.integer(frame.size)}, Type::array(frame.element));
+      frame.array = caller.value(op::ArrayAllocate{caller.integer(frame.size)}, Type::array(frame.element));
     for (size_t number = 0; number + 1 < pieces.size(); ++number) callPiece(pieces[number], number);
     for (Value*& operand : insts.back()->operands) operand = inCaller(operand);
-    caller.block->insts.push_back(insts.back());
+    caller.insert(*insts.back());
   }
 
 private:
@@ -76,6 +78,7 @@ private:
   struct Local {
     size_t definingPiece = 0;
     size_t lastPiece = 0;
+    /// Its place in the frame of its type, if it is a scalar that a later piece uses.
     std::optional<int64_t> slot;
     /// What stands for it in the caller, if it leaves its piece as a result.
     Value* result = nullptr;
@@ -104,7 +107,7 @@ private:
 
   void noteValues(Piece piece, size_t number) {
     for (const Inst* outer : piece) {
-      walkWithin(*outer, [&](const Inst& inst) {
+      walk(*outer, [&](const Inst& inst) {
         for (const Value* operand : inst.operands) noteUse(operand, number);
       });
       for (const Value* result : outer->results) locals[result] = {number, number};
@@ -126,7 +129,7 @@ private:
   }
 
   static Value* remake(Builder& builder, const Value* value) {
-    return builder.value(value->def->op, {}, value->type, value->def->attributes);
+    return builder.value(value->def->withOperands({}), value->type);
   }
 
   Value* inCaller(Value* value) {
@@ -162,10 +165,11 @@ private:
       builder.function->parameters[callee.parameters[value]].owned = true;
   }
 
+  /// Adds to `leaving` the results that a later piece needs, and that fit no frame.
   void copyInst(Callee& callee, const Inst& outer, Values& leaving) {
     Builder& builder = callee.builder;
     builder.location = outer.location;
-    walkWithin(outer, [&](const Inst& inst) {
+    walk(outer, [&](const Inst& inst) {
       for (size_t i = 0; i < inst.operands.size(); ++i) provide(callee, inst.operands[i], consumesOperand(inst, i));
       callee.available.insert(inst.results.begin(), inst.results.end());
       for (const Region& region : inst.regions)
@@ -194,7 +198,7 @@ private:
     Values returned = callee.frames;
     append(returned, cloner.mapped(leaving));
     piece.results = typesOf(returned);
-    callee.builder.returnValues(std::move(returned));
+    callee.builder.returnValues(returned);
 
     Values results = caller.call(piece, callee.arguments);
     for (size_t i = 0; i < frames.size(); ++i) frames[i].array = results[i];

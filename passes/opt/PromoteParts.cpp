@@ -1,5 +1,13 @@
 // If every access to a carried array starts with the same invariant steps, as `sums[i] += …` and `m[i][j] = …` do in
 // a loop over j, the loop can carry that part alone: a scalar in a register, or a row with a known address.
+//
+//                                           if 0 < %n {
+//   for %j in 0 ..< %n (%sums) {              %total = for %j in 0 ..< %n (%s = %sums[%i]) { yield (add %s, %x) }
+//     %sums[%i] += %x                 =>      update %sums[%i], %total
+//   }                                       }
+//
+// Only in an innermost loop that surely reaches the part, since it is then read before the loop starts.
+#include "ir/edit/Results.h"
 #include "passes/analysis/Paths.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
@@ -7,7 +15,7 @@
 namespace talus {
 namespace {
 
-bool isAccess(const Inst& inst) { return inst.op == Op::Extract || inst.op == Op::Update; }
+bool readsOrUpdates(const Inst& inst) { return inst.op == Op::Extract || inst.op == Op::Update; }
 
 /// The versions of one carried array within a loop.
 struct Chain {
@@ -51,24 +59,25 @@ private:
     for (Inst* inst : block.insts) {
       if (inst->op == Op::Yield) return;
       if (inst->op == Op::If) traceIf(*inst);
-      for (size_t i = 0; i < inst->operands.size(); ++i) {
-        Chain* chain = chainOf(inst->operands[i]);
+      for (const Value* operand : inst->operands) {
+        Chain* chain = chainOf(operand);
         if (!chain) continue;
-        chain->escapes |= i != 0 || !isAccess(*inst);
+        chain->escapes |= !readsOrUpdates(*inst) || operand != Access(*inst).base;
         if (chain->escapes) continue;
         chain->accesses.push_back(inst);
         chain->isSurelyAccessed |= isSurelyRun;
-        if (inst->op == Op::Update) addVersion(inst->result(), inst->operands[0]);
+        if (inst->op == Op::Update) addVersion(inst->result(), operand);
       }
       isSurelyRun = isSurelyRun && !effects.mayStop(*inst);
     }
   }
 
   void traceIf(const Inst& inst) {
-    for (size_t arm : {0, 1}) trace(inst.body(arm), false);
+    Choice choice(inst);
+    for (const Block* arm : choice.arms) trace(*arm, false);
     for (Value* result : inst.results) {
-      Value* ifTrue = inst.body(0).terminator().operands[result->index];
-      if (meet(chainOf(ifTrue), chainOf(inst.body(1).terminator().operands[result->index]))) addVersion(result, ifTrue);
+      Value* ifTrue = choice.yielded(0, result);
+      if (meet(chainOf(ifTrue), chainOf(choice.yielded(1, result)))) addVersion(result, ifTrue);
     }
   }
 
@@ -86,14 +95,14 @@ private:
     for (size_t length = first.steps.size(); length > 0; --length) {
       Path part = first.first(length);
       auto startsSo = [&](const Inst* access) { return Path(*access).startsWith(part); };
-      if (interior.areInvariant(part.subscripts) &&
-          !typeAtPath(chain.versions[0]->type, part.indices()).isAggregate() &&
+      if (interior.areInvariant(part.subscripts) && !typeAtPath(chain.versions[0]->type, part.steps).isAggregate() &&
           std::ranges::all_of(chain.accesses, startsSo))
         return part;
     }
     return first.first(0);
   }
 
+  /// The position of each carried array that can be promoted, and the path to its part.
   std::vector<std::pair<size_t, Path>> findParts(const Inst& inst) {
     Loop loop(inst);
     interior.enter(inst);
@@ -116,53 +125,51 @@ private:
   }
 
   Values promote(Builder& builder, Inst& inst, const std::vector<std::pair<size_t, Path>>& parts) {
-    Block afterLoop;
-    Builder after = builder.in(afterLoop);
     Values results = inst.results;
+    // The arrays that wait for their parts.
+    Values wholes = toValues(Loop(inst).initial);
     for (const auto& [position, path] : parts) {
-      Value*& initial = inst.operands[2 + position];
-      Value* whole = initial;
-      if (typeAtPath(whole->type, path.indices()).isTrivial()) {
-        initial = builder.extract(whole, path.indices(), path.subscripts);
-      } else {
-        const Inst* take = builder.take(whole, path.indices(), path.subscripts);
-        whole = take->results[0];
-        initial = take->results[1];
-      }
-      inst.results[position] = replacementResult(*builder.function, inst, position, initial->type);
-      results[position] = after.update(whole, path.indices(), path.subscripts, inst.results[position]);
-      shorten(chains[position], path.steps.size(), initial->type);
+      Value* part = takeOut(builder, wholes[position], path);
+      setInitial(inst, position, part);
+      renewResult(*builder.function, inst, position, part->type);
     }
-    builder.block->insts.push_back(&inst);
-    builder.block->insts.insert(builder.block->insts.end(), afterLoop.insts.begin(), afterLoop.insts.end());
+    builder.insert(inst);
+    for (const auto& [position, path] : parts) {
+      Value* part = inst.results[position];
+      results[position] = builder.update(wholes[position], path.steps, path.subscripts, part);
+      shorten(chains[position], path.steps.size(), part->type);
+    }
     return results;
   }
 
-  static Value* replacementResult(Function& function, Inst& inst, size_t position, Type type) {
-    Value* result = function.addResult(inst, type);
-    inst.results.pop_back();
-    result->index = static_cast<unsigned>(position);
-    return result;
+  /// Gives the part. One that owns memory is moved out of `whole`, so that the loop can change it in place.
+  static Value* takeOut(Builder& builder, Value*& whole, Path path) {
+    if (typeAtPath(whole->type, path.steps).isTrivial()) return builder.extract(whole, path.steps, path.subscripts);
+    auto [rest, part] = builder.take(whole, path.steps, path.subscripts);
+    whole = rest;
+    return part;
   }
 
-  /// Makes the chain one of the part. An access to the whole part is left with an empty path, which `simplify` folds.
+  /// Makes the chain's versions stand for the part, by dropping the first steps of each access. An access to the whole
+  /// part is left with an empty path, which `simplify` folds.
   static void shorten(const Chain& chain, size_t stepCount, Type type) {
     for (Value* version : chain.versions) version->type = type;
-    for (Inst* access : chain.accesses) {
-      Path rest = Path(*access).after(stepCount);
-      Values operands{access->operands[0]};
-      append(operands, rest.subscripts);
-      if (access->op == Op::Update) operands.push_back(access->operands.back());
-      access->attributes.indices = rest.indices();
-      access->operands = std::move(operands);
+    for (Inst* inst : chain.accesses) {
+      Access access(*inst);
+      Path rest = Path(*inst).after(stepCount);
+      if (inst->op == Op::Update)
+        inst->become(op::Update{access.base, rest.steps, rest.subscripts, access.element});
+      else
+        inst->become(op::Extract{access.base, rest.steps, rest.subscripts});
     }
   }
 
   EffectAnalysis& effects;
   Rewriter rewriter;
   LoopInterior interior;
-  /// One for each carried value of the current loop, and for each version its chain's position, counted from 1.
+  /// One for each carried value of the current loop.
   std::vector<Chain> chains;
+  /// For each version, the position of its chain, counted from 1.
   ValueTable<unsigned> positions;
 };
 

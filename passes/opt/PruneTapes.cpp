@@ -1,7 +1,14 @@
-// Simplification after `differentiate` may show that a stored value is at hand anyway, or is never loaded.
+// Removes fields from tape records. Simplification after `differentiate` may show that a field is never loaded, or that
+// it holds a value from before the tape was allocated, which the loads can use directly.
+//
+//   %t = tape_allocate <Double, Double> %n            %t = tape_allocate <Double> %n
+//   for %i … { tape_store %t, %i, %x, %y }      =>    for %i … { tape_store %t, %i, %y }
+//   %a, %b = tape_load %t, %k                         %b = tape_load %t, %k              and %x for %a
 #include "ir/Views.h"
+#include "ir/edit/Results.h"
+#include "ir/edit/Rewriter.h"
+#include "ir/edit/Uses.h"
 #include "passes/opt/OptimizerPasses.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <map>
@@ -16,7 +23,8 @@ struct LocalTape {
   bool isShared = false;
 };
 
-/// A trivial value that is older than the tape is the same in every record, and is in scope at every load.
+/// Replaces a loaded field by the value that was stored, if that is trivial and older than the tape. It is then the
+/// same in every record, and is in scope at every load.
 bool forwardInvariantFields(Function& function) {
   ValueTable<unsigned> positions;
   ValueTable<LocalTape> tapes;
@@ -28,10 +36,10 @@ bool forwardInvariantFields(Function& function) {
     for (const Region& region : inst.regions)
       for (const Value* argument : region.front()->arguments) positions[argument] = position;
     if (inst.op == Op::TapeLoad) return loads.push_back(&inst);
-    for (size_t i = 0; i < inst.operands.size(); ++i) {
-      if (!inst.operands[i]->definedBy(Op::TapeAllocate)) continue;
-      LocalTape& tape = tapes[inst.operands[i]];
-      tape.isShared |= i != 0 || inst.op != Op::TapeStore || tape.store;
+    for (const Value* operand : inst.operands) {
+      if (!operand->definedBy(Op::TapeAllocate)) continue;
+      LocalTape& tape = tapes[operand];
+      tape.isShared |= inst.op != Op::TapeStore || TapeAccess(inst).tape != operand || tape.store;
       tape.store = &inst;
     }
   });
@@ -39,11 +47,12 @@ bool forwardInvariantFields(Function& function) {
   bool changed = false;
   Rewriter rewriter(function);
   for (const Inst* load : loads) {
-    LocalTape tape = tapes.lookup(load->operands[0]);
+    const Value* source = TapeAccess(*load).tape;
+    LocalTape tape = tapes.lookup(source);
     if (!tape.store || tape.isShared) continue;
     for (const Value* field : load->results) {
       Value* stored = TapeAccess(*tape.store).record[field->index];
-      if (!stored->type.isTrivial() || positions.lookup(stored) >= positions.lookup(load->operands[0])) continue;
+      if (!stored->type.isTrivial() || positions.lookup(stored) >= positions.lookup(source)) continue;
       rewriter.replace(field, stored);
       changed = true;
     }
@@ -52,10 +61,26 @@ bool forwardInvariantFields(Function& function) {
   return changed;
 }
 
+/// What the whole module does with one layout of records.
 struct Layout {
   std::vector<Inst*> users;
+  /// For each field, whether some loaded value is used.
   std::vector<bool> isLoaded;
 };
+
+template <class Item> std::vector<Item> onlyKept(std::vector<Item> items, const std::vector<bool>& kept) {
+  keepAmongLast(items, kept);
+  return items;
+}
+
+void keepFields(Inst& user, const std::vector<bool>& kept) {
+  if (auto allocation = user.match<op::TapeAllocate>())
+    user.set(&op::TapeAllocate::fields, onlyKept<Type>(allocation->fields, kept));
+  else if (auto store = user.match<op::TapeStore>())
+    user.set(&op::TapeStore::record, onlyKept<Value*>(store->record, kept));
+  else
+    keepDefinitions(user.results, kept);
+}
 
 bool dropUnloadedFields(const Module& module) {
   std::map<int64_t, Layout> layouts;
@@ -63,10 +88,10 @@ bool dropUnloadedFields(const Module& module) {
     ValueTable<unsigned> uses = countUses(*function);
     walk(*function, [&](Inst& inst) {
       if (inst.op != Op::TapeAllocate && inst.op != Op::TapeStore && inst.op != Op::TapeLoad) return;
-      Layout& layout = layouts[inst.attributes.integer];
+      auto allocation = inst.match<op::TapeAllocate>();
+      Layout& layout = layouts[allocation ? allocation->layout.number : TapeAccess(inst).layout];
       layout.users.push_back(&inst);
-      layout.isLoaded.resize(inst.op == Op::TapeAllocate ? inst.attributes.types.size()
-                                                         : TapeAccess(inst).record.size());
+      layout.isLoaded.resize(allocation ? allocation->fields.size() : TapeAccess(inst).record.size());
       if (inst.op != Op::TapeLoad) return;
       for (const Value* field : inst.results)
         if (uses.lookup(field) != 0) layout.isLoaded[field->index] = true;
@@ -75,11 +100,7 @@ bool dropUnloadedFields(const Module& module) {
   bool changed = false;
   for (auto& [number, layout] : layouts) {
     if (std::ranges::count(layout.isLoaded, false) == 0) continue;
-    for (Inst* user : layout.users) {
-      if (user->op == Op::TapeAllocate) keepAmongLast(user->attributes.types, layout.isLoaded);
-      if (user->op == Op::TapeStore) keepAmongLast(user->operands, layout.isLoaded);
-      if (user->op == Op::TapeLoad) keepDefinitions(user->results, layout.isLoaded);
-    }
+    for (Inst* user : layout.users) keepFields(*user, layout.isLoaded);
     changed = true;
   }
   return changed;

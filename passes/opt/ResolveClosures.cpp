@@ -1,7 +1,15 @@
+// Turns calls of closures into calls of known functions, since `differentiate` needs their code.
+//
+//   %c = closure @body, %k                     %y = apply @map.bound, %a, %k
+//   %y = apply @map, %a, %c            =>      func @map.bound(%a, %k) { … apply @body, %x, %k … }
+//
+// It inlines the functions that are transparent or that give closures, and then uses the steps of Closures.h. It runs
+// at every optimization level.
 #include "passes/Passes.h"
 #include "passes/opt/Closures.h"
+#include "passes/opt/DeadFunctions.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
-#include "passes/opt/Rewriting.h"
 #include "passes/opt/Simplifier.h"
 
 #include <algorithm>
@@ -9,21 +17,20 @@
 namespace talus {
 namespace {
 
-/// A thin result, such as a VJP's reverse function, captures nothing, and `simplify` finds it with no inlining.
-bool givesFunction(const Function& function) {
+/// Whether a result may have captures. A thin one, such as a VJP's reverse function, has none, and `simplify` finds it
+/// with no inlining.
+bool givesClosure(const Function& function) {
   return std::ranges::any_of(function.results, [](Type type) {
     return type.is(TypeKind::Function) && type.functionKind() != FunctionKind::Thin;
   });
 }
 
-/// Whatever has not become a constant by now is not one.
+/// Makes false each `is_constant` that folding has not made true.
 bool settleConstantTests(Function& function) {
   bool changed = false;
   walk(function, [&](Inst& inst) {
     if (inst.op != Op::IsConstant) return;
-    inst.op = Op::Constant;
-    inst.operands.clear();
-    inst.attributes = {};
+    inst.become(op::Constant{Literal::ofInteger(0)});
     changed = true;
   });
   return changed;
@@ -40,7 +47,7 @@ public:
       resolveReachable(std::move(pending));
       pending = publishClosureGlobals(module, published);
       for (const Function* reader : pending) expanded.erase(reader);
-      // A reader that has not been resolved is dead, or else will be reached.
+      // Only the readers that were resolved need it again. The others are dead, or will be reached in their turn.
       std::erase_if(pending, [&](const Function* reader) { return resolved.erase(reader) == 0; });
     }
     changed |= removeDeadFunctions(module);
@@ -59,7 +66,8 @@ public:
 
 private:
   void resolveReachable(std::vector<Function*> pending) {
-    // A transparent function is resolved last, since its callers must still see its `is_constant`s.
+    // Resolving a function settles its `is_constant`s. A transparent one comes last, so that its callers inline it
+    // first.
     std::vector<Function*> transparent;
     while (!pending.empty() || !transparent.empty()) {
       std::vector<Function*>& source = pending.empty() ? transparent : pending;
@@ -90,8 +98,8 @@ private:
   void expand(Function& function) {
     if (!expanded.insert(&function).second) return;
     auto shouldInline = [&](Function& callee, unsigned) {
-      // A closure must be known to be differentiated at all, which comes before the saving of `@recompute`.
-      bool isNeeded = givesFunction(callee) ? callee.rules.empty() : callee.isTransparent && !mustStayWhole(callee);
+      // A function that gives a closure is inlined even if it is `@recompute`: an unknown closure has no derivative.
+      bool isNeeded = givesClosure(callee) ? callee.rules.empty() : callee.isTransparent && !mustStayWhole(callee);
       if (!isNeeded || !isStructured(callee)) return false;
       if (effects.isRecursive(specializer.original(callee))) return false;
       expand(callee);

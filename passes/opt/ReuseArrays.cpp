@@ -1,4 +1,14 @@
 // An array that is made and dropped in each iteration, always with the same count, is made once and carried instead.
+//
+//   for %i in 0 ..< %n {                  for %i in 0 ..< %n (%a = array_allocate %m) {
+//     %a = array_allocate %m                %b = update [initializes] %a[0], %x
+//     %b = update [initializes] …    =>     …
+//     …                                     yield %b
+//   }                                     }
+//
+// Only for an array of scalars that is changed in place and never leaves the body. An `array_repeat` is filled anew.
+#include "ir/edit/Results.h"
+#include "passes/analysis/ArrayCounts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -12,7 +22,7 @@ class Buffers {
 public:
   explicit Buffers(const Block& body) {
     trace(body, true);
-    for (const Value* yielded : body.terminator().operands) lose(yielded);
+    for (const Value* yielded : body.outputs()) lose(yielded);
   }
 
   /// The last version in the body's own block; or null if the buffer may leave the body or change its count.
@@ -53,10 +63,10 @@ private:
   void trace(const Block& block, bool isInBody) {
     for (const Inst* inst : block.insts) {
       if (inst->op == Op::If) {
-        for (size_t arm : {0, 1}) trace(inst->body(arm), false);
+        Choice choice(*inst);
+        for (const Block* arm : choice.arms) trace(*arm, false);
         for (Value* result : inst->results)
-          meet(inst->body(0).terminator().operands[result->index], inst->body(1).terminator().operands[result->index],
-               result, isInBody);
+          meet(choice.yielded(0, result), choice.yielded(1, result), result, isInBody);
       } else if (isLoop(*inst)) {
         Loop loop(*inst);
         for (size_t i = 0; i < loop.carried.size(); ++i) passOn(loop.initial[i], loop.carried[i], false);
@@ -70,12 +80,11 @@ private:
   }
 
   void tracePlain(const Inst& inst, bool isInBody) {
-    bool changesInPlace = inst.op == Op::Update || inst.op == Op::MatrixProduct;
-    if (changesInPlace) passOn(inst.operands[0], inst.result(), isInBody);
-    for (size_t i = changesInPlace ? 1 : 0; i < inst.operands.size(); ++i)
-      if (consumesOperand(inst, i)) lose(inst.operands[i]);
-    if (isInBody && (inst.op == Op::ArrayAllocate || inst.op == Op::ArrayRepeat))
-      versions[inst.result()] = &buffers.emplace_back(Buffer{inst.result()});
+    const Value* changed = changedInPlace(inst);
+    if (changed) passOn(changed, inst.result(), isInBody);
+    for (size_t i = 0; i < inst.operands.size(); ++i)
+      if (inst.operands[i] != changed && consumesOperand(inst, i)) lose(inst.operands[i]);
+    if (isInBody && requestedCount(inst)) versions[inst.result()] = &buffers.emplace_back(Buffer{inst.result()});
   }
 
   std::deque<Buffer> buffers;
@@ -83,44 +92,42 @@ private:
 };
 
 /// The count, or 0 where the allocation would not have happened. It is pure, so it can leave an outer loop too.
-Value* safeCount(Builder& before, const Inst& loop, Value* count) {
+Value* safeCount(Builder& before, const op::For& loop, Value* count) {
   Value* zero = before.integer(0);
-  Value* runs = before.compare(Op::Less, loop.operands[0], loop.operands[1]);
+  Value* runs = before.compare(Op::Less, loop.begin, loop.end);
   return before.select(runs, greaterOf(before, zero, count), zero);
 }
 
-Value* refill(Builder& builder, Value* array, const Inst& repeat) {
-  return builder.forLoop(builder.integer(0), repeat.operands[1], {&array, 1},
-                         [&](Builder& body, Value* index, Values carried) {
-                           return Values{body.withElement(carried[0], index, repeat.operands[0])};
-                         })[0];
+Value* refill(Builder& builder, Value* array, const op::ArrayRepeat& repeat) {
+  auto setElement = [&](Builder& body, Value* index, Values carried) {
+    return Values{body.withElement(carried[0], index, repeat.element)};
+  };
+  return builder.forLoop(builder.integer(0), repeat.count, {&array, 1}, setElement).front();
 }
 
 bool reuseIn(Builder& before, Inst& loop, LoopInterior& interior, Rewriter& rewriter) {
   interior.enter(loop);
   Buffers buffers(loop.body());
-  Builder inside = before.in(loop.body());
-  std::vector<Inst*> insts = loop.body().insts;
-  Inst* yield = insts.back();
-  loop.body().insts.clear();
+  Block newBody;
+  Builder inside = before.in(newBody);
   bool changed = false;
-  for (Inst* inst : insts) {
-    bool isNew = inst->op == Op::ArrayAllocate || inst->op == Op::ArrayRepeat;
-    Value* last = isNew ? buffers.lastVersion(inst->result()) : nullptr;
+  for (Inst* inst : loop.body().insts) {
+    Value* count = requestedCount(*inst);
+    Value* last = count ? buffers.lastVersion(inst->result()) : nullptr;
     if (!last || !last->type.element().isTrivial() || last->type.element().isAggregate() ||
-        !interior.isInvariant(inst->operands.back())) {
-      loop.body().insts.push_back(inst);
+        !interior.isInvariant(count)) {
+      inside.insert(*inst);
       continue;
     }
     before.location = inside.location = inst->location;
-    Value* count = safeCount(before, loop, inst->operands.back());
-    loop.operands.push_back(before.value(Op::ArrayAllocate, {count}, last->type));
-    Value* carried = before.function->addArgument(loop.body(), last->type);
-    before.function->addResult(loop, last->type);
-    yield->operands.push_back(last);
-    rewriter.replace(inst->result(), inst->op == Op::ArrayRepeat ? refill(inside, carried, *inst) : carried);
+    Value* initial = before.allocate(last->type, safeCount(before, loop.as<op::For>(), count));
+    Carried array = addCarried(*before.function, loop, initial);
+    setNext(loop, array.position, last);
+    auto repeat = inst->match<op::ArrayRepeat>();
+    rewriter.replace(inst->result(), repeat ? refill(inside, array.argument, *repeat) : array.argument);
     changed = true;
   }
+  loop.body().insts = std::move(newBody.insts);
   return changed;
 }
 

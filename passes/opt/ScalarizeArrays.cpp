@@ -1,6 +1,16 @@
-// The versions of one array, linked by updates, branches and loops, form a family. In a family that qualifies, each
-// version becomes an `array_literal` of its elements. `simplify` then reads the elements straight from the literals,
-// and removes those that nothing else needs.
+// Keeps the elements of a short array of constant length in values of their own.
+//
+//   %a = array_literal %x, %y                       for %i in 0 ..< %n (%p = %x, %q = %y) {
+//   for %i in 0 ..< %n (%b = %a) {            =>      yield %q, %q
+//     yield (update %b[0], %b[1])                   }
+//   }
+//
+// The versions of one array, linked by updates, branches and loops, form a family. If all its updates have constant
+// subscripts, each version becomes an `array_literal` of its elements. `simplify` then reads the elements straight from
+// the literals, and removes those that nothing else needs.
+#include "ir/edit/Results.h"
+#include "passes/analysis/ArrayCounts.h"
+#include "passes/analysis/Paths.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -16,11 +26,12 @@ bool isArrayOfScalars(Type type) {
 }
 
 std::optional<int64_t> constantLength(const Inst& maker) {
-  if (maker.op == Op::ArrayLiteral) return std::ssize(maker.operands);
-  if (maker.op == Op::ArrayRepeat || maker.op == Op::ArrayAllocate) return integerConstant(maker.operands.back());
-  return std::nullopt;
+  if (auto literal = maker.match<op::ArrayLiteral>()) return std::ssize(literal->elements);
+  const Value* count = requestedCount(maker);
+  return count ? integerConstant(count) : std::nullopt;
 }
 
+/// A union-find over the arrays of scalars.
 class Families {
 public:
   explicit Families(const Function& function) {
@@ -44,9 +55,10 @@ private:
     /// 0 until it is known.
     int64_t length = 0;
     int64_t lastSubscript = 0;
-    /// In loops: where it is made, and where it is used as a whole.
+    /// The number of loops around the place where it is made, and around the deepest one where it is used as a whole.
     unsigned depth = std::numeric_limits<unsigned>::max();
     unsigned deepestEscape = 0;
+    /// Its length is unknown, varies or is too great, or an update's subscript is not a constant.
     bool isSpoiled = false;
     bool isUpdated = false;
     bool isRead = false;
@@ -93,9 +105,9 @@ private:
       if (isLoop(*inst)) {
         scanLoop(*inst, depth);
       } else if (inst->op == Op::If) {
-        for (size_t arm : {0, 1}) scan(inst->body(arm), inst, depth);
+        for (const Block* arm : Choice(*inst).arms) scan(*arm, inst, depth);
       } else if (inst->op == Op::Yield) {
-        ValueSpan yielded = ValueSpan(inst->operands).last(owner->results.size());
+        ValueSpan yielded = isLoop(*owner) ? Loop(*owner).next : block.outputs();
         for (Value* result : owner->results) join(yielded[result->index], result);
       } else {
         scanUses(*inst, depth);
@@ -115,11 +127,12 @@ private:
   }
 
   void scanUses(const Inst& inst, unsigned depth) {
-    bool isAccess = (inst.op == Op::Extract || inst.op == Op::Update) && isArrayOfScalars(inst.operands[0]->type);
-    int64_t subscript = isAccess ? integerConstant(inst.operands[1]).value_or(-1) : -1;
-    if (isAccess) {
-      if (inst.op == Op::Update) join(inst.result(), inst.operands[0]);
-      Family& family = of(inst.operands[0]);
+    Value* array = inst.op == Op::Extract || inst.op == Op::Update ? Access(inst).base : nullptr;
+    int64_t subscript = -1;
+    if (array && isArrayOfScalars(array->type)) {
+      if (const Value* index = elementSubscript(inst)) subscript = integerConstant(index).value_or(-1);
+      if (inst.op == Op::Update) join(inst.result(), array);
+      Family& family = of(array);
       family.lastSubscript = std::max(family.lastSubscript, subscript);
       family.isUpdated |= inst.op == Op::Update;
       family.isSpoiled |= inst.op == Op::Update && subscript < 0;
@@ -140,12 +153,9 @@ public:
 
   bool run() {
     rewriter.run([&](Builder& builder, Inst& inst) {
-      if (inst.regions.empty()) {
-        if (inst.op == Op::Update) rebuildUpdate(builder, inst);
-        return true;
-      }
-      splitResults(builder, inst);
-      return false;
+      if (inst.op == Op::Update) rebuildUpdate(builder, inst);
+      if (!inst.regions.empty()) splitResults(builder, inst);
+      return true;
     });
     if (changed) rewriter.applyReplacements();
     return changed;
@@ -153,7 +163,7 @@ public:
 
 private:
   static Value* element(Builder& builder, Value* array, size_t index) {
-    if (array->definedBy(Op::ArrayLiteral)) return array->def->operands[index];
+    if (auto literal = array->match<op::ArrayLiteral>()) return literal->elements[index];
     if (array->definedBy(Op::ArrayAllocate)) return builder.defaultOf(array->type.element());
     return builder.elementAt(array, builder.integer(static_cast<int64_t>(index)));
   }
@@ -162,13 +172,12 @@ private:
     size_t length = families.length(inst.result());
     if (length == 0) return;
     Access update(inst);
-    auto changedIndex = static_cast<size_t>(*integerConstant(update.subscripts[0]));
+    auto changedIndex = static_cast<size_t>(*integerConstant(elementSubscript(inst)));
     Values elements;
     for (size_t i = 0; i < length; ++i)
       elements.push_back(i == changedIndex ? update.element : element(builder, update.base, i));
-    inst.op = Op::ArrayLiteral;
-    inst.operands = std::move(elements);
-    inst.attributes = {};
+    inst.become(op::ArrayLiteral{elements});
+    inst.flags = 0;
     changed = true;
   }
 
@@ -178,40 +187,42 @@ private:
     return elements;
   }
 
-  void splitResults(Builder& builder, Inst& inst) {
-    size_t resultCount = inst.results.size();
-    Block after;
-    for (size_t position = 0; position < resultCount; ++position) {
-      Value* result = inst.results[position];
+  /// Passes the elements through a branch or loop beside their array, which is then left unused.
+  void splitResults(Builder& before, Inst& inst) {
+    for (Value* result : Values(inst.results)) {
       size_t length = families.length(result);
       if (length == 0) continue;
-      if (isLoop(inst)) splitCarried(builder, inst, position, length);
-      for (const Region& region : inst.regions)
-        splitYield(builder.in(*region.front()), inst.results.size() - position, length);
-      Values elements;
-      for (size_t i = 0; i < length; ++i) elements.push_back(function.addResult(inst, result->type.element()));
-      rewriter.replace(result, builder.in(after).value(Op::ArrayLiteral, std::move(elements), result->type));
+      Values elements =
+          isLoop(inst) ? splitCarried(before, inst, result->index, length) : splitYielded(before, inst, result, length);
+      rewriter.replace(result, rewriter.after(before).value(op::ArrayLiteral{elements}, result->type));
       changed = true;
     }
-    builder.block->insts.push_back(&inst);
-    builder.block->insts.insert(builder.block->insts.end(), after.insts.begin(), after.insts.end());
   }
 
-  void splitCarried(Builder& builder, Inst& inst, size_t position, size_t length) {
+  // These two give the new results.
+
+  Values splitCarried(Builder& before, Inst& inst, size_t position, size_t length) {
     Value* carried = Loop(inst).carried[position];
-    append(inst.operands, elementsOf(builder, Loop(inst).initial[position], length));
-    Values elements;
-    for (size_t i = 0; i < length; ++i) elements.push_back(function.addArgument(inst.body(), carried->type.element()));
-    Block prefix;
-    rewriter.replace(carried, builder.in(prefix).value(Op::ArrayLiteral, std::move(elements), carried->type));
-    prepend(inst.body(), prefix);
+    Values arguments;
+    Values results;
+    for (Value* initial : elementsOf(before, Loop(inst).initial[position], length)) {
+      Carried added = addCarried(function, inst, initial);
+      arguments.push_back(added.argument);
+      results.push_back(added.result);
+    }
+    rewriter.replace(carried, before.atStartOf(inst.body()).value(op::ArrayLiteral{arguments}, carried->type));
+    Values next = elementsOf(before.beforeTerminatorOf(inst.body()), Loop(inst).next[position], length);
+    for (size_t i = 0; i < length; ++i) setNext(inst, results[i]->index, next[i]);
+    return results;
   }
 
-  static void splitYield(Builder builder, size_t fromEnd, size_t length) {
-    Inst& yield = builder.block->terminator();
-    builder.block->insts.pop_back();
-    append(yield.operands, elementsOf(builder, yield.operands[yield.operands.size() - fromEnd], length));
-    builder.block->insts.push_back(&yield);
+  Values splitYielded(Builder& before, Inst& inst, const Value* result, size_t length) {
+    Choice choice(inst);
+    Values ifTrue = elementsOf(before.beforeTerminatorOf(*choice.arms[0]), choice.yielded(0, result), length);
+    Values ifFalse = elementsOf(before.beforeTerminatorOf(*choice.arms[1]), choice.yielded(1, result), length);
+    Values results;
+    for (size_t i = 0; i < length; ++i) results.push_back(addYielded(function, inst, ifTrue[i], ifFalse[i]));
+    return results;
   }
 
   Function& function;

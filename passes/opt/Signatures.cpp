@@ -1,9 +1,19 @@
-// What the callers of a private function have in common: constants that they all pass, and results that none uses.
+// Fits a private function to what all its callers do. `propagate-arguments` gives it the `Int` and `Bool` constants
+// that they all pass, and `prune-signatures` removes its unused parameters and results.
+//
+//   func @f(%x, %n) { … return %y, %z }            func @f(%x) { %n = constant 3 … return %y }
+//   %a, %unused = apply @f, %p, 3            =>    %a = apply @f, %p
+//
+// Only if the function is used in no other way than by direct calls.
 #include "ir/Views.h"
+#include "ir/edit/Results.h"
+#include "ir/edit/Rewriter.h"
+#include "ir/edit/Uses.h"
 #include "passes/analysis/CallGraph.h"
+#include "passes/opt/DeadFunctions.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
 #include "passes/opt/OptimizerPasses.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -34,14 +44,15 @@ public:
 
 private:
   void note(Function& caller, Inst& inst) {
-    if (inst.op == Op::WitnessFunction) exposed.insert(inst.attributes.function);
-    for (size_t i = 0; i < inst.operands.size(); ++i) {
-      const Inst* reference = inst.operands[i]->definedBy(Op::FunctionRef);
-      if (!reference) continue;
-      if (i == 0 && isCall(inst.op) && caller.blocks.size() == 1)
-        sites[reference->attributes.function].push_back({&caller, &inst});
+    if (auto lookup = inst.match<op::WitnessFunction>()) exposed.insert(lookup->original);
+    const Value* callee = isCall(inst.op) && caller.blocks.size() == 1 ? Call(inst).callee : nullptr;
+    for (const Value* operand : inst.operands) {
+      const Function* function = directFunction(operand);
+      if (!function) continue;
+      if (operand == callee && std::ranges::count(inst.operands, operand) == 1)
+        sites[function].push_back({&caller, &inst});
       else
-        exposed.insert(reference->attributes.function);
+        exposed.insert(function);
     }
   }
 
@@ -49,16 +60,18 @@ private:
   std::unordered_map<const Function*, std::vector<CallSite>> sites;
 };
 
-const Inst* commonConstant(const Value& parameter, std::span<const CallSite> sites) {
-  if (!parameter.type.is(TypeKind::Int) && !parameter.type.is(TypeKind::Bool)) return nullptr;
-  const Inst* common = nullptr;
+std::optional<Literal> commonConstant(const Value& parameter, std::span<const CallSite> sites) {
+  if (!parameter.type.is(TypeKind::Int) && !parameter.type.is(TypeKind::Bool)) return std::nullopt;
+  std::optional<Literal> common;
   for (const CallSite& site : sites) {
-    bool isIndex = parameter.index == 0 && (site.call->op == Op::ParallelMap || site.call->op == Op::LaneMap);
+    // A map passes each index in the place of its count.
+    if (parameter.index == 0 && site.call->is<op::AnyMap>()) return std::nullopt;
     const Value* argument = Call(*site.call).arguments[parameter.index];
-    if (argument == &parameter && !isIndex) continue;
-    const Inst* constant = argument->definedBy(Op::Constant);
-    if (isIndex || !constant || (common && common->attributes.integer != constant->attributes.integer)) return nullptr;
-    common = constant;
+    // A recursive call may pass the parameter on.
+    if (argument == &parameter) continue;
+    auto constant = argument->match<op::Constant>();
+    if (!constant || (common && common != constant->value)) return std::nullopt;
+    common = constant->value;
   }
   return common;
 }
@@ -66,17 +79,16 @@ const Inst* commonConstant(const Value& parameter, std::span<const CallSite> sit
 bool bindConstants(Function& function, std::span<const CallSite> sites) {
   ValueTable<unsigned> uses = countUses(function);
   Rewriter rewriter(function);
-  std::vector<Inst*> constants;
+  Builder start = Builder(function, function.entry()).atStartOf(function.entry());
+  bool changed = false;
   for (const Value* parameter : function.entry().arguments) {
-    const Inst* constant = uses.lookup(parameter) != 0 ? commonConstant(*parameter, sites) : nullptr;
+    std::optional<Literal> constant = uses.lookup(parameter) != 0 ? commonConstant(*parameter, sites) : std::nullopt;
     if (!constant) continue;
-    constants.push_back(function.createInst(Op::Constant, {}, {parameter->type}, constant->attributes));
-    rewriter.replace(parameter, constants.back()->result());
+    rewriter.replace(parameter, start.constant(parameter->type, *constant));
+    changed = true;
   }
-  if (constants.empty()) return false;
-  function.entry().insts.insert(function.entry().insts.begin(), constants.begin(), constants.end());
-  rewriter.applyReplacements();
-  return true;
+  if (changed) rewriter.applyReplacements();
+  return changed;
 }
 
 std::vector<Function*> callersFirst(const Module& module) {
@@ -108,8 +120,8 @@ public:
 
 private:
   static void retypeReference(const Inst& inst) {
-    if (inst.op == Op::FunctionRef && inst.attributes.types.empty())
-      inst.result()->type = inst.attributes.function->type();
+    if (auto reference = inst.match<op::FunctionRef>(); reference && reference->genericArguments.empty())
+      inst.result()->type = reference->function->type();
   }
 
   const ValueTable<unsigned>& usesIn(const Function& function) {
@@ -125,7 +137,7 @@ private:
         if (usesIn(*site.caller).lookup(result) != 0) kept[result->index] = true;
     if (std::ranges::count(kept, false) == 0) return;
     keepAmongLast(function.results, kept);
-    keepAmongLast(function.entry().terminator().operands, kept);
+    keepAmongLast(function.entry().outputs(), kept);
     for (const CallSite& site : sites.of(function)) keepDefinitions(site.call->results, kept);
     removeDeadCode(function, effects);
     uses.erase(&function);
@@ -142,8 +154,11 @@ private:
     keepAmongLast(function.parameters, kept);
     keepDefinitions(function.entry().arguments, kept);
     for (const CallSite& site : sites.of(function)) {
-      keepAmongLast(site.call->operands, kept);
-      retypeReference(*site.call->operands[0]->def);
+      auto call = site.call->as<op::Apply>();
+      Values arguments = call.arguments;
+      keepAmongLast(arguments, kept);
+      site.call->set(&op::Apply::arguments, arguments);
+      retypeReference(*call.callee->def);
     }
     changed = true;
   }

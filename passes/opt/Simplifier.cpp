@@ -1,10 +1,21 @@
+// `simplify`: folds constants and identities, merges equal instructions, and drops the checks that cannot fail.
+//
+//   for %i in 0 ..< %n {
+//     check_index %i, %n                  for %i in 0 ..< %n {
+//     %a = multiply %x, 1.0                 %s = math [sin] %x
+//     %s = math [sin] %a            =>      %y = add %s, %s
+//     %t = math [sin] %x
+//     %y = add %s, %t
+//
+// This file holds the sweep, which also inlines the calls that its policy chooses. The folds are in Fold*.cpp.
 #include "passes/opt/Simplifier.h"
 
 #include "ir/Cloner.h"
 #include "ir/Scalars.h"
+#include "ir/edit/Uses.h"
 #include "passes/Passes.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,6 +24,16 @@ namespace talus {
 namespace {
 
 constexpr unsigned mostRounds = 8;
+
+/// The function that a call's result always refers to, if the callee's body shows one.
+Function* alwaysReturned(const Value& result) {
+  auto call = result.match<op::Apply>();
+  const Function* source = call ? directFunction(call->callee) : nullptr;
+  if (!source || source->blocks.size() != 1 || source->entry().insts.empty()) return nullptr;
+  auto exit = source->entry().terminator().match<op::Return>();
+  auto reference = exit ? exit->values[result.index]->match<op::FunctionRef>() : std::nullopt;
+  return reference && reference->genericArguments.empty() ? reference->function : nullptr;
+}
 
 } // namespace
 
@@ -33,7 +54,7 @@ bool Simplifier::run() {
   Block& entry = function.entry();
   visitBlock(entry);
   placeCounts(entry);
-  entry.insts.insert(entry.insts.begin(), constants.begin(), constants.end());
+  Builder(function, entry).atStartOf(entry).insert(constants);
   return changed;
 }
 
@@ -51,7 +72,7 @@ void Simplifier::visitBlock(Block& block) {
 Values Simplifier::splice(Block& block) {
   changed = true;
   for (size_t i = 0; i + 1 < block.insts.size(); ++i) visit(*block.insts[i]);
-  Values yielded = block.terminator().operands;
+  Values yielded = block.outputs();
   for (Value*& value : yielded) value = resolved(value);
   return yielded;
 }
@@ -61,9 +82,9 @@ void Simplifier::visit(Inst& inst) {
   for (Value*& operand : inst.operands) operand = resolved(operand);
   if (inst.op == Op::If) {
     visitIf(inst);
-  } else if (inst.op == Op::For || inst.op == Op::While) {
+  } else if (isLoop(inst)) {
     visitLoop(inst);
-  } else if (inst.op == Op::Check) {
+  } else if (inst.is<op::AnyCheck>()) {
     visitCheck(inst);
   } else if (inst.op == Op::CheckIndex) {
     visitIndexCheck(inst);
@@ -87,8 +108,8 @@ void Simplifier::keep(Inst& inst) {
 void Simplifier::keepOrMerge(Inst& inst) {
   Inst* earlier = canMerge(inst) ? numbering.findOrAdd(inst) : nullptr;
   if (!earlier) return keep(inst);
-  // The repetition that the flag promised may be this very instruction.
-  if (!inst.has(Repeated)) earlier->attributes.flags &= ~Repeated;
+  // `earlier` may be `repeated` because this very instruction stops where it would. Merged, it must do so itself.
+  if (!inst.has(Repeated)) earlier->setFlag(Repeated, false);
   replace(inst.results, earlier->results);
   changed = true;
 }
@@ -111,7 +132,9 @@ Value* Simplifier::resolved(Value* value) const {
 void Simplifier::replace(Value* value, Value* replacement) {
   if (value == replacement) return;
   replacements[value] = replacement;
-  uses[replacement] += 2;
+  // It gains uses that were not counted, so it must never pass for a value that is used once.
+  constexpr unsigned moreThanOnce = 2;
+  uses[replacement] += moreThanOnce;
   if (replacement->name.empty() && positions.lookup(replacement) != 0) replacement->name = value->name;
   changed = true;
 }
@@ -120,53 +143,42 @@ void Simplifier::replace(ValueSpan values, ValueSpan replacementValues) {
   for (size_t i = 0; i < values.size(); ++i) replace(values[i], replacementValues[i]);
 }
 
-/// The function that a call's result always refers to, if the callee's body shows one.
-static Function* alwaysReturned(const Value& result) {
-  const Inst* call = result.definedBy(Op::Apply);
-  const Function* source = call ? Call(*call).direct() : nullptr;
-  if (!source || source->blocks.size() != 1 || source->entry().insts.empty()) return nullptr;
-  const Inst& exit = source->entry().terminator();
-  const Inst* reference = exit.op == Op::Return ? exit.operands[result.index]->definedBy(Op::FunctionRef) : nullptr;
-  return reference && reference->attributes.types.empty() ? reference->attributes.function : nullptr;
-}
-
 void Simplifier::visitCall(Inst& inst) {
-  Value*& callee = inst.operands[0];
-  if (Function* returned = alwaysReturned(*callee)) {
-    callee = make(Op::FunctionRef, {}, callee->type, {.function = returned});
+  Call call(inst);
+  Value* callee = call.callee;
+  ValueSpan captures;
+  if (Function* returned = alwaysReturned(*callee)) callee = make(op::FunctionRef{returned}, callee->type);
+  if (Value* original = bundleMember(callee, DerivativeKind::Original)) callee = original;
+  if (auto closure = callee->match<op::Closure>()) {
+    callee = closure->code;
+    captures = closure->captures;
+  }
+  if (callee != call.callee) {
+    inst.become(withCallee(inst, callee, joined(call.arguments, captures)));
     changed = true;
   }
-  if (callee->definedBy(Op::DifferentiableFunction)) {
-    callee = callee->def->operands[0];
-    changed = true;
-  }
-  if (const Inst* closure = callee->definedBy(Op::Closure)) {
-    auto afterArguments = inst.operands.begin() + 1 + std::ssize(callee->type.parameters());
-    callee = closure->operands[0];
-    inst.operands.insert(afterArguments, closure->operands.begin() + 1, closure->operands.end());
-    changed = true;
-  }
-  Function* target = Call(inst).direct();
+  Function* target = directFunction(callee);
   if (inst.op != Op::Apply || !target || target == &function || !shouldInline(*target, loopDepth))
     return keepOrMerge(inst);
   Builder builder(function, *function.createBlock(), inst.location);
-  builder.yield(inlineBody(builder, *target, inst.operandsFrom(1)));
+  builder.yield(inlineBody(builder, *target, inst.as<op::Apply>().arguments));
   replace(inst.results, splice(*builder.block));
 }
 
-Value* Simplifier::make(Op op, Values operands, Type type, Attributes attributes) {
-  attributes.flags |= visited->attributes.flags & (InForwardMode | InReverseMode);
-  Inst* inst = function.createInst(op, std::move(operands), {type}, std::move(attributes));
+Value* Simplifier::make(Operation operation, Type type) {
+  operation.flags |= visited->flags & modeFlags;
+  Inst* inst = function.createInst(std::move(operation), {type});
   inst->location = visited->location;
   visit(*inst);
   return resolved(inst->result());
 }
 
 Value* Simplifier::pooled(Inst& constant) {
-  if (!isScalar(constant.result()->type)) return nullptr;
-  constant.op = Op::Constant;
+  Type type = constant.result()->type;
+  if (!isScalar(type)) return nullptr;
+  if (constant.op == Op::Default) constant.become(op::Constant{Literal().as(type)});
   constant.location = {};
-  constant.attributes.flags = 0;
+  constant.flags = 0;
   if (Inst* earlier = constantPool.findOrAdd(constant)) {
     // One variable's name would mislead at the other uses.
     if (earlier->result()->name != constant.result()->name) earlier->result()->name = {};
@@ -176,17 +188,13 @@ Value* Simplifier::pooled(Inst& constant) {
   return constant.result();
 }
 
-Value* Simplifier::constant(Type type, Attributes attributes) {
-  return pooled(*function.createInst(Op::Constant, {}, {type}, std::move(attributes)));
-}
-
-Value* Simplifier::real(Type type, double number) {
-  return constant(type, {.real = type.is(TypeKind::Float) ? static_cast<float>(number) : number});
+Value* Simplifier::constant(Type type, Literal literal) {
+  return pooled(*function.createInst(op::Constant{literal.as(type)}, {type}));
 }
 
 bool simplifyAndInline(Function& function, EffectAnalysis& effects, InlinePolicy shouldInline) {
   if (function.isDeclaration()) return false;
-  // Summarized now, since a sweep takes the body apart.
+  // Makes the function's summary while its body is whole. A recursive call may ask for it halfway through a sweep.
   effects.of(function);
   // First, because folding loses the `repeated` flags that let dead code go.
   bool changed = removeDeadCode(function, effects);

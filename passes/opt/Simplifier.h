@@ -15,6 +15,9 @@ using InlinePolicy = FunctionRef<bool(Function& callee, unsigned loopDepth)>;
 /// Sweeps and removes dead code until nothing changes, or for a fixed number of rounds.
 bool simplifyAndInline(Function& function, EffectAnalysis& effects, InlinePolicy shouldInline);
 
+/// A member of a differentiable function, if the instruction that makes the bundle shows it; or else null.
+Value* bundleMember(const Value* bundle, DerivativeKind member);
+
 /// One forward sweep that folds each instruction, or merges it with an earlier one, or keeps it.
 /// It leaves the scalar constants at the start of the function, and each `array_count` just after its array.
 class Simplifier {
@@ -46,17 +49,19 @@ private:
   void keep(Inst& inst);
   void keepOrMerge(Inst& inst);
   bool canMerge(const Inst& inst);
+  /// What stands for the value here, after the replacements and the assumptions.
   Value* resolved(Value* value) const;
   void replace(Value* value, Value* replacement);
   void replace(ValueSpan values, ValueSpan replacementValues);
   void visitCall(Inst& inst);
-  /// A new instruction in the place of the one being visited, itself simplified.
-  Value* make(Op op, Values operands, Type type, Attributes attributes = {});
+  /// Adds a new instruction before the one being visited, and simplifies it too. Gives what stands for its result.
+  Value* make(Operation operation, Type type);
+  /// The function's one `constant` with the value of this `constant` or `default`. Null unless that is a scalar.
   Value* pooled(Inst& constant);
-  Value* constant(Type type, Attributes attributes);
-  Value* integer(int64_t number) { return constant(Type::integer(), {.integer = number}); }
-  Value* boolean(bool truth) { return constant(Type::boolean(), {.integer = truth}); }
-  Value* real(Type type, double number);
+  Value* constant(Type type, Literal literal);
+  Value* integer(int64_t number) { return constant(Type::integer(), Literal::ofInteger(number)); }
+  Value* boolean(bool truth) { return constant(Type::boolean(), Literal::ofInteger(truth)); }
+  Value* real(Type type, double number) { return constant(type, Literal::ofReal(number)); }
 
   // Each `fold` gives a value that can stand for the result, or null. FoldScalars.cpp
   Value* fold(Inst& inst);
@@ -65,14 +70,14 @@ private:
   Value* foldIntegerDifference(Value* left, Value* right);
   Value* foldReal(Inst& inst);
   Value* foldNegatedTerm(const Inst& sum);
-  Value* foldMath(Inst& inst);
-  Value* foldScale(Inst& inst);
+  Value* foldMath(const op::Math& math);
+  Value* foldScale(const Inst& inst);
   Value* foldLogic(Inst& inst);
   Value* foldNot(Value* operand);
   Value* foldComparison(Inst& inst);
-  Value* foldSelect(Value* condition, Value* ifTrue, Value* ifFalse);
+  Value* foldSelect(const op::Select& select);
   Value* foldConvert(Value* operand, Type type);
-  Value* negation(Value* condition) { return make(Op::Not, {condition}, condition->type); }
+  Value* negation(Value* condition) { return make(op::Not{condition}, condition->type); }
 
   // FoldArrays.cpp
   Value* foldExtract(const Inst& inst);
@@ -108,11 +113,12 @@ private:
   Values assumed;
   /// The `array_count` to be placed after each array that has one.
   ValueTable<Inst*> countOf;
-  /// Rises along the function. Constants have 0.
+  /// The order in which the values are defined. Constants have 0.
   ValueTable<unsigned> positions;
   unsigned position = 0;
+  /// The last position before the current block.
   unsigned blockStart = 0;
-  /// 1 for a value that surely has one use.
+  /// How often each value was used when the sweep began. One that has since replaced another counts as used often.
   ValueTable<unsigned> uses;
   Block* current = nullptr;
   const Inst* visited = nullptr;

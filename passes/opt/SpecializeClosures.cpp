@@ -1,7 +1,11 @@
+// Copies a function for the known closures that it is given. The copy makes them itself, so `simplify` sees their code.
+//
+//   apply @map, %a, (closure @body, %k)   =>   apply @map.bound, %a, %k
+//
+//   func @map.bound(%a, %k) { %f = closure @body, %k;  the body of @map }
 #include "ir/Cloner.h"
-#include "ir/Views.h"
+#include "ir/edit/Rewriter.h"
 #include "passes/opt/Closures.h"
-#include "passes/opt/Rewriting.h"
 
 #include <algorithm>
 #include <tuple>
@@ -25,6 +29,13 @@ FunctionHeader headerOfCopy(const Function& callee) {
   return header;
 }
 
+void setWrt(Inst& call, op::Wrt wrt) {
+  if (call.op == Op::Jvp) return call.set(&op::Jvp::wrt, wrt);
+  if (call.op == Op::TaylorSeries) return call.set(&op::TaylorSeries::wrt, wrt);
+  if (call.op == Op::Vjp) return call.set(&op::Vjp::wrt, wrt);
+  call.set(&op::CanDifferentiate::wrt, wrt);
+}
+
 } // namespace
 
 bool ClosureSpecializer::Binding::operator<(const Binding& other) const {
@@ -37,7 +48,8 @@ bool ClosureSpecializer::run(Function& function) {
     if (isCall(inst.op) || inst.op == Op::Closure) changed |= redirect(builder, inst);
     return true;
   });
-  // Only now, since the function may be its own callee. A copy of a copy comes after it.
+  // The bodies are copied after the sweep, since the function may be its own callee. In this order, each source is
+  // filled before a copy of it is.
   for (auto& [copy, source] : std::exchange(unfilled, {})) fillCopy(*copy, *source->first, source->second);
   return changed;
 }
@@ -51,49 +63,49 @@ const Function& ClosureSpecializer::original(const Function& function) const {
 
 std::optional<ClosureSpecializer::Binding> ClosureSpecializer::bind(size_t parameter, const Value* argument,
                                                                     Values& captures) {
-  if (const Inst* member = argument->definedBy(Op::DifferentiableFunctionExtract)) {
-    if (member->derivativeKind() != DerivativeKind::Original) return std::nullopt;
-    captures.push_back(member->operands[0]);
+  if (auto extract = argument->match<op::DifferentiableFunctionExtract>()) {
+    if (extract->member != DerivativeKind::Original) return std::nullopt;
+    captures.push_back(extract->bundle);
     return Binding{parameter, Form::BundleMember, nullptr};
   }
-  bool isBundle = argument->definedBy(Op::DifferentiableFunction) && argument->def->operands.size() == 1;
-  const Inst* closure = knownClosure(isBundle ? argument->def->operands[0] : argument);
+  auto bundle = argument->match<op::MakeDifferentiable>();
+  auto closure = knownClosure(bundle ? bundle->original.value : argument);
   if (!closure) return std::nullopt;
-  append(captures, closure->operandsFrom(1));
-  return Binding{parameter, isBundle ? Form::Bundle : Form::Closure, &codeOf(*closure)};
+  append(captures, closure->captures);
+  return Binding{parameter, bundle ? Form::Bundle : Form::Closure, closure->code};
 }
 
 bool ClosureSpecializer::redirect(Builder& builder, Inst& inst) {
-  const Inst* reference = inst.operands[0]->definedBy(Op::FunctionRef);
-  if (!reference || reference->attributes.function->blocks.size() != 1) return false;
-  Function& callee = *reference->attributes.function;
-  size_t given = inst.op == Op::Closure ? inst.operands.size() - 1 : callee.parameters.size();
-  size_t firstGiven = callee.parameters.size() - given;
-  Indices& differentiated = inst.attributes.indices;
+  auto closure = inst.match<op::Closure>();
+  Function* callee = closure ? directFunction(closure->code) : Call(inst).direct();
+  if (!callee || callee->blocks.size() != 1) return false;
+  // A closure gives only the last parameters.
+  ValueSpan given = closure ? closure->captures : Call(inst).arguments;
+  size_t firstGiven = callee->parameters.size() - given.size();
+  Indices wrt = closure ? op::Wrt() : Call(inst).wrt;
 
   Bindings bindings;
-  Values operands{nullptr};
+  Values arguments;
   Values captures;
-  for (size_t i = 0; i < given; ++i) {
-    Value* argument = inst.operands[1 + i];
-    bool canBind =
-        argument->type.is(TypeKind::Function) && std::ranges::count(differentiated, static_cast<int>(i)) == 0;
-    if (auto binding = canBind ? bind(firstGiven + i, argument, captures) : std::nullopt)
+  for (size_t i = 0; i < given.size(); ++i) {
+    bool canBind = given[i]->type.is(TypeKind::Function) && std::ranges::count(wrt, static_cast<int>(i)) == 0;
+    if (auto binding = canBind ? bind(firstGiven + i, given[i], captures) : std::nullopt)
       bindings.push_back(*binding);
     else
-      operands.push_back(argument);
+      arguments.push_back(given[i]);
   }
   if (bindings.empty()) return false;
-  if (!copies.contains({&callee, bindings}) && isTooDeep(callee, *builder.function)) return false;
+  if (!copies.contains({callee, bindings}) && isTooDeep(*callee, *builder.function)) return false;
 
-  operands[0] = builder.functionRef(*copyOf(callee, bindings, *builder.function));
-  append(operands, captures);
-  append(operands, inst.operandsFrom(1 + given));
-  inst.operands = std::move(operands);
-  for (int& index : differentiated) {
+  Value* copy = builder.functionRef(*copyOf(*callee, bindings, *builder.function));
+  append(arguments, captures);
+  inst.become(closure ? op::Closure{copy, arguments} : withCallee(inst, copy, arguments));
+  // Each parameter moves down past the dropped ones.
+  for (int& index : wrt) {
     auto isBefore = [&](const Binding& binding) { return std::cmp_less(binding.parameter, index); };
     index -= static_cast<int>(std::ranges::count_if(bindings, isBefore));
   }
+  if (!wrt.empty()) setWrt(inst, wrt);
   return true;
 }
 
@@ -142,9 +154,9 @@ Function* ClosureSpecializer::copyOf(Function& callee, const Bindings& bindings,
 
 Value* ClosureSpecializer::rebuild(Builder& builder, const Binding& binding, Type type, ValueSpan captures) {
   if (binding.form == Form::BundleMember)
-    return builder.value(Op::DifferentiableFunctionExtract, toValues(captures), type);
+    return builder.value(op::DifferentiableFunctionExtract{captures.front(), DerivativeKind::Original}, type);
   Value* closure = builder.closure(builder.functionRef(*binding.code), captures);
-  return binding.form == Form::Bundle ? builder.value(Op::DifferentiableFunction, {closure}, type) : closure;
+  return binding.form == Form::Bundle ? builder.value(op::MakeDifferentiable{closure}, type) : closure;
 }
 
 void ClosureSpecializer::fillCopy(Function& copy, const Function& callee, const Bindings& bindings) {

@@ -1,7 +1,18 @@
-// The reverse of reading a[i - 1], a[i] and a[k] adds to each of them, so that neighbouring passes wait for each other
-// and the loop cannot be vectorized. Additions that may be reordered are moved after it: those to a fixed element as
-// one sum, and those of each further run of elements as a loop of their own.
-#include "ir/Views.h"
+// The reverse of reading a[i - 1], a[i] and a[k] adds to each of them. Neighbouring iterations then wait for each
+// other, and the loop cannot be vectorized. This pass leaves one run of elements in the loop, and moves the other
+// additions after it:
+//
+//   for %i in 1 ..< %n {            for %i in 1 ..< %n { %sum += %x;  %saved[%i - 1] = %y;  %a[%i] += %z }
+//     %a[%k] += %x                  if 1 < %n {
+//     %a[%i - 1] += %y        =>      for %i in 1 ..< %n { %a[%i - 1] += %saved[%i - 1] }
+//     %a[%i] += %z                    %a[%k] += %sum
+//   }                               }
+//
+// Only in a short innermost loop with no calls, which does nothing with the array but `reassociate` additions.
+#include "ir/edit/Results.h"
+#include "ir/edit/Uses.h"
+#include "passes/analysis/Affine.h"
+#include "passes/analysis/Paths.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -21,25 +32,25 @@ struct Addition {
   Value* addend;
 };
 
+/// Splits the additions to one array that a loop carries.
 class ScatterSplitter {
 public:
   ScatterSplitter(Function& function, Inst& inst, LoopInterior& interior)
       : function(function), inst(inst), body(inst.body()), interior(interior), begin(Loop(inst).begin),
-        end(Loop(inst).end) {
+        end(Loop(inst).end), index(Loop(inst).index), uses(body),
+        affines(index, [&interior](const Value* value) { return interior.isInvariant(value); }) {
     interior.enter(inst);
-    walk(body, [&](const Inst& inner) {
-      for (Value* operand : inner.operands) ++useCounts[operand];
-    });
   }
 
-  /// Appends code to go before and after the loop.
-  bool split(size_t slot, Builder& before, Builder& after) {
-    std::vector<Addition> additions = additionsTo(slot);
+  bool split(size_t position, Builder& before, Builder& after) {
+    std::vector<Addition> additions = additionsTo(position);
     std::vector<Addition> moved;
     bool keepsOneRun = false;
-    for (const Addition& addition : additions)
-      if (interior.isInvariant(addition.subscript) || (isRun(addition.subscript) && std::exchange(keepsOneRun, true)))
+    for (const Addition& addition : additions) {
+      bool isRun = affines.slopeOf(addition.subscript) == 1;
+      if (interior.isInvariant(addition.subscript) || (isRun && std::exchange(keepsOneRun, true)))
         moved.push_back(addition);
+    }
     if (moved.empty() || additions.size() < 2) return false;
 
     Value* runs = before.compare(Op::Less, begin, end);
@@ -54,105 +65,87 @@ public:
       }
       remove(addition);
     }
-    // The loop gets a new result, and its old one now comes from the additions.
-    Value* result = inst.results[slot];
-    Value* partial = function.addResult(inst, result->type);
-    inst.results.pop_back();
-    partial->index = result->index;
-    inst.results[slot] = partial;
+    // The loop gets a new result, and the additions define the old one, so that its uses stay as they are.
+    Value* result = inst.results[position];
+    Value* partial = renewResult(function, inst, position, result->type);
     auto addAll = [&](Builder& inner) {
       Value* array = partial;
       for (size_t i = 0; i < moved.size(); ++i) array = addSaved(inner, array, moved[i], saved[i]);
       return Values{array};
     };
-    Inst* guard = after.ifThenElse(runs, addAll, [&](Builder&) { return Values{partial}; })[0]->def;
-    guard->results = {result};
-    result->def = guard;
-    result->index = 0;
+    // If the loop does not run, nothing has checked the fixed subscripts.
+    Value* whole = after.ifThenElse(runs, addAll, [&](Builder&) { return Values{partial}; }).front();
+    setResults(*whole->def, {result});
     return true;
   }
 
 private:
-  /// Empty unless the loop does nothing else with the array.
-  std::vector<Addition> additionsTo(size_t slot) {
+  /// The last comes first. Empty unless the loop does nothing else with the array.
+  std::vector<Addition> additionsTo(size_t position) const {
     Loop loop(inst);
     std::vector<Addition> additions;
-    Value* version = loop.next[slot];
-    if (!version->type.isArray() || !version->type.element().isFloat() || useCounts[version] != 1) return {};
-    while (version != loop.carried[slot]) {
-      Inst* write = version->definedBy(Op::Update);
-      Inst* sum = write ? Access(*write).element->def : nullptr;
-      if (!sum || (sum->op != Op::Add && sum->op != Op::Subtract) || !sum->has(Reassociate)) return {};
-      version = write->operands[0];
-      auto isRead = [&](Value* value) {
-        return value->definedBy(Op::Extract) && value->def->operands == Values{version, write->operands[1]};
-      };
-      size_t old = sum->op == Op::Add && isRead(sum->operands[1]) ? 1 : 0;
-      if (!isRead(sum->operands[old]) || interior.isInvariant(version) || useCounts[version] != 2 ||
-          useCounts[sum->result()] != 1 || useCounts[sum->operands[old]] != 1)
-        return {};
-      additions.push_back({sum->operands[old]->def, sum, write, write->operands[1], sum->operands[1 - old]});
+    Value* version = loop.next[position];
+    if (!version->type.isArray() || !version->type.element().isFloat() || uses.count(version) != 1) return {};
+    while (version != loop.carried[position]) {
+      std::optional<Addition> addition = additionGiving(version);
+      if (!addition) return {};
+      additions.push_back(*addition);
+      version = Access(*addition->write).base;
     }
     return additions;
   }
 
-  /// Whether the subscript is the index plus something fixed.
-  bool isRun(Value* subscript) const {
-    if (subscript == body.arguments[0]) return true;
-    const Inst* sum = subscript->def;
-    if (!sum || (sum->op != Op::Add && sum->op != Op::Subtract)) return false;
-    if (interior.isInvariant(sum->operands[1])) return isRun(sum->operands[0]);
-    return sum->op == Op::Add && interior.isInvariant(sum->operands[0]) && isRun(sum->operands[1]);
+  /// The addition whose result is this version of the array, if nothing else sees its steps or the version before.
+  std::optional<Addition> additionGiving(const Value* version) const {
+    Inst* write = version->definedBy(Op::Update);
+    Inst* sum = write ? Access(*write).element->def : nullptr;
+    if (!sum || (sum->op != Op::Add && sum->op != Op::Subtract) || !sum->has(Reassociate)) return std::nullopt;
+    Value* array = Access(*write).base;
+    Value* subscript = elementSubscript(*write);
+    auto isRead = [&](const Value* value) {
+      const Inst* read = value->definedBy(Op::Extract);
+      return read && Access(*read).base == array && elementSubscript(*read) == subscript;
+    };
+    auto [old, addend] = sum->as<op::Binary>();
+    if (sum->op == Op::Add && isRead(addend)) std::swap(old, addend);
+    if (!isRead(old) || interior.isInvariant(array)) return std::nullopt;
+    if (uses.count(array) != 2 || uses.count(old) != 1 || uses.count(sum->result()) != 1) return std::nullopt;
+    return Addition{old->def, sum, write, subscript, addend};
   }
 
-  Value* subscriptAt(Builder& builder, Value* subscript, Value* index) const {
-    if (subscript == body.arguments[0]) return index;
-    if (interior.isInvariant(subscript)) return subscript;
-    Value* left = subscriptAt(builder, subscript->def->operands[0], index);
-    return builder.binary(subscript->def->op, left, subscriptAt(builder, subscript->def->operands[1], index));
-  }
-
-  /// Makes the loop carry one more value, and gives its result.
-  Value* carry(Value* initial, FunctionRef<Value*(Builder&, Value*)> next) {
-    Inst* yield = body.insts.back();
-    body.insts.pop_back();
-    Builder builder(function, body, inst.location);
-    yield->operands.push_back(next(builder, function.addArgument(body, initial->type)));
-    body.insts.push_back(yield);
-    inst.operands.push_back(initial);
-    return function.addResult(inst, initial->type);
-  }
-
+  /// Makes the loop sum the addend, and gives the sum.
   Value* carrySum(Builder& before, Value* addend) {
-    return carry(before.real(addend->type, 0),
-                 [&](Builder& inner, Value* sum) { return inner.binary(Op::Add, sum, addend, Reassociate); });
+    Carried sum = addCarried(function, inst, before.real(addend->type, 0));
+    setNext(inst, sum.position, before.beforeTerminatorOf(body).binary(Op::Add, sum.argument, addend, Reassociate));
+    return sum.result;
   }
 
+  /// Makes the loop keep the addend of each iteration, and gives the array of them.
   Value* carryAll(Builder& before, Value* runs, Value* addend) {
     Value* count = before.select(runs, before.subtract(end, begin), before.integer(0));
-    return carry(before.value(Op::ArrayAllocate, {count}, Type::array(addend->type)),
-                 [&](Builder& inner, Value* array) {
-                   return inner.withElement(array, inner.subtract(body.arguments[0], begin), addend, Initializes);
-                 });
+    Carried all = addCarried(function, inst, before.allocate(Type::array(addend->type), count));
+    Builder inner = before.beforeTerminatorOf(body);
+    setNext(inst, all.position, inner.withElement(all.argument, inner.subtract(index, begin), addend, Initializes));
+    return all.result;
   }
 
   void remove(const Addition& addition) {
     std::erase_if(body.insts, [&](Inst* inner) {
       return inner == addition.read || inner == addition.sum || inner == addition.write;
     });
-    for (Inst* inner : body.insts)
-      std::ranges::replace(inner->operands, addition.write->result(), addition.write->operands[0]);
+    replaceUses(body, addition.write->result(), Access(*addition.write).base);
   }
 
+  /// Does a moved addition, with what `carrySum` or `carryAll` saved for it.
   Value* addSaved(Builder& builder, Value* array, const Addition& addition, Value* saved) const {
     auto add = [&](Builder& inner, Value* target, Value* subscript, Value* addend) {
       return inner.withElement(target, subscript,
                                inner.binary(addition.sum->op, inner.elementAt(target, subscript), addend, Reassociate));
     };
     if (!saved->type.isArray()) return add(builder, array, addition.subscript, saved);
-    return builder.forLoop(begin, end, {&array, 1}, [&](Builder& inner, Value* index, const Values& carried) {
-      Value* addend = inner.elementAt(saved, inner.subtract(index, begin));
-      return Values{add(inner, carried[0], subscriptAt(inner, addition.subscript, index), addend)};
+    return builder.forLoop(begin, end, {&array, 1}, [&](Builder& inner, Value* newIndex, const Values& carried) {
+      Value* addend = inner.elementAt(saved, inner.subtract(newIndex, begin));
+      return Values{add(inner, carried[0], affines.emitAt(inner, addition.subscript, newIndex), addend)};
     })[0];
   }
 
@@ -162,7 +155,9 @@ private:
   LoopInterior& interior;
   Value* begin;
   Value* end;
-  std::unordered_map<const Value*, unsigned> useCounts;
+  Value* index;
+  Uses uses;
+  AffineValues affines;
 };
 
 bool isShortInnermostLoop(const Inst& inst) {
@@ -173,30 +168,21 @@ bool isShortInnermostLoop(const Inst& inst) {
   return !calls;
 }
 
-bool splitIn(Function& function, Block& block, LoopInterior& interior) {
-  bool changed = false;
-  for (Inst* inst : std::exchange(block.insts, {})) {
-    Builder before(function, block, inst->location);
-    Block* later = nullptr;
-    if (isShortInnermostLoop(*inst)) {
-      Builder after = before.in(*(later = function.createBlock()));
-      for (size_t slot = 0, count = inst->results.size(); slot < count; ++slot)
-        if (inst->results[slot]->type.isArray())
-          changed |= ScatterSplitter(function, *inst, interior).split(slot, before, after);
-    } else {
-      for (const Region& region : inst->regions) changed |= splitIn(function, *region.front(), interior);
-    }
-    block.insts.push_back(inst);
-    if (later) block.insts.insert(block.insts.end(), later->insts.begin(), later->insts.end());
-  }
-  return changed;
-}
-
 } // namespace
 
 bool splitScatters(Function& function, EffectAnalysis& /*effects*/) {
+  bool changed = false;
   LoopInterior interior;
-  return splitIn(function, function.entry(), interior);
+  Rewriter rewriter(function);
+  rewriter.run([&](Builder& before, Inst& inst) {
+    if (!isShortInnermostLoop(inst)) return true;
+    Builder after = rewriter.after(before);
+    for (size_t position = 0, count = inst.results.size(); position < count; ++position)
+      if (inst.results[position]->type.isArray())
+        changed |= ScatterSplitter(function, inst, interior).split(position, before, after);
+    return true;
+  });
+  return changed;
 }
 
 } // namespace talus

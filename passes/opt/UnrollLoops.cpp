@@ -1,5 +1,12 @@
-// Constant subscripts let `scalarize-arrays` remove short arrays, and straight code needs no tape.
+// Unrolls short loops of constant length in full. Constant subscripts let `scalarize-arrays` remove short arrays, and
+// straight code needs no tape.
+//
+//   for %i in 0 ..< 2 (%s = %z) { yield (add %s, %a[%i]) }   =>   add (add %z, %a[0]), %a[1]
+//
+// Only if the body has no loop, call or output.
 #include "ir/Cloner.h"
+#include "passes/analysis/Checkpoints.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -29,12 +36,12 @@ bool unrollLoops(Function& function, EffectAnalysis& effects) {
     if (!begin || !end) return true;
     uint64_t trips = static_cast<uint64_t>(*end) - static_cast<uint64_t>(*begin);
     if (*end < *begin || trips > mostTrips || trips * sizeOf(loop.body) > mostUnrolledSize) return true;
-    if (isCheckpointed(inst) || !isCheapToRepeat(loop.body, effects)) return true;
+    if (checkpointOf(loop.body) || !isCheapToRepeat(loop.body, effects)) return true;
 
     Values carried = toValues(loop.initial);
     for (int64_t trip = 0; trip < *end - *begin; ++trip) {
-      carried.insert(carried.begin(), builder.integer(inst.has(Reversed) ? *end - 1 - trip : *begin + trip));
-      carried = cloner.cloneBody(builder, loop.body, carried);
+      Value* index = builder.integer(inst.has(Reversed) ? *end - 1 - trip : *begin + trip);
+      carried = cloner.cloneBody(builder, loop.body, joined({&index, 1}, carried));
     }
     rewriter.replace(inst.results, carried);
     changed = true;

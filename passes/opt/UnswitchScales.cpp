@@ -1,6 +1,12 @@
 // `scale` tests its tangent for zero each time. Where a loop does not change the tangent, one test before it is enough:
 // one copy of the loop then multiplies, and in the other the zero often folds the whole loop away.
+//
+//   for … { … scale %t, %x … }     =>     if %t != 0 { for … { … multiply %t, %x … } }
+//                                         else       { for … { … scale 0.0, %x … } }
+//
+// Only for a short innermost loop. With several such tangents, the second copy is the loop as it was.
 #include "ir/Cloner.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -11,14 +17,15 @@ constexpr size_t largestLoop = 120;
 constexpr size_t mostTangents = 4;
 
 bool isPlainScale(const Inst& inst) {
-  return inst.op == Op::Scale && !inst.has(EitherZero) && inst.operands[0]->type == inst.operands[1]->type;
+  auto scale = inst.match<op::Scale>();
+  return scale && !inst.has(EitherZero) && scale->tangent->type == scale->slope->type;
 }
 
 Values invariantTangents(const Block& body, const LoopInterior& interior) {
   Values tangents;
   walk(body, [&](const Inst& inst) {
     if (!isPlainScale(inst)) return;
-    Value* tangent = inst.operands[0];
+    Value* tangent = inst.as<op::Scale>().tangent;
     if (tangent->type.isFloat() && interior.isInvariant(tangent) && std::ranges::count(tangents, tangent) == 0)
       tangents.push_back(tangent);
   });
@@ -27,7 +34,7 @@ Values invariantTangents(const Block& body, const LoopInterior& interior) {
 
 template <class Change> void changeScales(const Inst& loop, const Values& tangents, Change change) {
   walk(loop.body(), [&](Inst& inst) {
-    if (isPlainScale(inst) && std::ranges::count(tangents, inst.operands[0]) != 0) change(inst);
+    if (isPlainScale(inst) && std::ranges::count(tangents, inst.as<op::Scale>().tangent.value) != 0) change(inst);
   });
 }
 
@@ -54,13 +61,17 @@ bool unswitchScales(Function& function, EffectAnalysis&) {
     };
     auto multiplying = [&](Builder& arm) {
       Inst& copy = copyLoop(arm);
-      changeScales(copy, tangents, [](Inst& scale) { scale.op = Op::Multiply; });
+      changeScales(copy, tangents, [](Inst& scale) {
+        auto [tangent, slope] = scale.as<op::Scale>();
+        scale.become(op::Multiply{tangent, slope});
+      });
       return copy.results;
     };
     auto withZero = [&](Builder& arm) {
       Value* zero = arm.real(tangents[0]->type, 0);
       Inst& copy = copyLoop(arm);
-      if (tangents.size() == 1) changeScales(copy, tangents, [&](Inst& scale) { scale.operands[0] = zero; });
+      if (tangents.size() == 1)
+        changeScales(copy, tangents, [&](Inst& scale) { scale.set(&op::Scale::tangent, zero); });
       return copy.results;
     };
     rewriter.replace(inst.results, builder.ifThenElse(noneIsZero, multiplying, withZero));

@@ -16,7 +16,7 @@ public:
 
 private:
   struct Hash {
-    size_t operator()(const Inst* inst) const;
+    size_t operator()(const Inst* inst) const { return inst->hash(); }
   };
   struct Equal {
     bool operator()(const Inst* left, const Inst* right) const;

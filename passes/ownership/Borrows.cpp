@@ -1,12 +1,13 @@
 #include "passes/ownership/Borrows.h"
 
+#include "ir/Builder.h"
 #include "ir/Views.h"
 
 #include <algorithm>
 
 namespace talus::ownership {
 
-/// Bounds the work for a long chain of choices.
+/// A value with this many roots is not lent on by an `if`. That keeps a long chain of `if`s from taking quadratic time.
 constexpr size_t mostRoots = 32;
 
 bool isEmptyOrLiteral(const Value* value) { return value->definedBy(Op::Default) || value->definedBy(Op::Constant); }
@@ -17,9 +18,10 @@ Borrows::Borrows(Function& function, const ValueTable<bool>& mustOwn) : function
     if (!parameter->type.isTrivial() && !function.parameters[parameter->index].owned) record(parameter, {});
   findWanted(entry, nullptr);
   classify(entry);
-  entry.insts.insert(entry.insts.begin(), lentLiterals.begin(), lentLiterals.end());
+  Builder(function, entry).atStartOf(entry).insert(lentLiterals);
 }
 
+/// What an arm yields is wanted only if the result of its `if` is, so this walks backwards.
 void Borrows::findWanted(const Block& block, const Inst* parent) {
   for (auto next = block.insts.rbegin(); next != block.insts.rend(); ++next) {
     const Inst& inst = **next;
@@ -42,41 +44,43 @@ void Borrows::classify(Block& block) {
     }
     for (Value* result : inst->results) {
       if (result->type.isTrivial() || !isBorrowedResult(*inst, result->index)) continue;
-      Loan loan{.isFromArena = inst->op == Op::TapeLoad};
-      if (inst->op != Op::TapeLoad && inst->op != Op::GlobalGet) addLender(loan, inst->operands[0]);
+      Loan loan{.isFromArena = infoOf(inst->op).gives == Gives::PartsOfArena};
+      if (Value* lender = lenderOf(*inst)) addLender(loan, lender);
       record(result, std::move(loan));
     }
   }
 }
 
+/// An arm can lend only what outlives it.
 bool Borrows::canLend(const Value* value, const Block& arm) const {
   auto isOuter = [&](const Value* root) { return isDefinedBefore(root, arm); };
   if (!isBorrowed(value)) return isOuter(value) || isEmptyOrLiteral(value);
   return rootsOf(value).size() < mostRoots && std::ranges::all_of(rootsOf(value), isOuter);
 }
 
-void Borrows::classifyChoice(Inst& choice) {
-  Inst* yields[] = {&choice.body(0).terminator(), &choice.body(1).terminator()};
-  for (Inst* yield : yields) yield->attributes.indices.clear();
-  for (Value* result : choice.results) {
+void Borrows::classifyChoice(Inst& inst) {
+  Choice choice(inst);
+  Indices lent;
+  for (Value* result : inst.results) {
     if (result->type.isTrivial() || mustOwn.lookup(result)) continue;
-    Value* first = yields[0]->operands[result->index];
-    Value* second = yields[1]->operands[result->index];
-    if (!canLend(first, choice.body(0)) || !canLend(second, choice.body(1))) continue;
-    // An owned value had better move into a result that is consumed, than be lent and then copied.
+    Value* first = choice.yielded(0, result);
+    Value* second = choice.yielded(1, result);
+    if (!canLend(first, *choice.arms[0]) || !canLend(second, *choice.arms[1])) continue;
+    // If the result will be consumed, an arm that owns its value should move it. Lending it would cost a copy.
     if (isWanted.lookup(result) && !(isBorrowed(first) && isBorrowed(second))) continue;
     Loan loan;
-    for (Inst* yield : yields) {
-      Value*& lender = yield->operands[result->index];
-      if (isEmptyOrLiteral(lender) && !isDefinedBefore(lender, choice.body(0))) {
-        lentLiterals.push_back(function.createInst(lender->def->op, {}, {lender->type}, lender->def->attributes));
+    for (Block* arm : choice.arms) {
+      Value*& lender = arm->outputs()[result->index];
+      if (isEmptyOrLiteral(lender) && !isDefinedBefore(lender, *choice.arms[0])) {
+        lentLiterals.push_back(function.createInst(Operation(*lender->def), {lender->type}));
         lender = lentLiterals.back()->result();
       }
       addLender(loan, lender);
-      yield->attributes.indices.push_back(static_cast<int>(result->index));
     }
+    lent.push_back(static_cast<int>(result->index));
     record(result, std::move(loan));
   }
+  for (Block* arm : choice.arms) arm->terminator().set(&op::Yield::lent, lent);
 }
 
 void Borrows::addLender(Loan& loan, Value* lender) const {

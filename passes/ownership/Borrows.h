@@ -1,4 +1,7 @@
 // Which values own their memory, and from what the others borrow it.
+//
+//   %row = extract %a[%i]                          %row is borrowed, and its root is %a
+//   %c = if %p { yield %row } else { yield %b }    %c is borrowed, and its roots are %a and %b
 #pragma once
 
 #include "ir/Function.h"
@@ -7,7 +10,7 @@
 
 namespace talus::ownership {
 
-/// A value that owns nothing at run time, so that making it again is the best way to copy it.
+/// Whether it is a `default` or a `constant`. Those hold no memory, so they are made again instead of being copied.
 bool isEmptyOrLiteral(const Value* value);
 
 class Borrows {
@@ -20,6 +23,7 @@ public:
   /// The owned values that must outlive a borrowed one.
   const Values& rootsOf(const Value* borrowed) const { return loans[borrowed].roots; }
   const Values& borrowsOf(const Value* root) const { return borrowers[root]; }
+  /// What was loaded from a tape, and the parts of that.
   const Values& borrowsOfArena() const { return arenaBorrowers; }
   bool isDefinedBefore(const Value* first, const Value* second) const {
     return order.lookup(first) < order.lookup(second);
@@ -37,7 +41,7 @@ private:
 
   void findWanted(const Block& block, const Inst* parent);
   void classify(Block& block);
-  void classifyChoice(Inst& choice);
+  void classifyChoice(Inst& inst);
   bool canLend(const Value* value, const Block& arm) const;
   void addLender(Loan& loan, Value* lender) const;
   void record(Value* borrowed, Loan loan);
@@ -48,11 +52,12 @@ private:
   ValueTable<bool> isWanted;
   mutable ValueTable<Loan> loans;
   mutable ValueTable<Values> borrowers;
+  /// Numbers the definitions as they are written. A block has the number of the first one in it.
   ValueTable<unsigned> order;
   std::unordered_map<const Block*, unsigned> blockOrder;
   unsigned nextOrder = 1;
   Values arenaBorrowers;
-  /// Made for the start of the function, so that they outlive the arms that lend them.
+  /// Copies of the literals that arms lend. They go at the start of the function, since a lender must outlive the arm.
   std::vector<Inst*> lentLiterals;
 };
 

@@ -1,7 +1,8 @@
-// One backward walk. An owned value is alive while it, or anything borrowed from it, has a use to come.
+// Finds lifetimes in one backward walk, so that the first use of a value that it meets is that value's last.
+// An owned value is alive while it, or anything borrowed from it, has a use to come.
 #include "passes/ownership/Lifetimes.h"
 
-#include "ir/Views.h"
+#include "ir/edit/Uses.h"
 
 namespace talus::ownership {
 namespace {
@@ -46,6 +47,7 @@ private:
     return ending;
   }
 
+  /// Takes back `use`, once the walk has passed the definition or left the arm.
   void forget(Value* value) {
     if (!isUsedLater.lookup(value)) return;
     isUsedLater[value] = false;
@@ -68,12 +70,13 @@ private:
 
   void visit(const Inst& inst) {
     Lifetimes::Actions actions;
+    // A result that nothing uses ends at once.
     for (Value* result : inst.results) use(result, actions.endAfter);
     if (inst.op == Op::If)
       visitArms(inst);
     else if (!inst.regions.empty())
       visitLoopBody(inst.body(), actions.endAfter);
-    if (inst.op == Op::TapeRelease) findOutlivingLoads(inst.operands[0]);
+    if (auto release = inst.match<op::TapeRelease>()) findOutlivingLoads(release->mark);
 
     for (size_t i = 0; i < inst.operands.size(); ++i)
       if (!consumesOperand(inst, i)) use(inst.operands[i], actions.endAfter);
@@ -88,6 +91,7 @@ private:
     if (!actions.copiedOperands.empty() || !actions.endAfter.empty()) lifetimes.actions[&inst] = std::move(actions);
   }
 
+  /// Hands a value to the instruction that consumes it, unless it is borrowed or still alive.
   bool tryMove(Value* value) {
     if (value->type.isTrivial()) return true;
     if (borrows.isBorrowed(value) || isUsedLater[value]) return false;
@@ -102,7 +106,7 @@ private:
     return true;
   }
 
-  /// What was loaded before the mark is from an older part of the arena, and stays.
+  /// Finds what is used after the release of a mark. What was loaded before the mark is older, and is not freed.
   void findOutlivingLoads(const Value* mark) {
     for (Value* borrowed : borrows.borrowsOfArena())
       if (isUsedLater[borrowed] && borrows.isDefinedBefore(mark, borrowed)) lifetimes.obstacles.push_back(borrowed);
@@ -120,10 +124,12 @@ private:
     return needed;
   }
 
+  /// What only one arm needs ends at the start of the other. Afterwards, what either needs is marked as used.
   void visitArms(const Inst& choice) {
     Values needed[] = {visitArm(choice.body(0)), visitArm(choice.body(1))};
     size_t start = firstSeen.size();
     for (size_t arm = 0; arm < 2; ++arm) {
+      // Return to the state after the `if`, and mark this arm's needs. What the other arm then adds must end here.
       forgetAll(needed[0]);
       forgetAll(needed[1]);
       firstSeen.resize(start);
@@ -134,15 +140,13 @@ private:
 
   /// What the body uses from outside must last for every round.
   void visitLoopBody(const Block& body, Values& endAfter) {
-    walk(body, [&](const Inst& inner) {
-      for (Value* operand : inner.operands)
-        if (borrows.isDefinedBefore(operand, body)) use(operand, endAfter);
-    });
+    for (Value* outer : freeValues(body)) use(outer, endAfter);
     visit(body);
   }
 
   const Borrows& borrows;
   ValueTable<bool> isUsedLater;
+  /// For each root, how many values that borrow from it are used later.
   ValueTable<unsigned> liveBorrows;
   /// The values for which `isUsedLater` was set, in order.
   Values firstSeen;

@@ -10,8 +10,9 @@ namespace talus::ownership {
 struct Lifetimes {
   /// What surrounds one instruction, in this order.
   struct Actions {
-    /// Consumed operands that cannot be moved.
+    /// The positions of the consumed operands that cannot be moved.
     std::vector<size_t> copiedOperands;
+    /// The values to destroy before it, and after it.
     Values endBefore;
     Values endAfter;
   };
@@ -21,7 +22,8 @@ struct Lifetimes {
   /// Each holds on at least one path.
   ValueTable<bool> isMoved;
   ValueTable<bool> isDestroyed;
-  /// Borrowed values that are alone in keeping a root from moving, or that outlive their place in the arena.
+  /// The borrowed values that need memory of their own: their root could move but for them, or they are used after the
+  /// `tape_release` that frees them.
   Values obstacles;
 };
 

@@ -1,3 +1,9 @@
+// Makes a parameter `owned` where the function would otherwise copy it in order to change it.
+//
+//   func @set(%a: [Double], …) {           func @set(owned %a: [Double], …) {
+//     %b = update %a[%i], %x         =>      %b = update %a[%i], %x
+//
+// Only for a private function that is never used but as the callee of an `apply`, since its type changes.
 #include "ir/Views.h"
 #include "passes/ownership/Lifetimes.h"
 #include "passes/ownership/Ownership.h"
@@ -9,7 +15,7 @@ namespace talus::ownership {
 namespace {
 
 struct Callee {
-  /// Its signature may not change.
+  /// It is used in some way other than a direct call, so its signature must stay.
   bool escapes = false;
   std::vector<Value*> references;
   std::vector<Function*> callers;
@@ -50,15 +56,15 @@ public:
 private:
   void findReferences(Function& caller) {
     walk(caller, [&](const Inst& inst) {
-      if (inst.op == Op::FunctionRef) {
-        callees[inst.attributes.function].references.push_back(inst.result());
-        callees[inst.attributes.function].callers.push_back(&caller);
-      } else if (inst.attributes.function) {
-        callees[inst.attributes.function].escapes = true;
+      if (auto reference = inst.match<op::FunctionRef>()) {
+        callees[reference->function].references.push_back(inst.result());
+        callees[reference->function].callers.push_back(&caller);
+      } else if (const Function* named = inst.namedFunction()) {
+        callees[named].escapes = true;
       }
-      for (Value* operand : inst.operandsFrom(inst.op == Op::Apply ? 1 : 0))
-        if (const Inst* reference = operand->definedBy(Op::FunctionRef))
-          callees[reference->attributes.function].escapes = true;
+      ValueSpan passed = inst.op == Op::Apply ? Call(inst).arguments : ValueSpan(inst.operands);
+      for (const Value* value : passed)
+        if (const Function* function = directFunction(value)) callees[function].escapes = true;
     });
   }
 
@@ -88,6 +94,7 @@ private:
         if (argument->type.isTrivial()) continue;
         bool isParameter =
             argument->index < caller.parameters.size() && caller.entry().arguments[argument->index] == argument;
+        // A recursive call that passes a parameter in its own place will own it if the function does.
         bool isPassedOn = target == &caller && argument->index == i;
         bool isLent = isParameter && !caller.parameters[argument->index].owned && !isPassedOn;
         if (isLent || std::ranges::find(ending, argument) == ending.end()) callees[target].isKeptByCaller[i] = true;
@@ -95,7 +102,8 @@ private:
     });
   }
 
-  /// A caller that keeps its argument must copy it for every call, which pays only if the callee always would.
+  /// Makes a parameter `owned` if the function would consume it. But a caller that keeps its argument must then copy it
+  /// for every call, so where there is such a caller, the function must consume it on every path.
   bool infer(Function& function) {
     Lifetimes lifetimes = lifetimesIfAllOwned(function);
     Callee& callee = callees[&function];

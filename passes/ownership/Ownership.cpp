@@ -1,6 +1,16 @@
+// Adds `copy` and `destroy`, so that each owned value is consumed exactly once on each path.
+//
+//                                     %0 = copy %a
+//   %b = update %a[%i], %x            %b = update %0[%i], %x
+//   %y = apply %f, %a, %b      =>     %y = apply %f, %a, %b
+//                                     destroy %a
+//                                     destroy %b
+//
+// A value moves into its last use, so an array that is not needed again is changed in place. The module must be
+// structured and flat, and no other pass may follow.
 #include "passes/ownership/Ownership.h"
 
-#include "ir/Builder.h"
+#include "ir/edit/Rewriter.h"
 #include "passes/Passes.h"
 #include "passes/Stages.h"
 #include "passes/ownership/Lifetimes.h"
@@ -11,39 +21,33 @@ namespace talus {
 namespace ownership {
 namespace {
 
-/// Gives each obstacle memory of its own, which is less than a copy of the root that it is part of.
-class ObstacleRemover {
-public:
-  ObstacleRemover(Function& function, const Values& obstacles, ValueTable<bool>& mustOwn) : function(function) {
-    for (Value* obstacle : obstacles) (obstacle->definedBy(Op::If) ? mustOwn : needsCopy)[obstacle] = true;
-  }
-
-  void run(Block& block) {
-    for (Inst* inst : std::exchange(block.insts, {})) {
-      for (Value*& operand : inst->operands)
-        if (Value* copy = copies.lookup(operand)) operand = copy;
-      for (const Region& region : inst->regions) run(*region.front());
-      block.insts.push_back(inst);
-      for (Value* result : inst->results) {
-        if (!needsCopy.lookup(result)) continue;
-        copies[result] = Builder(function, block, inst->location).unary(Op::Copy, result);
-        copies[result]->name = result->name;
-      }
-    }
-  }
-
-private:
-  Function& function;
+/// An obstacle is a borrowed value that is in use when its owner would move or be freed. This gives each one memory of
+/// its own, which costs less than a copy of the whole owner. The result of an `if` goes into `mustOwn`, and any other
+/// is copied where it is defined.
+void removeObstacles(Function& function, const Values& obstacles, ValueTable<bool>& mustOwn) {
   ValueTable<bool> needsCopy;
-  ValueTable<Value*> copies;
-};
+  for (Value* obstacle : obstacles) (obstacle->definedBy(Op::If) ? mustOwn : needsCopy)[obstacle] = true;
+  Rewriter rewriter(function);
+  rewriter.run([&](Builder& before, Inst& inst) {
+    Builder after = rewriter.after(before);
+    // Like every other `copy`, these are not marked as part of a derivative.
+    after.flags = 0;
+    for (Value* result : inst.results) {
+      if (!needsCopy.lookup(result)) continue;
+      Value* copy = after.unary(Op::Copy, result);
+      copy->name = result->name;
+      rewriter.replace(result, copy);
+    }
+    return true;
+  });
+}
 
 void destroyAll(Builder& builder, const Values& values) {
-  for (Value* value : values) builder.create(Op::Destroy, {value});
+  for (Value* value : values) builder.create(op::Destroy{value});
 }
 
 Value* copyOf(Builder& builder, Value* value) {
-  if (isEmptyOrLiteral(value)) return builder.value(value->def->op, {}, value->type, value->def->attributes);
+  if (isEmptyOrLiteral(value)) return builder.value(Operation(*value->def), value->type);
   return builder.unary(Op::Copy, value);
 }
 
@@ -56,25 +60,25 @@ void applyLifetimes(Function& function, Block& block, const Lifetimes& lifetimes
     for (const Region& region : inst->regions) applyLifetimes(function, *region.front(), lifetimes);
     auto found = lifetimes.actions.find(inst);
     if (found == lifetimes.actions.end()) {
-      block.insts.push_back(inst);
+      builder.insert(*inst);
       continue;
     }
     const Lifetimes::Actions& actions = found->second;
     builder.location = inst->location;
     for (size_t operand : actions.copiedOperands) inst->operands[operand] = copyOf(builder, inst->operands[operand]);
     destroyAll(builder, actions.endBefore);
-    block.insts.push_back(inst);
+    builder.insert(*inst);
     destroyAll(builder, actions.endAfter);
   }
 }
 
 void placeCopiesAndDestroys(Function& function) {
-  // A copied part is a root in its turn, so this repeats, but only as deep as arrays nest.
+  // The copy of an obstacle is a new root, which may have obstacles too. So there is a round for each level of arrays.
   ValueTable<bool> mustOwn;
   for (;;) {
     Lifetimes lifetimes = findLifetimes(function, Borrows(function, mustOwn));
     if (lifetimes.obstacles.empty()) return applyLifetimes(function, function.entry(), lifetimes);
-    ObstacleRemover(function, lifetimes.obstacles, mustOwn).run(function.entry());
+    removeObstacles(function, lifetimes.obstacles, mustOwn);
   }
 }
 
@@ -82,7 +86,7 @@ void placeCopiesAndDestroys(Function& function) {
 } // namespace ownership
 
 bool insertOwnership(Module& module, PassContext& context) {
-  if (!requireStructured(module, "ownership", context.diagnostics)) return false;
+  if (!requireStructured(module, pass::insertOwnership, context.diagnostics)) return false;
   for (Function* function : module.functions())
     if (!function->isDeclaration()) ownership::prepareForMoves(*function);
   ownership::inferOwnedParameters(module);

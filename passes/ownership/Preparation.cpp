@@ -1,3 +1,8 @@
+// Rearranges a function so that an array is less often needed after its update, which would cost a copy.
+//
+//   %b = update %a[%i], %x           %n = array_count %a
+//   %y = extract %a[%j]       =>     %y = extract %a[%j]
+//   %n = array_count %a              %b = update %a[%i], %x
 #include "ir/Builder.h"
 #include "ir/Views.h"
 #include "passes/ownership/Ownership.h"
@@ -8,15 +13,15 @@
 namespace talus::ownership {
 namespace {
 
-/// A `select` would need both of its operands, where an `if` needs only the one that it chooses.
+/// A `select` consumes both of its operands, but an `if` consumes only the one that it chooses.
 void turnIntoChoice(Function& function, Inst& select) {
-  for (Value* chosen : select.operandsFrom(1)) {
+  auto [condition, ifTrue, ifFalse] = select.as<op::Select>();
+  select.become(op::If{condition});
+  for (Value* chosen : {ifTrue, ifFalse}) {
     Block* arm = function.createBlock();
     Builder(function, *arm, select.location).yield({chosen});
     select.regions.push_back({arm});
   }
-  select.op = Op::If;
-  select.operands.resize(1);
 }
 
 /// Puts each `array_count` straight after its array is defined, so that it never keeps an old array alive.
@@ -24,7 +29,7 @@ class CountHoister {
 public:
   explicit CountHoister(Function& function) {
     walk(function, [&](Inst& inst) {
-      if (inst.op == Op::ArrayCount) counts[inst.operands[0]].push_back(&inst);
+      if (auto count = inst.match<op::ArrayCount>()) counts[count->array].push_back(&inst);
     });
   }
 
@@ -48,38 +53,40 @@ private:
   ValueTable<std::vector<Inst*>> counts;
 };
 
-/// Delays the change of an array until the reads of its old elements are over. Reads cannot rise above their checks.
+/// Delays the change of an array until its block has done reading the old elements. It is the change that moves,
+/// because a read cannot rise above the check of its subscript.
 class UpdateSinker {
 public:
   void run(Block& block) {
     for (Inst* inst : block.insts)
       for (const Region& region : inst->regions) run(*region.front());
     for (Inst* inst : block.insts)
-      if (inst->op == Op::Extract) ++readsToCome[inst->operands[0]];
+      if (auto read = inst->match<op::Extract>()) ++readsToCome[read->base];
     std::vector<Inst*> original = std::exchange(block.insts, {});
     for (Inst* inst : original) place(*inst, block);
   }
 
 private:
-  static bool changesScalar(const Inst& inst) {
-    if (inst.op == Op::ArrayDropLast) return true;
-    return (inst.op == Op::Update || inst.op == Op::ArrayAppend) && inst.operands.back()->type.isTrivial();
+  /// The array that an instruction changes, if the instruction consumes nothing else and so can wait. Or else null.
+  static Value* arrayChangedBy(const Inst& inst) {
+    if (auto drop = inst.match<op::ArrayDropLast>()) return drop->array;
+    if (auto update = inst.match<op::Update>(); update && update->element->type.isTrivial()) return update->base;
+    if (auto push = inst.match<op::ArrayAppend>(); push && push->element->type.isTrivial()) return push->array;
+    return nullptr;
   }
 
   bool usesDelayed(const Inst& inst) const {
     bool found = false;
-    auto look = [&](const Inst& user) {
+    walk(inst, [&](const Inst& user) {
       found |= std::ranges::any_of(user.operands, [&](Value* operand) { return isDelayed.lookup(operand); });
-    };
-    look(inst);
-    for (const Region& region : inst.regions) walk(*region.front(), look);
+    });
     return found;
   }
 
   void place(Inst& inst, Block& block) {
-    if (changesScalar(inst) && (readsToCome[inst.operands[0]] > 0 || isDelayed[inst.operands[0]])) {
-      awaitedReads += readsToCome[inst.operands[0]];
-      ++waiters[inst.operands[0]];
+    if (Value* array = arrayChangedBy(inst); array && (readsToCome[array] > 0 || isDelayed[array])) {
+      awaitedReads += readsToCome[array];
+      ++waiters[array];
       isDelayed[inst.result()] = true;
       delayed.push_back(&inst);
       return;
@@ -87,15 +94,16 @@ private:
     if (!delayed.empty() && (awaitedReads == 0 || effectOf(inst.op) == Effect::Terminator || usesDelayed(inst)))
       flush(block);
     block.insts.push_back(&inst);
-    if (inst.op != Op::Extract) return;
-    --readsToCome[inst.operands[0]];
-    awaitedReads -= waiters[inst.operands[0]];
+    if (auto read = inst.match<op::Extract>()) {
+      --readsToCome[read->base];
+      awaitedReads -= waiters[read->base];
+    }
   }
 
   void flush(Block& block) {
     for (Inst* inst : delayed) {
       isDelayed[inst->result()] = false;
-      waiters[inst->operands[0]] = 0;
+      waiters[arrayChangedBy(*inst)] = 0;
       block.insts.push_back(inst);
     }
     delayed.clear();
@@ -107,6 +115,7 @@ private:
   ValueTable<unsigned> waiters;
   ValueTable<bool> isDelayed;
   std::vector<Inst*> delayed;
+  /// The sum, over the delayed instructions, of the reads that each still waits for.
   unsigned awaitedReads = 0;
 };
 

@@ -1,7 +1,17 @@
-// Moves an inner array out of its base, in place of a copy: when it is written back, swapped, or the last removed.
+// Moves an inner array out of its base instead of copying it, where the base is about to lose that part anyway.
+//
+//   %row = extract %a[%i]                  %rest, %row = take %a[%i]
+//   %longer = array_append %row, %x   =>   %longer = array_append %row, %x
+//   %b = update %a[%i], %longer            %b = update %rest[%i], %longer
+//
+// The part must be replaced, as here, or swapped with another, or removed by `array_drop_last`. That must happen in
+// the same block, with no other use of the base in between.
 #include "ir/Builder.h"
 #include "ir/Views.h"
+#include "ir/edit/Results.h"
+#include "ir/edit/Uses.h"
 #include "passes/analysis/ArrayCounts.h"
+#include "passes/analysis/Paths.h"
 #include "passes/ownership/Ownership.h"
 
 #include <algorithm>
@@ -11,168 +21,191 @@
 namespace talus::ownership {
 namespace {
 
-struct Use {
-  Inst* user;
-  const Block* block;
-  unsigned position;
-};
-
+/// Whether it is an `extract` of something that owns memory.
 bool readsPart(const Inst& inst) { return inst.op == Op::Extract && !inst.result()->type.isTrivial(); }
 
-bool isSamePlace(const Inst& first, const Inst& second) {
-  return Access(first).path == Access(second).path &&
-         std::ranges::equal(Access(first).subscripts, Access(second).subscripts);
-}
+bool isSamePlace(const Inst& first, const Inst& second) { return Path(first) == Path(second); }
 
-/// A number as an `Int` or an array's count, plus a constant. The base of a constant is null.
+/// Splits an `Int`, or the count of an array, into a base and a constant that is added to it. The base is an `Int`, an
+/// array that stands for its count, or null for zero. The sum wraps, as an `Int` does.
 std::pair<const Value*, uint64_t> splitOffset(Value* value, const ArrayCounts& counts) {
   constexpr int mostSteps = 64;
   uint64_t offset = 0;
   for (int step = 0; step < mostSteps; ++step) {
     if (value->type.isArray()) value = counts.origin(value);
     if (auto constant = integerConstant(value)) return {nullptr, offset + *constant};
-    const Inst* def = value->def;
-    if (!def) break;
-    if (def->op == Op::ArrayLiteral) return {nullptr, offset + def->operands.size()};
-    if (def->op == Op::ArrayAppend || def->op == Op::ArrayDropLast) {
-      offset += def->op == Op::ArrayAppend ? 1 : -1;
-    } else if ((def->op == Op::Add || def->op == Op::Subtract) && integerConstant(def->operands[1])) {
-      uint64_t change = *integerConstant(def->operands[1]);
-      offset += def->op == Op::Add ? change : -change;
-    } else if (def->op != Op::ArrayCount) {
+    if (auto literal = value->match<op::ArrayLiteral>()) return {nullptr, offset + literal->elements.size()};
+    if (auto longer = value->match<op::ArrayAppend>()) {
+      ++offset;
+      value = longer->array;
+    } else if (auto shorter = value->match<op::ArrayDropLast>()) {
+      --offset;
+      value = shorter->array;
+    } else if (auto sum = value->match<op::Add>(); sum && integerConstant(sum->right)) {
+      offset += *integerConstant(sum->right);
+      value = sum->left;
+    } else if (auto difference = value->match<op::Subtract>(); difference && integerConstant(difference->right)) {
+      offset -= *integerConstant(difference->right);
+      value = difference->left;
+    } else if (auto count = value->match<op::ArrayCount>()) {
+      value = count->array;
+    } else {
       break;
     }
-    value = def->operands[0];
   }
   return {value, offset};
 }
 
+/// The values that parts are read from, in the order of their first such read.
+Values basesIn(const Function& function) {
+  Values bases;
+  ValueTable<bool> isListed;
+  walk(function, [&](const Inst& inst) {
+    Value* base = readsPart(inst) ? Access(inst).base : nullptr;
+    if (base && !std::exchange(isListed[base], true)) bases.push_back(base);
+  });
+  return bases;
+}
+
+/// Each `try` function gets uses of one base, of which the first reads a part. It gives whether it took that part.
 class PartTaker {
 public:
-  explicit PartTaker(Function& function) : function(function), counts(function) { findUses(function.entry()); }
+  explicit PartTaker(Function& function) : function(function), counts(function), uses(function.entry()) {}
 
-  void run() {
-    for (Value* base : bases) {
-      const std::vector<Use> baseUses = uses[base];
-      // While a part that was read earlier is in use, changing the base sooner would force a copy of that part.
-      unsigned borrowedUntil = 0;
-      for (size_t i = 0; i + 1 < baseUses.size(); ++i) {
-        const Use& use = baseUses[i];
-        if (!readsPart(*use.user)) continue;
-        std::span<const Use> rest = std::span(baseUses).subspan(i);
-        if (borrowedUntil < use.position && (trySwap(rest) || tryRemoved(rest) || tryReplaced(rest[0], rest[1])))
-          continue;
-        borrowedUntil = std::max(borrowedUntil, lastUseThroughParts(use.user->result()));
-      }
+  void takePartsOf(const Value* base) {
+    std::vector<UseSite> baseUses = usesOfContent(base);
+    // While a part that was read earlier is in use, changing the base sooner would force a copy of that part.
+    unsigned borrowedUntil = 0;
+    for (size_t i = 0; i + 1 < baseUses.size(); ++i) {
+      const UseSite& use = baseUses[i];
+      if (!readsPart(*use.user)) continue;
+      std::span<const UseSite> rest = std::span(baseUses).subspan(i);
+      if (borrowedUntil < use.position && (trySwap(rest) || tryRemoved(rest) || tryReplaced(use, baseUses[i + 1])))
+        continue;
+      borrowedUntil = std::max(borrowedUntil, lastUseThroughParts(use.user->result()));
     }
   }
 
 private:
-  void findUses(const Block& block) {
-    for (Inst* inst : block.insts) {
-      ++position;
-      if (readsPart(*inst) && !std::exchange(isBase[inst->operands[0]], true)) bases.push_back(inst->operands[0]);
-      for (size_t i = 0; i < inst->operands.size(); ++i) {
-        Value* operand = inst->operands[i];
-        if (operand->type.isTrivial()) continue;
-        if (inst->op == Op::ArrayCount)
-          isCounted[operand] = true;
-        else
-          uses[operand].push_back({inst, &block, position});
-        if (consumesOperand(*inst, i)) isConsumed[operand] = true;
-      }
-      for (const Region& region : inst->regions) findUses(*region.front());
-    }
+  /// Leaves out `array_count`s, which `prepareForMoves` has put before every other use.
+  std::vector<UseSite> usesOfContent(const Value* value) const {
+    std::vector<UseSite> sites;
+    for (const UseSite& use : uses.of(value))
+      if (use.user->op != Op::ArrayCount) sites.push_back(use);
+    return sites;
   }
 
-  unsigned lastUseThroughParts(const Value* part) {
+  bool isConsumed(const Value* value) const {
+    return std::ranges::any_of(uses.of(value),
+                               [](const UseSite& use) { return consumesOperand(*use.user, use.operand); });
+  }
+
+  /// The position of the last use of a part, or of a part of it at any depth.
+  unsigned lastUseThroughParts(const Value* part) const {
     unsigned last = 0;
-    for (const Use& use : uses.lookup(part))
+    for (const UseSite& use : usesOfContent(part))
       last = std::max({last, use.position, readsPart(*use.user) ? lastUseThroughParts(use.user->result()) : 0});
     return last;
   }
 
-  /// `next` is the next user of the read's base, and gets what is left of it.
-  void take(Inst& read, Inst& next) {
-    Value* rest = function.addResult(read, read.operands[0]->type);
-    read.op = Op::Take;
-    std::swap(read.results[0], read.results[1]);
-    std::swap(read.results[0]->index, read.results[1]->index);
-    next.operands[0] = rest;
+  static void redirect(const UseSite& use, Value* value) { use.user->operands[use.operand] = value; }
+
+  /// Turns an `extract` into a `take`. The next use of its base gets what is left of that base.
+  void take(Inst& read, const UseSite& next) {
+    auto [base, path, subscripts] = read.as<op::Extract>();
+    Value* part = read.result();
+    Value* rest = function.addResult(read, base->type);
+    read.become(op::Take{base, path, subscripts});
+    setResults(read, {rest, part});
+    redirect(next, rest);
   }
 
-  bool tryReplaced(const Use& read, const Use& change) {
+  /// A read, and then an `update` of the same place.
+  bool tryReplaced(const UseSite& read, const UseSite& change) {
     if (read.block != change.block || change.user->op != Op::Update) return false;
-    if (change.user->operands[0] != read.user->operands[0] || !isSamePlace(*read.user, *change.user)) return false;
+    if (Access(*change.user).base != Access(*read.user).base || !isSamePlace(*read.user, *change.user)) return false;
     Value* part = read.user->result();
-    if (!isConsumed[part] && lastUseThroughParts(part) < change.position) return false;
-    take(*read.user, *change.user);
+    // A part that is only looked at before the update needs no copy as it is.
+    if (!isConsumed(part) && lastUseThroughParts(part) < change.position) return false;
+    take(*read.user, change);
     return true;
   }
 
   /// Reads of different leaves of the last element, and then `array_drop_last`.
-  bool tryRemoved(std::span<const Use> next) {
+  bool tryRemoved(std::span<const UseSite> next) {
     Access first(*next[0].user);
     if (first.subscripts.size() != 1 || !first.base->type.isArray()) return false;
     std::set<Indices> paths;
-    auto drop = std::ranges::find_if_not(next, [&](const Use& use) {
-      return use.block == next[0].block && use.user->op == Op::Extract &&
-             std::ranges::equal(Access(*use.user).subscripts, first.subscripts) &&
-             paths.insert(Access(*use.user).path).second;
+    auto drop = std::ranges::find_if_not(next, [&](const UseSite& use) {
+      auto read = use.user->match<op::Extract>();
+      return use.block == next[0].block && read && read->subscripts == first.subscripts &&
+             paths.emplace(read->path.begin(), read->path.end()).second;
     });
     if (drop == next.end() || drop->block != next[0].block || drop->user->op != Op::ArrayDropLast) return false;
-    auto [index, offset] = splitOffset(first.subscripts[0], counts);
+    auto [index, offset] = splitOffset(first.subscripts.front(), counts);
     if (splitOffset(first.base, counts) != std::pair(index, offset + 1)) return false;
     for (auto use = next.begin(); use != drop; ++use) {
-      Inst& following = *std::next(use)->user;
       if (readsPart(*use->user))
-        take(*use->user, following);
+        take(*use->user, *std::next(use));
       else
-        following.operands[0] = use->user->operands[0];
+        redirect(*std::next(use), Access(*use->user).base);
     }
     return true;
   }
 
-  /// The only user of a part, if it is an `update` in `block`.
-  Inst* onlyStoreOf(const Inst& read, const Block* block) {
-    const std::vector<Use>& partUses = uses[read.result()];
-    if (partUses.size() != 1 || isCounted.lookup(read.result()) || partUses[0].block != block) return nullptr;
-    Inst* store = partUses[0].user;
-    return store->op == Op::Update && Access(*store).element == read.result() ? store : nullptr;
+  /// The only user of a part, if that is an `update` in `block` which stores it.
+  Inst* onlyStoreOf(const Value* part, const Block* block) const {
+    if (uses.count(part) != 1) return nullptr;
+    const UseSite& use = uses.of(part).front();
+    return use.block == block && use.user->op == Op::Update && Access(*use.user).element == part ? use.user : nullptr;
   }
 
-  bool trySwap(std::span<const Use> next) {
+  /// Makes each of two `update`s store what the other did, and where.
+  static void exchangeStores(Inst& earlier, Inst& later) {
+    auto storeOf = [](const Inst& model, const Inst& target) {
+      auto update = model.as<op::Update>();
+      update.base = target.as<op::Update>().base;
+      return Operation(update);
+    };
+    Operation forLater = storeOf(earlier, later);
+    earlier.become(storeOf(later, earlier));
+    later.become(std::move(forLater));
+  }
+
+  /// Two reads, and then two `update`s that put each part in the place of the other.
+  bool trySwap(std::span<const UseSite> next) {
     if (next.size() < 3 || next[1].block != next[0].block || !readsPart(*next[1].user)) return false;
     Inst& first = *next[0].user;
     Inst& second = *next[1].user;
-    Inst* storeOfFirst = onlyStoreOf(first, next[0].block);
-    Inst* storeOfSecond = onlyStoreOf(second, next[0].block);
+    Inst* storeOfFirst = onlyStoreOf(first.result(), next[0].block);
+    Inst* storeOfSecond = onlyStoreOf(second.result(), next[0].block);
     if (!storeOfFirst || !storeOfSecond || Access(first).path != Access(second).path) return false;
     if (!isSamePlace(*storeOfFirst, second) || !isSamePlace(*storeOfSecond, first)) return false;
     Inst* earlier = next[2].user;
+    if (earlier != storeOfFirst && earlier != storeOfSecond) return false;
     Inst* later = earlier == storeOfFirst ? storeOfSecond : storeOfFirst;
-    if ((earlier != storeOfFirst && earlier != storeOfSecond) || later->operands[0] != earlier->result()) return false;
-    if (uses[earlier->result()].size() != 1) return false;
-    // If the two places are one, the first `take` gets the part, which must therefore be stored last.
-    if (earlier == storeOfFirst)
-      std::swap_ranges(earlier->operands.begin() + 1, earlier->operands.end(), later->operands.begin() + 1);
-    take(first, second);
-    take(second, *earlier);
+    if (Access(*later).base != earlier->result() || usesOfContent(earlier->result()).size() != 1) return false;
+    // The two places may be one at run time. The first `take` then gets the part and the second gets `default`, so
+    // the first part must be stored last.
+    if (earlier == storeOfFirst) exchangeStores(*earlier, *later);
+    take(first, next[1]);
+    take(second, next[2]);
     return true;
   }
 
   Function& function;
   ArrayCounts counts;
-  ValueTable<std::vector<Use>> uses;
-  ValueTable<bool> isConsumed;
-  ValueTable<bool> isCounted;
-  ValueTable<bool> isBase;
-  Values bases;
-  unsigned position = 0;
+  /// As they were before any change.
+  Uses uses;
 };
 
 } // namespace
 
-void takeReplacedParts(Function& function) { PartTaker(function).run(); }
+void takeReplacedParts(Function& function) {
+  Values bases = basesIn(function);
+  if (bases.empty()) return;
+  PartTaker taker(function);
+  for (const Value* base : bases) taker.takePartsOf(base);
+}
 
 } // namespace talus::ownership

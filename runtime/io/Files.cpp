@@ -23,7 +23,7 @@ int writeAndClose(std::FILE* file, std::string_view bytes) {
   return std::fclose(file) == 0 && isWritten ? 0 : errno;
 }
 
-/// Thread numbers alone would collide between containers that share a folder.
+/// The name is random, since threads in two containers that share a folder may have the same number.
 std::string draftNameBeside(const std::string& path) {
   uint64_t number = 0;
   if (getrandom(&number, sizeof number, 0) < 0) number = gettid();

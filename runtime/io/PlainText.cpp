@@ -17,6 +17,7 @@ bool isPlain(char byte) { return byte == '\n' || byte == '\t' || (byte >= ' ' &&
 /// The character whose full-width form, from U+FF01 to U+FF5E, starts the text; or 0.
 char narrowed(std::string_view text) {
   if (text.size() < 3 || text < "\uFF01" || text >= "\uFF5F") return 0;
+  // U+FF00 + n is the form of ' ' + n. In UTF-8, n is the lowest bit of the second byte and then six of the third.
   const auto bitsOf = [&](size_t i) { return static_cast<unsigned char>(text[i]) & 0x3FU; };
   return static_cast<char>(' ' + ((bitsOf(1) & 1U) << 6U) + bitsOf(2));
 }

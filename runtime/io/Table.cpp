@@ -61,7 +61,7 @@ private:
     return std::ranges::all_of(std::span(cells).subspan(from), isNumber);
   }
 
-  /// The commonest width, so that a ragged row is the one that gets the blame.
+  /// Takes the commonest number of cells as the table's width, so that an error names the row that differs.
   void findWidth() {
     std::map<size_t, size_t> counts;
     size_t most = 0;

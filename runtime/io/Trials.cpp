@@ -12,6 +12,7 @@
 namespace talus::runtime {
 namespace {
 
+/// The strategy, by its `code`, that was chosen at a line for one size of input and one set of candidates.
 struct Choice {
   Site site = nullptr;
   int64_t inputs = 0;
@@ -53,6 +54,7 @@ void talus_now(double* seconds) {
 
 void talus_start_measuring_memory() { startMeasuringMemory(); }
 void talus_measured_peak_bytes(int64_t* bytes) { *bytes = measuredPeakBytes(); }
+// These two hide values from the optimizer, which would otherwise drop the work that is being timed.
 void talus_hide_int(const int64_t* number, int64_t* same) { *same = *number; }
 void talus_keep_scalars(const Array<double>* /*scalars*/) {}
 

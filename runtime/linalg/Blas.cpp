@@ -23,6 +23,7 @@ std::optional<Blas> openBlas() {
       !bind(library, "cblas_dtrsm", blas.dtrsm) || !bind(library, "dgetrf_", blas.dgetrf) ||
       !bind(library, "dpotrf_", blas.dpotrf) || !bind(library, "openblas_set_num_threads", setThreadCount))
     return std::nullopt;
+  // OpenBLAS uses one thread, unless the user has asked for more.
   setThreadCount(std::getenv("TALUS_THREADS") ? static_cast<int>(threadCount()) : 1);
   return blas;
 }

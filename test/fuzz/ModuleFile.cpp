@@ -24,8 +24,10 @@ void readAsImporter(ModuleFile& file, const Module& whole) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::string_view payload = fuzz::textOf(data, size).substr(std::min(size, serialization::seal("").size()));
+  uint8_t versionByte = size > serialization::magic.size() ? data[serialization::magic.size()] : 0;
+  uint64_t version = std::clamp<uint64_t>(versionByte, 1, serialization::formatVersion);
   Diagnostics diagnostics;
-  auto file = ModuleFile::fromBytes(serialization::seal(payload), "Input.talusmodule", diagnostics);
+  auto file = ModuleFile::fromBytes(serialization::seal(payload, version), "Input.talusmodule", diagnostics);
   auto module = file ? file->readWhole() : nullptr;
   fuzz::requireVerdict(module && verifyModule(*module, diagnostics) && !printModule(*module).empty(), diagnostics);
   if (module) readAsImporter(*file, *module);

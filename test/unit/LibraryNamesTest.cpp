@@ -28,6 +28,7 @@ protected:
     std::filesystem::path folder = TALUS_STDLIB_FOLDER;
     for (const auto& entry : std::filesystem::directory_iterator(folder / core.name))
       if (entry.path().extension() == ".talus") parse(entry.path(), core);
+    parse(TALUS_MATH_FORMS, core);
     parse(folder / format("{}.talus", host.name), host);
     sema::check(core, context, [](ast::Name) { return nullptr; }, diagnostics);
     ASSERT_FALSE(diagnostics.hasErrors()) << diagnostics.render();

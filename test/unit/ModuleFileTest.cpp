@@ -88,7 +88,7 @@ TEST_F(ModuleFileTest, ReadsOneDeclarationAtATime) {
   Function& each = *file->function("Lib.each");
   EXPECT_TRUE(each.isDeclaration() && file->loadedBodies().empty());
   ASSERT_TRUE(file->loadBody(each));
-  EXPECT_EQ(each.entry().insts[0]->attributes.function, file->function("Lib.helper"));
+  EXPECT_EQ(each.entry().insts[0]->namedFunction(), file->function("Lib.helper"));
   EXPECT_EQ(each.entry().insts[0]->location.str(), "Lib.talus:3:5");
   EXPECT_EQ(file->loadedBodies(), std::vector<std::string>{"Lib.each"});
 }
@@ -146,7 +146,7 @@ TEST_F(ModuleFileTest, NamesANewerFormat) {
 
 TEST_F(ModuleFileTest, SurvivesDamageUnderARightChecksum) {
   std::string bytes = compiled(library);
-  std::string payload(*serialization::unseal(bytes, "", diagnostics, {}));
+  std::string payload(serialization::unseal(bytes, "", diagnostics, {})->bytes);
   size_t refusals = 0;
   for (size_t at = 0; at < payload.size(); ++at) {
     std::string damaged = payload;

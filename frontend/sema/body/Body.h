@@ -11,9 +11,9 @@
 //   Calls            calls and subscripts
 //   FunctionValues   a function's name as a value
 //   Operators        operators and assignment
-//   Patterns
-//   Statements
-//   Closures
+//   Patterns         patterns, and the variables that they bind
+//   Statements       bodies, statements and their scopes
+//   Closures         closure expressions
 #pragma once
 
 #include "frontend/sema/decls/Declarations.h"

@@ -46,7 +46,7 @@ Values Adjoints::activeRoots(ValueSpan values) const {
 
 void Adjoints::add(Builder& builder, Value* value, Value* addend) { addAt(builder, value, {}, {}, addend); }
 
-void Adjoints::addAt(Builder& builder, Value* base, const Indices& path, ValueSpan subscripts, Value* addend) {
+void Adjoints::addAt(Builder& builder, Value* base, op::Path path, ValueSpan subscripts, Value* addend) {
   if (!activity.isActive(base)) return;
   Place place = placeOf(base);
   place.path.insert(place.path.end(), path.begin(), path.end());
@@ -70,8 +70,9 @@ bool Adjoints::Loans::isLent(Value* array) const {
 Value* Adjoints::Loans::scratchFor(Builder& builder, Value* array) {
   loans.push_back({nullptr, false});
   Value* zero = adjoints.primals.zeroLike(builder, array);
-  // Nobody reads it, so it need not start as zero, and takes O(1).
-  return isFlatArray(array->type) ? builder.value(Op::ArrayAllocate, {zero->def->operands[1]}, array->type) : zero;
+  if (!isFlatArray(array->type)) return zero;
+  // Nobody reads the sums, so the array need not be filled. `zero` gives the count, and is then dead code.
+  return builder.allocate(array->type, zero->def->as<op::ArrayRepeat>().count);
 }
 
 Value* Adjoints::Loans::borrow(Builder& builder, Value* array) {
@@ -82,9 +83,9 @@ Value* Adjoints::Loans::borrow(Builder& builder, Value* array) {
   Place place = adjoints.placeOf(array);
   Value* whole = adjoints.orZero(builder, place.root);
   if (place.path.empty()) return whole;
-  Inst* taken = builder.take(whole, place.path, adjoints.primals.restore(place.subscripts));
-  adjoints.set(place.root, taken->results[0]);
-  return taken->results[1];
+  auto [rest, part] = builder.take(whole, place.path, adjoints.primals.restore(place.subscripts));
+  adjoints.set(place.root, rest);
+  return part;
 }
 
 void Adjoints::Loans::giveBack(Builder& builder, ValueSpan returned) {

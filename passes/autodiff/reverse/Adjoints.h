@@ -6,8 +6,8 @@ namespace talus::autodiff {
 
 /// The adjoint of each forward value so far. Null stands for zero.
 ///
-/// An inner array that was only looked at has no adjoint of its own: what is added to it goes straight to its place in
-/// the outer array's, so that no array is made for one element's sake.
+/// A view, such as `%row = extract %m[%i]`, has no adjoint of its own. What is added to that of `%row[%j]` goes
+/// straight to place [%i][%j] in the adjoint of `%m`, its root. So reading one element costs O(1) in reverse too.
 class Adjoints {
 public:
   Adjoints(TangentOps& tangents, const Activity& activity, const BodyFacts& facts, Primals& primals)
@@ -27,14 +27,14 @@ public:
   /// Nothing is added to an inactive value.
   void add(Builder& builder, Value* value, Value* addend);
   /// Adds to the part of `base` that the path and the forward subscripts lead to.
-  void addAt(Builder& builder, Value* base, const Indices& path, ValueSpan subscripts, Value* addend);
+  void addAt(Builder& builder, Value* base, op::Path path, ValueSpan subscripts, Value* addend);
 
   /// The adjoints of arrays, taken out of their places for a callee to add to.
   class Loans {
   public:
     explicit Loans(Adjoints& adjoints) : adjoints(adjoints) {}
     Value* borrow(Builder& builder, Value* array);
-    /// An array of the same shape, for additions that are dropped.
+    /// An array of the same shape, for a callee that must add to something which the caller does not want.
     Value* scratchFor(Builder& builder, Value* array);
     /// Whether its adjoint, or one that may overlap it, is out already.
     bool isLent(Value* array) const;
@@ -45,7 +45,7 @@ public:
     struct Loan {
       /// Null for scratch.
       Value* array;
-      /// False for a zero, which stands in where the place may be lent already.
+      /// False if the place may have been lent already. The callee then gets a zero, which is added in afterwards.
       bool isFromPlace;
     };
     Adjoints& adjoints;

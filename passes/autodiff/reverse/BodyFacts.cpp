@@ -1,7 +1,6 @@
 #include "passes/autodiff/reverse/BodyFacts.h"
 
 #include "ir/Views.h"
-#include "passes/autodiff/Rules.h"
 
 namespace talus::autodiff {
 
@@ -16,9 +15,11 @@ void BodyFacts::scan(Block& block, unsigned depth) {
     ++position;
     for (size_t i = 0; i < inst->operands.size(); ++i)
       if (inst->operands[i]->type.isArray()) noteUse(*inst, i, depth);
-    if (inst->op == Op::Math && inst->math() == MathFunction::Sin) facts[inst->operands[0]].sine = inst;
-    if (inst->op == Op::Math && inst->math() == MathFunction::Cos) facts[inst->operands[0]].cosine = inst;
-    for (const Region& region : inst->regions) scan(*region.front(), depth + (inst->op != Op::If));
+    if (auto math = inst->match<op::Math>()) {
+      if (math->function == MathFunction::Sin) facts[math->arguments.front()].sine = inst;
+      if (math->function == MathFunction::Cos) facts[math->arguments.front()].cosine = inst;
+    }
+    for (const Region& region : inst->regions) scan(*region.front(), depth + isLoop(*inst));
     for (Value* result : inst->results) facts[result] = {&block, depth};
   }
 }
@@ -31,19 +32,24 @@ void BodyFacts::noteUse(const Inst& inst, size_t operand, unsigned depth) {
     known.lastUse = position;
     if (inst.op == Op::Extract) known.readDepth = std::max(known.readDepth, depth);
     if (consumes && !known.consumedAt) known.consumedAt = position;
+    // To consume an extracted part copies it, and leaves the outer array as it is.
     consumes &= !array->definedBy(Op::Extract);
   }
 }
 
 const Inst* BodyFacts::partnerOf(const Inst& inst) const {
-  Facts operand = facts.lookup(inst.operands[0]);
+  auto math = inst.match<op::Math>();
+  if (!math) return nullptr;
+  Facts operand = facts.lookup(math->arguments.front());
   const Inst* partner = &inst == operand.sine ? operand.cosine : &inst == operand.cosine ? operand.sine : nullptr;
   return partner && homeOf(partner->result()) == homeOf(inst.result()) ? partner : nullptr;
 }
 
 Value* BodyFacts::lender(const Value* array) {
-  if (array->definedBy(Op::Extract) || array->definedBy(Op::WithoutDerivative)) return array->def->operands[0];
-  return array->definedBy(Op::WithRule) ? RuleUse(*array->def).values[array->index] : nullptr;
+  if (auto extract = array->match<op::Extract>()) return extract->base;
+  if (auto alias = array->match<op::WithoutDerivative>()) return alias->operand;
+  auto rule = array->match<op::WithRule>();
+  return rule ? rule->values[array->index] : nullptr;
 }
 
 bool BodyFacts::isBorrowed(const Value* array) const {
@@ -59,7 +65,7 @@ bool BodyFacts::isStable(const Value* array) const {
 bool BodyFacts::isView(const Value* value) const {
   if (!value->type.isArray() || !value->definedBy(Op::Extract)) return false;
   const Value* outer = value;
-  while (outer->definedBy(Op::Extract)) outer = outer->def->operands[0];
+  while (auto extract = outer->match<op::Extract>()) outer = extract->base;
   return isStable(outer) || facts.lookup(value).lastUse <= facts.lookup(outer).consumedAt;
 }
 

@@ -10,6 +10,7 @@ public:
   /// If `returnConsumes`, the reverse sweep runs after the function has returned.
   BodyFacts(const Function& function, bool returnConsumes);
 
+  /// The block that defines it.
   Block* homeOf(const Value* value) const { return facts.lookup(value).home; }
   void setHome(const Value* value, Block& block) { facts[value].home = &block; }
 
@@ -29,11 +30,13 @@ public:
 private:
   struct Facts {
     Block* home = nullptr;
+    /// How many loops stand around its definition, and around its deepest `extract`.
     unsigned depth = 0;
     unsigned readDepth = 0;
     /// Positions in the order of the text; 0 for never.
     unsigned consumedAt = 0;
     unsigned lastUse = 0;
+    /// Instructions that take it as their operand.
     const Inst* sine = nullptr;
     const Inst* cosine = nullptr;
   };

@@ -1,5 +1,7 @@
 #include "passes/autodiff/reverse/Explanation.h"
 
+#include "ir/Views.h"
+#include "passes/autodiff/Naming.h"
 #include "support/Format.h"
 
 namespace talus::autodiff {
@@ -10,13 +12,14 @@ std::string phrase(const Value& value) {
   if (value.type.isArray()) return "an array";
   if (value.type.is(TypeKind::Bool)) return "a condition";
   if (value.definedBy(Op::ArrayCount)) return "an array's count";
-  if (value.definedBy(Op::Extract)) {
-    std::string_view array = value.def->operands[0]->name;
+  if (auto extract = value.match<op::Extract>()) {
+    std::string_view array = extract->base->name;
     return array.empty() ? "an element" : format("an element of '{}'", array);
   }
   if (value.type.is(TypeKind::Int)) return "an index";
-  if (!value.def || value.def->op == Op::For || value.def->op == Op::While) return "a value of the loop";
-  return format("the result of {}", value.def->op == Op::Math ? spelling(value.def->math()) : spelling(value.def->op));
+  if (!value.def || isLoop(*value.def)) return "a value of the loop";
+  auto math = value.match<op::Math>();
+  return format("the result of {}", math ? spelling(math->function) : spelling(value.def->op));
 }
 
 } // namespace
@@ -31,11 +34,11 @@ void Explanation::note(std::string_view verb, const Value& value, Location fallb
 }
 
 void Explanation::write(const Function& original) const {
-  if (!output || (lines.empty() && !original.location)) return;
-  std::string text = original.sourceName.empty() || !original.location
+  if (!output || (lines.empty() && !hasVisibleSource(original))) return;
+  std::string text = original.sourceName.empty() || !hasVisibleSource(original)
                          ? "reverse derivative of a closure"
                          : format("reverse derivative of '{}'", original.sourceName);
-  if (original.location) text += format(" ({}:{})", original.location.file(), original.location.line());
+  if (hasVisibleSource(original)) text += format(" ({}:{})", original.location.file(), original.location.line());
   text += lines.empty() ? ": stores nothing\n" : ":\n";
   for (const auto& [place, remarks] : lines)
     for (const std::string& remark : remarks) text += format("  {}:{}: {}\n", place.first, place.second, remark);

@@ -1,9 +1,11 @@
 #include "passes/autodiff/reverse/Primals.h"
 
 #include "ir/Views.h"
-#include "passes/autodiff/Outline.h"
-#include "passes/autodiff/Positions.h"
+#include "ir/edit/Uses.h"
 #include "passes/autodiff/Slopes.h"
+#include "passes/autodiff/reverse/LoopShapes.h"
+
+#include <utility>
 
 namespace talus::autodiff {
 namespace {
@@ -12,8 +14,9 @@ bool isScalarArithmetic(const Inst& inst) {
   return (hasSlopes(inst) || inst.op == Op::Convert || inst.op == Op::Select) && inst.result()->type.isFloat();
 }
 
-/// Such a loop can be vectorized, and then wants an array for each value rather than one of records.
-bool isInnermost(const Block& body) {
+/// Whether a loop's body has no branch, loop or call. It can then be vectorized, which works best if each stored value
+/// has an allocation of its own, so that its copies lie side by side.
+bool isStraightLine(const Block& body) {
   return std::ranges::none_of(body.insts, [](const Inst* inst) { return !inst->regions.empty() || isCall(inst->op); });
 }
 
@@ -29,13 +32,14 @@ void Primals::enterDirect(Block& forward, bool freesTape) {
   Frame& frame = enter(Kind::Direct, forward, nullptr, *function.createBlock());
   frame.freesTape = freesTape;
   frame.tapeUsesAtEntry = tapeUses;
-  for (Value* output : forward.terminator().operands)
+  // A number that the block gives may be finished after the reverse code; anything else must be ready before it.
+  for (Value* output : forward.outputs())
     if (!output->type.isFloat()) isNeededEarly[output] = true;
 }
 
 void Primals::enterSplit(Block& forward, Block& reverse) {
   Frame& frame = enter(Kind::Split, forward, nullptr, reverse);
-  startRecord(frame, reverse.arguments[0], frame.reverse.integer(0));
+  startRecord(frame, reverse.arguments.front(), frame.reverse.integer(0));
 }
 
 void Primals::enterArm(Inst& branch, size_t arm, Block& reverse) {
@@ -47,10 +51,11 @@ void Primals::enterCounted(Inst& loop, Block& reverse, Value* index) {
   frame.index = frame.restored[Loop(loop).index] = index;
 }
 
-Value* Primals::enterLinked(Inst& loop, Block& reverse, Value* record) {
+Value* Primals::enterLinked(Inst& loop, const Carried& link, Block& reverse, Value* record) {
   Frame& frame = enter(Kind::Linked, loop.body(), &loop, reverse);
+  frame.link = link.position;
   startRecord(frame, record, frame.reverse.integer(0));
-  return store(frames.size() - 1, loop.body().arguments.back());
+  return store(frames.size() - 1, link.argument);
 }
 
 void Primals::leave() {
@@ -96,7 +101,7 @@ Value* Primals::restoreAt(size_t level, Value* value) {
     explanation.recomputes(*value, frame.reverse.location);
   } else {
     restored = store(level, value);
-    // An arm's value is stored, if at all, as a result of its `if`.
+    // A value that only leaves an `if` for reverse code in the same block takes no storage.
     if (frame.kind != Kind::Arm || frames[level - 1].kind != Kind::Direct)
       explanation.stores(*value, frame.reverse.location);
   }
@@ -104,13 +109,10 @@ Value* Primals::restoreAt(size_t level, Value* value) {
   return frame.restored[value] = restored;
 }
 
+/// Emits the value's instruction again in the reverse code. Gives null if the policy is to store it.
 Value* Primals::recompute(size_t level, Value* value) {
   Frame& frame = frames[level];
-  if (Value* step = !value->def && frame.kind == Kind::Counted ? inductionStep(*frame.owner, value, facts) : nullptr) {
-    Loop loop(*frame.owner);
-    Value* passes = frame.reverse.subtract(frame.index, restore(loop.begin));
-    return frame.reverse.add(restore(loop.initial[value->index - 1]), frame.reverse.multiply(passes, restore(step)));
-  }
+  if (!value->def) return frame.kind == Kind::Counted ? recomputeCounter(frame, value) : nullptr;
   auto isAtHand = [&](const Value* operand) {
     const Frame& home = frames[levelOf(operand)];
     return home.kind == Kind::Direct || home.restored.contains(operand);
@@ -118,9 +120,21 @@ Value* Primals::recompute(size_t level, Value* value) {
   if (!policy.recomputes(value, isAtHand)) return nullptr;
   const Inst& inst = *value->def;
   Values operands = restore(inst.operands);
-  return Builder(function, *frame.reverse.block, inst.location).value(inst.op, operands, value->type, inst.attributes);
+  return Builder(function, *frame.reverse.block, inst.location).value(inst.withOperands(operands), value->type);
 }
 
+/// In pass i, a counter holds initial ± (i - begin)·step. Null if the value is no counter.
+Value* Primals::recomputeCounter(Frame& frame, Value* carried) {
+  std::optional<Counter> counter = counterOf(*frame.owner, carried, facts);
+  if (!counter) return nullptr;
+  Loop loop(*frame.owner);
+  Value* passes = frame.reverse.subtract(frame.index, restore(loop.begin));
+  Value* initial = restore(loop.initial[loop.positionOf(carried)]);
+  return frame.reverse.binary(counter->op, initial, frame.reverse.multiply(passes, restore(counter->step)));
+}
+
+/// Adds the value to a record, and gives its load. An arm has no record: there the value becomes a result of the `if`,
+/// which the frame around that stores in turn, unless it is direct.
 Value* Primals::store(size_t level, Value* value) {
   Frame& frame = frames[level];
   if (frame.kind != Kind::Arm) {
@@ -128,32 +142,28 @@ Value* Primals::store(size_t level, Value* value) {
     record.fields.push_back(value);
     return function.addResult(*record.load, value->type);
   }
-  for (size_t arm : {0, 1}) {
-    Block& body = frame.owner->body(arm);
-    Inst* yield = body.insts.back();
-    body.insts.pop_back();
-    yield->operands.push_back(&body == frame.forward ? value : Builder(function, body).defaultOf(value->type));
-    body.insts.push_back(yield);
-  }
-  Value* result = function.addResult(*frame.owner, value->type);
+  size_t arm = frame.forward == &frame.owner->body(0) ? 0 : 1;
+  Value* result = carryOut(function, *frame.owner, arm, value);
   facts.setHome(result, *frames[level - 1].forward);
   return frames[level - 1].kind == Kind::Direct ? result : store(level - 1, result);
 }
 
 Primals::Record& Primals::startRecord(Frame& frame, Value* tape, Value* slot) {
-  Inst* load = frame.reverse.create(Op::TapeLoad, {tape, slot}, {}, {.integer = ++differentiator.layoutCount});
+  Inst* load = frame.reverse.create(op::TapeLoad{tape, slot, ++differentiator.layoutCount});
   return frame.records.emplace_back(Record{load});
 }
 
+/// The record for the next value that a `for` stores. A new one gets an allocation before the loop, whose address is
+/// itself a value that the frame around the loop must restore.
 Primals::Record& Primals::countedRecord(size_t level) {
   Frame& frame = frames[level];
-  if (!frame.records.empty() && !isInnermost(*frame.forward)) return frame.records.back();
+  if (!frame.records.empty() && !isStraightLine(*frame.forward)) return frame.records.back();
   Frame& parent = frames[level - 1];
   Loop loop(*frame.owner);
   Builder forward = side(parent.before[frame.owner], frame.owner->location);
   Value* passes = forward.select(forward.compare(Op::Less, loop.begin, loop.end),
                                  forward.subtract(loop.end, loop.begin), forward.integer(0));
-  Value* tape = forward.value(Op::TapeAllocate, {passes}, Type::tape());
+  Value* tape = forward.value(op::TapeAllocate{.count = passes}, Type::tape());
   facts.setHome(tape, *parent.forward);
   Value* restored = restoreAt(level - 1, tape);
   Record& record = startRecord(frame, restored, frame.reverse.subtract(frame.index, restore(loop.begin)));
@@ -161,59 +171,78 @@ Primals::Record& Primals::countedRecord(size_t level) {
   return record;
 }
 
+/// Gives each record its `tape_store`, at the end of the forward block. All its fields must be known.
 void Primals::writeRecords(Frame& frame) {
-  Inst& terminator = frame.forward->terminator();
   for (Record& record : frame.records) {
     Builder end = atEnd();
-    Attributes layout{.integer = record.load->attributes.integer};
     Value* tape = nullptr;
     if (record.fields.empty()) {
       tape = end.defaultOf(Type::tape());
       std::erase(frame.reverse.block->insts, record.load);
     } else {
+      op::Layout layout = record.load->as<op::TapeLoad>().layout;
       Inst* allocation =
-          record.allocation ? record.allocation : end.create(Op::TapeAllocate, {end.integer(1)}, {Type::tape()});
-      allocation->attributes = {.integer = layout.integer, .types = typesOf(record.fields)};
+          record.allocation ? record.allocation : end.create(op::TapeAllocate{.count = end.integer(1)}, {Type::tape()});
+      allocation->set(&op::TapeAllocate::layout, layout);
+      allocation->set(&op::TapeAllocate::fields, typesOf(record.fields));
       tape = allocation->result();
       Value* slot =
           record.allocation ? end.subtract(Loop(*frame.owner).index, Loop(*frame.owner).begin) : end.integer(0);
-      end.create(Op::TapeStore, joined(Values{tape, slot}, record.fields), {}, layout);
+      end.create(op::TapeStore{tape, slot, record.fields, layout});
       noteTapeUse();
     }
-    if (frame.kind == Kind::Linked) terminator.operands.back() = tape;
-    if (frame.kind == Kind::Split) terminator.operands.insert(terminator.operands.end() - 1, tape);
+    if (frame.kind == Kind::Linked) setNext(*frame.owner, frame.link, tape);
+    if (frame.kind == Kind::Split) frame.forward->outputs().push_back(tape);
   }
 }
 
+/// Writes the forward block anew, with all that the sweep has added to it or moved. Take a direct frame, with a loop
+/// that stores, then a sum that was delayed to run forward and backward at once, and arithmetic on that sum:
+///
+///                                 %mark = tape_mark                  if the block frees its tape
+///                                 %tape = tape_allocate %n           added `before` the first loop
+///   %a = for … { … }              %a = for … { … tape_store … }      stays in its place
+///   %s = for … { … %a … }    =>   %s, %da = for … { … %a … }         `delay` moved it to the reverse code
+///                                 %dx = for [reversed] … { … }       more reverse code
+///   %y = multiply %s, %two        %y = multiply %s, %two             waits, as it uses a delayed result
+///                                 tape_release %mark
+///   return %y, %dx                return %y, %dx
+///
+/// Only scalar arithmetic that the reverse code does not read can wait; `passOver` and `canDelay` see to that. In any
+/// other kind of frame nothing is delayed and the reverse code is elsewhere, so this only puts in the additions.
 void Primals::rebuild(Frame& frame) {
-  std::vector<Inst*> original = std::move(frame.forward->insts);
-  std::vector<Inst*>& insts = frame.forward->insts = {};
-  auto splice = [&](const std::unordered_map<const Inst*, Block*>& sides, const Inst* key) {
-    if (auto found = sides.find(key); found != sides.end())
-      insts.insert(insts.end(), found->second->insts.begin(), found->second->insts.end());
-  };
+  std::vector<Inst*> original = std::exchange(frame.forward->insts, {});
+  Inst* terminator = original.back();
+  original.pop_back();
   Builder builder(function, *frame.forward, frame.reverse.location);
+  auto insertAdditions = [&](const std::unordered_map<const Inst*, Block*>& additions, const Inst* inst) {
+    if (auto found = additions.find(inst); found != additions.end()) builder.insert(found->second->insts);
+  };
+  auto isDelayed = [&](const Value* value) { return frame.delayed.contains(value->def); };
+
   bool frees = frame.freesTape && tapeUses != frame.tapeUsesAtEntry;
-  Value* mark = frees ? builder.value(Op::TapeMark, {}, Type::tape()) : nullptr;
-  std::vector<Inst*> last;
-  splice(frame.after, nullptr);
+  Value* mark = frees ? builder.value(op::TapeMark{}, Type::tape()) : nullptr;
+  std::vector<Inst*> waiting;
+  insertAdditions(frame.after, nullptr);
   for (Inst* inst : original) {
-    splice(frame.before, inst);
-    if (inst == original.back() || frame.delayed.contains(inst)) continue;
-    bool waits =
-        std::ranges::any_of(inst->operands, [&](Value* operand) { return frame.delayed.contains(operand->def); });
-    if (waits) frame.delayed.insert(inst);
-    (waits ? last : insts).push_back(inst);
-    splice(frame.after, inst);
+    insertAdditions(frame.before, inst);
+    if (frame.delayed.contains(inst)) continue;
+    if (std::ranges::any_of(inst->operands, isDelayed)) {
+      frame.delayed.insert(inst);
+      waiting.push_back(inst);
+    } else {
+      builder.insert(*inst);
+    }
+    insertAdditions(frame.after, inst);
   }
-  if (frame.kind == Kind::Direct)
-    insts.insert(insts.end(), frame.reverse.block->insts.begin(), frame.reverse.block->insts.end());
-  insts.insert(insts.end(), last.begin(), last.end());
+  insertAdditions(frame.before, terminator);
+  if (frame.kind == Kind::Direct) builder.insert(frame.reverse.block->insts);
+  builder.insert(waiting);
   if (frees) {
-    builder.create(Op::TapeRelease, {mark});
+    builder.create(op::TapeRelease{mark});
     tapeUses = frame.tapeUsesAtEntry;
   }
-  insts.push_back(original.back());
+  builder.insert(*terminator);
 }
 
 Value* Primals::zeroLike(Builder& builder, Value* value) {
@@ -230,7 +259,8 @@ Value* Primals::zeroLikeBefore(Builder& builder, const Inst& inst, Value* value)
                                                             : zeroLike(builder, adopt(value));
 }
 
-/// The shape is read while the value is still there: a count, or else a whole zero.
+/// Gives a zero of the array's shape in the reverse code. The array may be gone by then, so `forward` reads the shape
+/// while it is there: the count of a flat array, and for a nested one a whole zero.
 Value* Primals::saveShape(Builder& builder, Builder forward, Value* value) {
   bool isFlat = isFlatArray(value->type);
   Value* shape = isFlat ? forward.count(value) : differentiator.tangents.zeroLike(forward, value);
@@ -238,6 +268,8 @@ Value* Primals::saveShape(Builder& builder, Builder forward, Value* value) {
   return isFlat ? TangentOps::zeros(builder, value->type, restore(shape)) : restore(shape);
 }
 
+/// A delayed instruction runs after all the forward code of its block. So neither it nor the code that it passes may
+/// have an effect, and no array that it reads may change meanwhile.
 bool Primals::canDelay(const Inst& inst) {
   const Frame& frame = frames.back();
   if (frame.kind != Kind::Direct || frame.hasLaterWrites || !differentiator.options.optimize) return false;
@@ -256,6 +288,7 @@ void Primals::passOver(const Inst& inst, bool writes) {
   Frame& frame = frames.back();
   if (frame.kind != Kind::Direct) return;
   frame.hasLaterWrites |= writes;
+  // Arithmetic whose result nothing needs early can wait too, so it does not hold back its floating-point operands.
   if (isScalarArithmetic(inst) && !isNeededEarly[inst.result()]) {
     for (Value* operand : inst.operands) isNeededEarly[operand] |= !operand->type.isFloat();
     return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/edit/Results.h"
 #include "passes/autodiff/Differentiator.h"
 #include "passes/autodiff/reverse/Explanation.h"
 #include "passes/autodiff/reverse/StoragePolicy.h"
@@ -11,7 +12,16 @@ namespace talus::autodiff {
 /// Brings values of the forward sweep to the reverse one, as they are asked for.
 ///
 /// It keeps a frame for each block that the sweep is inside. A value is restored in the frame of the block that defines
-/// it, so what does not change in a loop is stored once.
+/// it, so what does not change in a loop is stored once. If it is not recomputed, it travels as the frame's kind says:
+///
+///   direct    the reverse code is in the same block, and just uses the value
+///   split     in one record on the tape, whose address the forward function returns
+///   arm       as one more result of the `if`, which the frame around that then restores
+///   counted   in record i - begin of an allocation that is made before the `for`
+///   linked    in a record for each pass of the `while`, which also holds the address of the one before
+///
+/// Which values those are is known only once the block has been swept. So a `tape_load` starts with no results and
+/// gains one for each, and additions to the forward code wait in blocks of their own. `leave` puts it all together.
 class Primals {
 public:
   Primals(Differentiator& differentiator, Function& function, BodyFacts& facts, const StoragePolicy& policy,
@@ -20,20 +30,23 @@ public:
 
   /// The reverse code follows the forward code in the same block. If `freesTape`, the block leaves the tape as it was.
   void enterDirect(Block& forward, bool freesTape);
-  /// The function's body, with the reverse code in another function. Its last result but one becomes the tape.
+  /// The function's body, with the reverse code in another function, whose first argument is the tape. `leave` adds
+  /// the tape to what the body returns.
   void enterSplit(Block& forward, Block& reverse);
   /// An arm of an `if`, whose values leave as further results.
   void enterArm(Inst& branch, size_t arm, Block& reverse);
   /// The body of a `for`, whose storage is made in one piece before the loop.
   void enterCounted(Inst& loop, Block& reverse, Value* index);
-  /// The body of a `while`, whose records form a list through its last carried value. Gives the previous record.
-  Value* enterLinked(Inst& loop, Block& reverse, Value* record);
+  /// The body of a `while`, which carries its newest record as `link`. The reverse code reads `record`; this gives the
+  /// one before it.
+  Value* enterLinked(Inst& loop, const Carried& link, Block& reverse, Value* record);
   void leave();
 
   Builder reverseBuilder() const { return frames.back().reverse; }
   /// The value as the reverse sweep sees it.
   Value* restore(Value* value);
   Values restore(ValueSpan values);
+  /// Tells that the reverse sweep has the value already.
   void provide(Value* value, Value* restored) { frames.back().restored[value] = restored; }
   /// A zero of the shape of a forward value.
   Value* zeroLike(Builder& builder, Value* value);
@@ -70,16 +83,20 @@ private:
   struct Frame {
     Kind kind;
     Block* forward;
+    /// The `if` or loop that holds `forward`, unless the frame is direct or split.
     Inst* owner;
     Builder reverse;
+    /// Of a counted frame: the index of the reverse loop.
     Value* index = nullptr;
+    /// Of a linked frame: the position of the carried record.
+    size_t link = 0;
     bool freesTape = false;
     unsigned tapeUsesAtEntry = 0;
     /// Whether an instruction that the sweep has passed has an effect.
     bool hasLaterWrites = false;
     std::vector<Record> records;
     std::unordered_map<const Value*, Value*> restored;
-    /// Code to put before, and after, a forward instruction. After null is the start of the block.
+    /// Code to put before, and after, a forward instruction. What comes after null starts the block.
     std::unordered_map<const Inst*, Block*> before;
     std::unordered_map<const Inst*, Block*> after;
     std::unordered_set<const Inst*> delayed;
@@ -91,6 +108,7 @@ private:
   Value* restoreAt(size_t level, Value* value);
   Value* recompute(size_t level, Value* value);
   Value* store(size_t level, Value* value);
+  Value* recomputeCounter(Frame& frame, Value* carried);
   Record& startRecord(Frame& frame, Value* tape, Value* slot);
   Record& countedRecord(size_t level);
   Value* saveShape(Builder& builder, Builder forward, Value* value);
@@ -103,8 +121,9 @@ private:
   const StoragePolicy& policy;
   Explanation& explanation;
   std::deque<Frame> frames;
-  /// Values that must be there when the forward code ends, or earlier.
+  /// Values that the reverse code or later forward code uses, so that their instructions cannot be delayed.
   ValueTable<bool> isNeededEarly;
+  /// Counts the stores and calls that have left something on the tape, so that a frame knows whether to free it.
   unsigned tapeUses = 0;
 };
 

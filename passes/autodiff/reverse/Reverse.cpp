@@ -1,10 +1,24 @@
-// Both sweeps are built inside the working copy, whose own body becomes the forward one, and are then copied out.
+// Reverse mode. The forward sweep runs the function and keeps what the reverse sweep needs. That one goes through the
+// instructions backwards, and turns the adjoint of each result into those of the operands:
+//
+//   func @f(%x) {                 func @f.$vjp.p0.r0(%x) {             func @f.$vjp.p0.r0.reverse(%tape, %dy) {
+//     %y = math [exp] %x            %y = math [exp] %x                   %y = tape_load %tape, 0
+//                         =>        %tape = tape_allocate 1              %dx = scale %dy, %y
+//                                   tape_store %tape, 0, %y              return %dx
+//     return %y                     return %y, %tape, @….reverse       }
+//   }                             }
+//
+// Where the seeds are known from the start, one function holds both sweeps, and stores only inside loops and calls.
+//
+// `Sweep` emits the reverse code, `Adjoints` holds the sums so far, `Primals` supplies forward values, and
+// `StoragePolicy` says which of those to store. They work inside the prepared copy of the function, whose own body
+// becomes the forward sweep. The finished sweeps are then copied out.
 #include "passes/autodiff/reverse/Reverse.h"
 
 #include "passes/autodiff/Forward.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/Sweep.h"
-#include "passes/opt/Rewriting.h"
+#include "passes/opt/FunctionFacts.h"
 
 namespace talus::autodiff {
 namespace {
@@ -21,7 +35,7 @@ Values sweepFunction(Sweep& sweep, Function& function, const Selection& selectio
   for (int position : selection.parameters)
     if (takesAccumulator(function.parameters[position]))
       sweep.adjoints.set(body.arguments[position], function.addArgument(inputs, function.parameters[position].type));
-  sweep.block(builder, body, pick(body.terminator().operands, selection.results), seeds);
+  sweep.block(builder, body, pick(body.outputs(), selection.results), seeds);
   Values adjoints;
   for (int position : selection.parameters)
     adjoints.push_back(sweep.adjoints.orZero(builder, body.arguments[position]));
@@ -35,16 +49,19 @@ void finish(Differentiator& differentiator, Function& target, const Block& body)
   adoptBody(target, draft.entry());
 }
 
+/// Makes both sweeps from a call of the VJP and one of its reverse function.
 void callBothSweeps(Function& target, SplitVjp vjp, const Indices& kept) {
   Builder builder(target, target.createEntry());
   ValueSpan inputs = target.entry().arguments;
   size_t count = vjp.forward->parameters.size();
-  Value* mark = builder.value(Op::TapeMark, {}, Type::tape());
+  Value* mark = builder.value(op::TapeMark{}, Type::tape());
   Values results = builder.call(*vjp.forward, inputs.first(count));
-  Values operands = joined(slice(results, results.size() - 2, 1), pick(inputs, kept));
-  results.resize(results.size() - 2);
+  results.pop_back(); // The reverse function, which is known here.
+  Value* tape = results.back();
+  results.pop_back();
+  Values operands = joined({&tape, 1}, pick(inputs, kept));
   append(results, builder.call(*vjp.reverse, joined(operands, inputs.subspan(count))));
-  builder.create(Op::TapeRelease, {mark});
+  builder.create(op::TapeRelease{mark});
   builder.returnValues(results);
 }
 
@@ -56,14 +73,15 @@ void buildVjp(Differentiator& differentiator, SplitVjp target, Function& origina
   Function& function = *source.function;
   Block& body = function.entry();
   Block& reverse = *function.createBlock({Type::tape()});
-  Sweep sweep(differentiator, source, pick(body.arguments, kept), true);
+  Sweep sweep(differentiator, source, pick(body.arguments, kept), /*isSplit=*/true);
   sweep.primals.enterSplit(body, reverse);
   for (int position : kept)
     sweep.primals.provide(body.arguments[position], function.addArgument(reverse, function.parameters[position].type));
   Values adjoints = sweepFunction(sweep, function, selection, reverse);
   Builder(function, reverse).returnValues(adjoints);
-  body.terminator().operands.push_back(sweep.primals.atEnd().functionRef(*target.reverse));
+  Value* reverseFunction = sweep.primals.atEnd().functionRef(*target.reverse);
   sweep.primals.leave();
+  body.outputs().push_back(reverseFunction);
   sweep.explanation.write(original);
   finish(differentiator, *target.forward, body);
   finish(differentiator, *target.reverse, reverse);
@@ -78,9 +96,9 @@ void buildBothSweeps(Differentiator& differentiator, Function& target, Function&
   Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);
   Function& function = *source.function;
   Block& body = function.entry();
-  Sweep sweep(differentiator, source, body.arguments, false);
-  sweep.primals.enterDirect(body, true);
-  append(body.terminator().operands, sweepFunction(sweep, function, selection, body));
+  Sweep sweep(differentiator, source, body.arguments, /*isSplit=*/false);
+  sweep.primals.enterDirect(body, /*freesTape=*/true);
+  append(body.outputs(), sweepFunction(sweep, function, selection, body));
   sweep.primals.leave();
   sweep.explanation.write(original);
   finish(differentiator, target, body);

@@ -1,7 +1,6 @@
 // Whether the reverse sweep stores a value or makes it again. Every answer is right; they differ in cost.
 #pragma once
 
-#include "passes/autodiff/Activity.h"
 #include "passes/autodiff/reverse/BodyFacts.h"
 #include "support/FunctionRef.h"
 
@@ -12,7 +11,7 @@ public:
   /// The reverse sweep is handed the `given` parameters.
   StoragePolicy(const BodyFacts& facts, Values given) : facts(facts), given(std::move(given)) {}
 
-  /// Whether the reverse sweep can have the whole array for less than the elements that it reads would cost.
+  /// Whether the reverse sweep should use the array itself, and not stored copies of the elements that were read.
   bool isAvailable(const Value* array) const;
   /// Whether to run the value's instruction again. `isAtHand` holds for what the sweep has already.
   bool recomputes(const Value* value, FunctionRef<bool(const Value*)> isAtHand) const;
@@ -21,6 +20,7 @@ private:
   /// What making one value again may still take.
   struct Allowance {
     int instructions;
+    /// The one stored number that it may be made from, once that is chosen.
     const Value* source = nullptr;
   };
 
@@ -32,13 +32,5 @@ private:
   const BodyFacts& facts;
   Values given;
 };
-
-/// The step of a carried Int that grows by the same amount in each pass of a `for`, or null.
-Value* inductionStep(const Inst& loop, const Value* carried, const BodyFacts& facts);
-
-/// Whether the loop only adds terms to its active values, so that their adjoints are the same in each pass.
-bool isSumOfTerms(const Inst& loop, const Activity& activity);
-/// Whether the reverse of a `for` may take its passes in any order.
-bool hasIndependentPasses(const Inst& loop, const Activity& activity, const BodyFacts& facts);
 
 } // namespace talus::autodiff

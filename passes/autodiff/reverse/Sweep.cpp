@@ -2,6 +2,7 @@
 
 #include "ir/Views.h"
 #include "passes/autodiff/Callees.h"
+#include "passes/autodiff/OpGroups.h"
 #include "passes/autodiff/Slopes.h"
 
 #include <algorithm>
@@ -30,12 +31,14 @@ void Sweep::block(Builder& builder, Block& forward, const Values& outputs, const
 }
 
 void Sweep::instruction(Builder& builder, Inst& inst) {
-  if (hasSlopes(inst)) return arithmetic(builder, inst);
   switch (inst.op) {
-  case Op::Convert:
-    return adjoints.add(builder, inst.operands[0], builder.convert(adjoints.of(inst.result()), inst.operands[0]->type));
+  case SLOPED_OPS: return arithmetic(builder, inst);
+  case Op::Convert: {
+    Value* operand = inst.as<op::Convert>().operand;
+    return adjoints.add(builder, operand, builder.convert(adjoints.of(inst.result()), operand->type));
+  }
   case Op::Select: return select(builder, inst);
-  // Only one of `aliasConstantArrays` has an adjoint, which is dropped.
+  // It has an adjoint only if `aliasConstantArrays` made it. Its operand is a constant, so that adjoint is dropped.
   case Op::WithoutDerivative: return;
   case Op::Extract: {
     Access access(inst);
@@ -55,15 +58,23 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
   case Op::WithRule: return rule(builder, inst);
   case Op::Vjp: return reverseOperator(builder, inst);
   case Op::ParallelMap: return parallelMap(builder, inst);
-  default: refuse(inst, activity);
+  case FUNCTION_VALUE_OPS: refuseFunctionValue(inst, activity);
+  // An aggregate only goes into an array, and `distribute` takes the element's adjoint straight to its fields.
+  case Op::Aggregate:
+  case NEVER_ACTIVE_OPS:
+  case PREPARED_AWAY_OPS:
+  case OTHER_STAGE_OPS: refuseInstruction(inst);
   }
 }
 
 void Sweep::arithmetic(Builder& builder, const Inst& inst) {
   Value* adjoint = adjoints.of(inst.result());
   Formulas formulas(builder);
-  if (const Inst* partner = facts.partnerOf(inst))
-    formulas.remember(*partner, primals.restore(partner->operands), primals.restore(partner->result()));
+  // The slope of a sine is a cosine, which the forward code may have computed too; and the other way round.
+  if (const Inst* partner = facts.partnerOf(inst)) {
+    Operation restored = partner->withOperands(primals.restore(partner->operands));
+    formulas.remember(std::move(restored), primals.restore(partner->result()));
+  }
   for (int operand : activity.activeAmong(inst.operands)) {
     Value* slope = slopeOf(inst, operand, formulas, [&](Value* value) { return primals.restore(value); });
     Value* addend = applySlope(builder, inst, operand, adjoint, slope);
@@ -74,18 +85,20 @@ void Sweep::arithmetic(Builder& builder, const Inst& inst) {
 
 void Sweep::select(Builder& builder, const Inst& inst) {
   Value* adjoint = adjoints.of(inst.result());
-  Value* condition = primals.restore(inst.operands[0]);
-  for (int operand : activity.activeAmong(inst.operands)) {
-    Value* source = inst.operands[operand];
+  auto choice = inst.as<op::Select>();
+  Value* condition = primals.restore(choice.condition);
+  for (bool ifTrue : {true, false}) {
+    Value* source = ifTrue ? choice.ifTrue : choice.ifFalse;
+    if (!activity.isActive(source)) continue;
     auto chosen = [&](Builder&) { return Values{adjoint}; };
     auto other = [&](Builder& inner) { return Values{primals.zeroLike(inner, source)}; };
     Value* addend = nullptr;
     if (source->type.isFloat()) {
       Value* zero = builder.real(source->type, 0);
-      addend = builder.select(condition, operand == 1 ? adjoint : zero, operand == 1 ? zero : adjoint);
+      addend = builder.select(condition, ifTrue ? adjoint : zero, ifTrue ? zero : adjoint);
     } else {
-      addend = (operand == 1 ? builder.ifThenElse(condition, chosen, other)
-                             : builder.ifThenElse(condition, other, chosen))[0];
+      addend = (ifTrue ? builder.ifThenElse(condition, chosen, other) : builder.ifThenElse(condition, other, chosen))
+                   .front();
     }
     adjoints.markOftenZero(addend);
     adjoints.add(builder, source, addend);

@@ -8,6 +8,7 @@ namespace talus::autodiff {
 /// Walks a function backwards and emits the code that turns the adjoints of results into those of operands.
 class Sweep {
 public:
+  /// If `isSplit`, the reverse code goes into a function of its own, which is passed only the `givenParameters`.
   Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit);
 
   /// Reverses the block of the innermost frame, whose `outputs` have these adjoints. A seed may be null.
@@ -38,10 +39,11 @@ private:
   void repeat(Builder& builder, const Inst& inst);
   void literal(Builder& builder, const Inst& inst);
   void matrixProduct(Builder& builder, const Inst& inst);
-  void distribute(Builder& builder, Value* element, Value* adjoint, Indices path, Value* index);
-  Value* zeroOfElement(Builder& builder, const Inst& inst, Indices path, Value* index);
+  void distribute(Builder& builder, Value* element, Value* adjoint, const Indices& path, Value* index);
+  Value* zeroOfElement(Builder& builder, const Inst& inst, const Indices& path, Value* index);
 
-  // Control flow
+  // Control flow. `slots` are the positions of a loop's active carried values. `roots` hold the adjoints of the active
+  // values that the regions use from outside.
   void branch(Builder& builder, Inst& inst);
   void delayedBranch(Builder& builder, Inst& inst, const Values& roots);
   void loop(Builder& builder, Inst& inst);
@@ -50,9 +52,9 @@ private:
   void separateLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
   Values storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots, const Values& initial);
   Values reversePass(Builder& builder, const Inst& inst, const Indices& slots, const Values& roots, ValueSpan carried);
-  Value* addCarried(Inst& loop, Value* initial);
+  Carried carryForward(Inst& loop, Value* initial);
   Value* countPasses(Inst& loop);
-  void checkpointedLoop(Builder& builder, Inst& inst, Value* slots);
+  void checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount);
 
   // Calls
   void call(Builder& builder, Inst& inst);
@@ -63,10 +65,11 @@ private:
   void parallelMap(Builder& builder, Inst& inst);
   Indices seededResults(ValueSpan results) const;
   /// Gives `run` the accumulators of the selected arguments, and adds the adjoints that it returns.
-  /// If `isRepeatable`, it runs once more for each argument that shares its adjoint, so that no second one is made.
+  /// Two arguments may be parts of one array, whose adjoint can be lent only once. If `isRepeatable`, it then runs once
+  /// for each of them, with scratch for the other. Otherwise the second gets a zero array, which costs its size.
   void pullBack(Builder& builder, ValueSpan arguments, Type callee, const Indices& selected,
                 FunctionRef<Values(const Values& accumulators)> run, bool isRepeatable = false);
-  /// `emit` gives code that does the work of the forward `inst` again.
+  /// `emit` adds code that does the work of the forward `inst` again. This wraps both as Reruns.h says, if need be.
   Values rerun(Builder& builder, const Inst& inst, FunctionRef<Values()> emit);
   bool needsRecording(const Inst& inst);
 

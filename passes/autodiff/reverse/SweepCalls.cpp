@@ -12,7 +12,7 @@
 namespace talus::autodiff {
 namespace {
 
-/// (worker, arguments, arrays of seeds) -> the worker's own adjoints
+/// Both sweeps of one share of a `parallel_map`: (its index, the arguments, an array of each seed) -> its own adjoints.
 Function& reverseWorker(Differentiator& differentiator, Function& body, const Selection& selection) {
   Function& sweeps = differentiator.bothSweeps(body, selection);
   std::vector<Parameter> parameters = body.parameters;
@@ -22,7 +22,8 @@ Function& reverseWorker(Differentiator& differentiator, Function& body, const Se
   Builder builder(worker, worker.entry());
   ValueSpan inputs = worker.entry().arguments;
   Values arguments = slice(inputs, 0, body.parameters.size());
-  for (Value* seeds : inputs.subspan(body.parameters.size())) arguments.push_back(builder.elementAt(seeds, inputs[0]));
+  Value* index = inputs.front();
+  for (Value* seeds : inputs.subspan(body.parameters.size())) arguments.push_back(builder.elementAt(seeds, index));
   for (int position : selection.parameters)
     if (takesAccumulator(body.parameters[position]))
       arguments.push_back(differentiator.tangents.zeroLike(builder, inputs[position]));
@@ -60,6 +61,7 @@ void Sweep::pullBack(Builder& builder, ValueSpan given, Type callee, const Indic
     if (!contains(lent, i)) adjoints.add(builder, arguments[i], returned[i]);
 }
 
+/// Whether running it again could repeat an effect. A callee's rule runs only in the derivative, and may have one too.
 bool Sweep::needsRecording(const Inst& inst) {
   const Function* callee = isCall(inst.op) ? Call(inst).direct() : nullptr;
   return differentiator.effects.mayWrite(inst) || (callee && !callee->rules.empty());
@@ -72,15 +74,20 @@ Values Sweep::rerun(Builder& builder, const Inst& inst, FunctionRef<Values()> em
   return reruns.rerun(builder, primals.restore(recording), emit);
 }
 
+/// A call becomes one of these:
+/// - a call of the VJP, and later one of its reverse function;
+/// - if it can be delayed, one call of both sweeps, in the reverse code;
+/// - for a `@recompute` callee, the call as it is, and later one of both sweeps.
 void Sweep::call(Builder& builder, Inst& inst) {
   Values arguments = toValues(Call(inst).arguments);
   Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
   Function* callee = localCallee(inst);
   if (!callee) {
-    if (activity.isVaried(inst.operands[0])) refuse(inst, activity);
+    Value* foreign = Call(inst).callee;
+    if (activity.isVaried(foreign)) refuseFunctionValue(inst, activity);
     Builder forward = primals.before(inst);
     ForeignDerivative vjp =
-        lookUpDerivative(differentiator, forward, inst, inst.operands[0], selection.parameters, DerivativeKind::Vjp);
+        lookUpDerivative(differentiator, forward, inst, foreign, selection.parameters, DerivativeKind::Vjp);
     return splitCall(builder, inst, vjp.function, vjp.selection, {});
   }
   bool isDelayed = primals.canDelay(inst);
@@ -101,7 +108,7 @@ void Sweep::call(Builder& builder, Inst& inst) {
       explanation.remark(inst.location, format("runs {} again from its arguments", describe(*callee)));
       return slice(rerun(builder, inst, [&] { return builder.call(sweeps, operands); }), count);
     }
-    inst.operands = joined(Values{builder.functionRef(sweeps)}, operands);
+    inst.become(op::Apply{builder.functionRef(sweeps), operands});
     for (size_t i = count; i < sweeps.results.size(); ++i) function.addResult(inst, sweeps.results[i]);
     primals.delay(inst);
     return slice(inst.results, count);
@@ -111,16 +118,17 @@ void Sweep::call(Builder& builder, Inst& inst) {
 /// The forward call becomes one of the VJP, whose tape the reverse function then reads.
 void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Indices& kept,
                       Function* knownReverse) {
-  Type callee = inst.operands[0]->type;
+  Type callee = Call(inst).callee->type;
   Values arguments = toValues(Call(inst).arguments);
   Values seeds = adjoints.eachOrZero(builder, pick(inst.results, selection.results));
-  inst.operands[0] = vjp;
+  inst.set(&op::Apply::callee, vjp);
   Value* tape = primals.adopt(function.addResult(inst, Type::tape()));
   Value* returned = primals.adopt(function.addResult(inst, vjp->type.results().back()));
   primals.noteTapeUse();
   Value* reverse = knownReverse ? builder.functionRef(*knownReverse) : primals.restore(returned);
   Values operands = joined(primals.restore(joined({&tape, 1}, pick(arguments, kept))), seeds);
-  // A witness cannot lead back here, so repeating its reverse function costs a constant factor.
+  // Repeats would multiply in a recursion, but another module's function cannot call back into this one. And a seed
+  // that is an array is consumed by the first run.
   bool isRepeatable = vjp->definedBy(Op::WitnessFunction) &&
                       std::ranges::all_of(seeds, [](Value* seed) { return seed->type.isFloat(); });
   pullBack(
@@ -129,13 +137,13 @@ void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection&
 }
 
 void Sweep::rule(Builder& builder, const Inst& inst) {
-  RuleUse use(inst);
+  auto use = inst.as<op::WithRule>();
   Value* closure = primals.restore(use.closure);
   Values seeds;
   for (Value* result : inst.results)
     seeds.push_back(adjoints.of(result) ? adjoints.of(result) : primals.zeroLike(builder, use.values[result->index]));
   Values outputs;
-  if (use.kind == DerivativeKind::Vjp) {
+  if (use.mode == DerivativeKind::Vjp) {
     outputs = applyRule(builder, inst, closure, seeds);
   } else {
     Values zeros;
@@ -145,8 +153,9 @@ void Sweep::rule(Builder& builder, const Inst& inst) {
   for (size_t i = 0; i < outputs.size(); ++i) adjoints.add(builder, use.arguments[i], outputs[i]);
 }
 
-/// The results (y, Jᵀv) enter as ȳ·y + ḡ·Jᵀv = ȳ·y + v·Jḡ.
-/// Its gradient is the VJP of JVP f(x, ḡ) at the seeds (ȳ, v).
+/// The reverse of (y, g) = vjp f(x; v), where g = Jᵀv. Given the adjoints ȳ and ḡ, it needs the gradient by x and v of
+/// ȳ·y + ḡ·Jᵀv, which is ȳ·y + v·Jḡ. But (y, Jḡ) is JVP f(x, ḡ). So the adjoint of x comes from both sweeps of that JVP
+/// under the seeds (ȳ, v), and the adjoint of v is Jḡ, which they compute on the way.
 void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   Call call(inst);
   Function& callee = *call.direct();
@@ -155,7 +164,7 @@ void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   Selection inner{{}, autodiff::seededResults(differentiator, inst)};
   Values arguments = primals.restore(call.arguments);
   for (int i : seededResults(innerAdjoints)) {
-    inner.parameters.push_back(inst.attributes.indices[i]);
+    inner.parameters.push_back(call.wrt[i]);
     arguments.push_back(adjoints.of(innerAdjoints[i]));
   }
   Selection outer{activity.activeAmong(call.arguments), seededResults(ValueSpan(inst.results).first(count))};
@@ -177,24 +186,23 @@ void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
 
 /// Each worker runs its share again and adds into adjoints of its own, which are then merged in order.
 void Sweep::parallelMap(Builder& builder, Inst& inst) {
-  Call call(inst);
-  Function& body = *call.direct();
+  auto map = inst.as<op::ParallelMap>();
+  Function& body = *directFunction(map.callee);
   Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
   Function& worker =
       throughCall(inst, body, [&]() -> Function& { return reverseWorker(differentiator, body, selection); });
-  Values operands = joined(Values{builder.functionRef(worker)}, primals.restore(call.arguments));
-  append(operands, adjoints.ofEach(pick(inst.results, selection.results)));
-  std::vector<Type> types;
-  types.reserve(worker.results.size());
-  for (Type type : worker.results) types.push_back(Type::array(type));
-  Values shares = rerun(builder, inst, [&] { return builder.create(Op::ParallelMap, operands, types)->results; });
-  if (!differentiator.effects.mayWrite(inst)) inst.attributes.flags |= Repeated;
+  Value* workerRef = builder.functionRef(worker);
+  Value* count = primals.restore(map.count);
+  Values inputs = joined({&count, 1}, primals.restore(map.arguments));
+  append(inputs, adjoints.ofEach(pick(inst.results, selection.results)));
+  Values shares = rerun(builder, inst, [&] { return builder.parallelMap(workerRef, inputs); });
+  if (!differentiator.effects.mayWrite(inst)) inst.setFlag(Repeated);
   explanation.remark(inst.location, "runs each worker's share again, with adjoints of its own");
 
-  Values arguments = pick(call.arguments, selection.parameters);
+  Values arguments = pick(Call(inst).arguments, selection.parameters);
   Values roots = adjoints.activeRoots(arguments);
   Values initial = adjoints.eachOrZero(builder, roots);
-  adjoints.setEach(roots, builder.forLoop(builder.integer(0), operands[1], initial,
+  adjoints.setEach(roots, builder.forLoop(builder.integer(0), count, initial,
                                           [&](Builder& inner, Value* index, const Values& carried) {
                                             adjoints.setEach(roots, carried);
                                             for (size_t i = 0; i < arguments.size(); ++i)

@@ -1,5 +1,14 @@
-// The reverse of a `@checkpoint` loop. It keeps a stack of states, and reverses the last pass that is left by running
-// forward from the newest one, saving states on the way where the binomial schedule says.
+// The reverse of a `@checkpoint` loop, which keeps a few of its states in place of a record for each pass. It emits:
+//
+//   stack = [(0, initial state)];  left = the number of passes
+//   while left > 0 {
+//     (start, state) = the top of the stack
+//     stop = start + the stride that Griewank's binomial schedule gives for the slots that are free
+//     run passes start ..< stop on state
+//     if stop == left - 1 { run both sweeps of that pass;  pop if start == stop;  left -= 1 }
+//     else { push (stop, state) }
+//   }
+#include "ir/RuntimeFunctions.h"
 #include "ir/Views.h"
 #include "passes/autodiff/Outline.h"
 #include "passes/autodiff/Positions.h"
@@ -17,17 +26,19 @@ public:
   using Reverse = FunctionRef<Values(Builder&, Value* pass, const Values& state, const Values& adjoints)>;
 
   Schedule(Module& module, Value* slots, Advance advance, Reverse reverse)
-      : runtime(module), slots(slots), advance(advance), reverse(reverse) {}
+      : module(module), slots(slots), advance(advance), reverse(reverse) {}
 
+  /// Gives the adjoints before the first pass.
   Values emit(Builder& builder, Value* passes, const Values& state, const Values& adjoints) {
-    stackCount = 1 + state.size();
+    // The loop carries the number of passes that are left, the stacks, and the adjoints.
+    size_t stackCount = 1 + state.size();
     auto run = [&](Builder& inner) {
       Values initial{passes};
       for (Value* first : joined(Values{inner.integer(0)}, state))
-        initial.push_back(inner.value(Op::ArrayLiteral, {first}, Type::array(first->type)));
+        initial.push_back(inner.value(op::ArrayLiteral{{first}}, Type::array(first->type)));
       Values results = inner.whileLoop(joined(initial, adjoints), [&](Builder& body, const Values& carried) {
-        Values next = step(body, carried[0], slice(carried, 1, stackCount), slice(carried, 1 + stackCount));
-        return joined(Values{body.compare(Op::Less, body.integer(0), next[0])}, next);
+        Values next = step(body, carried.front(), slice(carried, 1, stackCount), slice(carried, 1 + stackCount));
+        return joined(Values{body.compare(Op::Less, body.integer(0), next.front())}, next);
       });
       return slice(results, 1 + stackCount);
     };
@@ -36,7 +47,8 @@ public:
   }
 
 private:
-  /// The first stack holds the pass at which each state was saved. Passes from `left` on are reversed already.
+  /// The first stack holds the pass at which each state was saved, and each other one a part of that state. Passes from
+  /// `left` on are reversed already.
   Values step(Builder& builder, Value* left, const Values& stacks, const Values& adjoints) {
     Value* one = builder.integer(1);
     Value* depth = builder.count(stacks[0]);
@@ -59,13 +71,13 @@ private:
         [&](Builder& inner) {
           Values next{left};
           Values entry = joined({&stop, 1}, state);
-          for (size_t i = 0; i < stacks.size(); ++i) next.push_back(inner.binary(Op::ArrayAppend, stacks[i], entry[i]));
+          for (size_t i = 0; i < stacks.size(); ++i) next.push_back(inner.appended(stacks[i], entry[i]));
           return joined(next, adjoints);
         });
   }
 
   static Values popped(Builder& builder, Values stacks) {
-    for (Value*& stack : stacks) stack = builder.unary(Op::ArrayDropLast, stack);
+    for (Value*& stack : stacks) stack = builder.withoutLast(stack);
     return stacks;
   }
 
@@ -78,20 +90,21 @@ private:
           return Values{inner.select(inner.compare(Op::Equal, length, one), inner.integer(0), one)};
         },
         [&](Builder& inner) {
-          return Values{runtime.pure(inner, "talus_checkpoint_stride", {length, free}, Type::integer())};
+          return Values{callRuntime(module, inner, RuntimeFunction::CheckpointStride, {length, free}).front()};
         })[0];
   }
 
-  RuntimeCalls runtime;
+  Module& module;
   Value* slots;
   Advance advance;
   Reverse reverse;
-  size_t stackCount = 0;
 };
 
 } // namespace
 
-void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
+/// The body becomes a function, `step`. `Schedule` calls it to advance a state, and both sweeps of it to reverse a
+/// pass. It keeps at most `stateCount` states.
+void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   Outlined outlined = outlineStep(differentiator, function, inst);
   Function& step = *outlined.function;
   explanation.remark(inst.location, "keeps checkpoints of this loop's state, and runs it again between them");
@@ -99,15 +112,19 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
   Indices activeSlots = activity.activeAmong(Loop(inst).carried);
   Indices activeCaptures = activity.activeAmong(outlined.captures);
   size_t firstCapture = inst.body().arguments.size();
+  // The forward value behind each parameter of the step. The index is never selected.
+  Values sources = joined(initial, outlined.captures);
+  if (Value* index = Loop(inst).index) sources.insert(sources.begin(), index);
   Selection selection{activity.activeAmong(inst.body().arguments), activeSlots};
   for (int position : activeCaptures) selection.parameters.push_back(static_cast<int>(firstCapture) + position);
   Function& sweeps = differentiator.bothSweeps(step, selection);
 
   bool isCounted = inst.op == Op::For;
-  Value* begin = isCounted ? primals.restore(inst.operands[0]) : nullptr;
-  Value* end = primals.restore(isCounted ? inst.operands[1] : countPasses(inst));
+  Value* begin = isCounted ? primals.restore(Loop(inst).begin) : nullptr;
+  Value* end = primals.restore(isCounted ? Loop(inst).end : countPasses(inst));
   Values captures = primals.restore(outlined.captures);
-  // Where the loop may call C, the place in the recording of those calls is the last part of each state.
+  // If the loop may call C, a pass must replay the calls that it made the first time. So the position in the recording
+  // is saved as one more part of the state.
   bool isRecorded = needsRecording(inst);
   Reruns reruns(differentiator.module);
   auto startPass = [&](Builder& inner, Value* pass, const Values& state) {
@@ -134,11 +151,10 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* slots) {
     return before;
   };
 
-  Values sources = joined(slice(inst.operands, isCounted ? 1 : 0, firstCapture), outlined.captures);
   Values known = adjoints.eachOrZero(builder, pick(inst.results, activeSlots));
   Values state = primals.restore(initial);
   if (isRecorded) state.push_back(builder.integer(0));
-  Schedule schedule(differentiator.module, primals.restore(slots), advance, reverse);
+  Schedule schedule(differentiator.module, primals.restore(stateCount), advance, reverse);
   pullBack(builder, sources, step.type(), selection.parameters, [&](const Values& accumulators) {
     auto accumulator = accumulators.begin();
     for (Value* capture : pick(outlined.captures, activeCaptures))

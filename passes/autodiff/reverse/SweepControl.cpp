@@ -1,7 +1,17 @@
-// The reverse of branches and loops. The adjoints of the values that they read from outside pass through them.
+// The reverse of branches and loops. An `if` gets a reverse `if` on the same condition, and a loop a reverse loop:
+//
+//   %y = for 0, %n, %x (%i, %a) {        %y = for 0, %n, %x (%i, %a) {        %dx, %dk = for [reversed] 0, %n, %dy, 0
+//     %b = multiply %a, %k                 %b = multiply %a, %k                   (%i, %db, %sum) {
+//                                  =>      tape_store %tape, %i, %a             %a = tape_load %tape, %i
+//     yield %b                             yield %b                             yield %db · %k, %sum + %db · %a
+//   }                                    }                                    }
+//
+// The adjoint of a value from outside, as that of %k here, passes through as one more result or carried value.
 #include "ir/Views.h"
-#include "passes/autodiff/Outline.h"
+#include "ir/edit/Uses.h"
+#include "passes/analysis/Checkpoints.h"
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/reverse/LoopShapes.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
 namespace talus::autodiff {
@@ -16,10 +26,12 @@ Value* isAnyNonzero(Builder& builder, const Values& numbers) {
 
 } // namespace
 
+/// Each reverse arm starts from the same adjoints of the roots. Those that either arm changes become the results of the
+/// reverse `if`.
 void Sweep::branch(Builder& builder, Inst& inst) {
   Values roots = adjoints.activeRoots(freeValues(inst));
   if (primals.canDelay(inst)) return delayedBranch(builder, inst, roots);
-  Value* condition = primals.restore(inst.operands[0]);
+  Value* condition = primals.restore(Choice(inst).condition);
   Values seeds = adjoints.ofEach(inst.results);
   Values before = adjoints.ofEach(roots);
   Values after[2];
@@ -28,7 +40,8 @@ void Sweep::branch(Builder& builder, Inst& inst) {
     adjoints.setEach(roots, before);
     primals.enterArm(inst, arm, *arms[arm]);
     Builder inner = primals.reverseBuilder();
-    block(inner, inst.body(arm), slice(inst.body(arm).terminator().operands, 0, seeds.size()), seeds);
+    // The values that are stored from an arm become further outputs, which have no seeds.
+    block(inner, inst.body(arm), slice(inst.body(arm).outputs(), 0, seeds.size()), seeds);
     primals.leave();
     after[arm] = adjoints.ofEach(roots);
   }
@@ -40,7 +53,7 @@ void Sweep::branch(Builder& builder, Inst& inst) {
     for (int i : changed) outputs.push_back(after[arm][i] ? after[arm][i] : primals.zeroLike(inner, roots[i]));
     inner.yield(outputs);
   }
-  Inst* reversed = builder.create(Op::If, {condition}, typesOf(arms[0]->terminator().operands));
+  Inst* reversed = builder.create(op::If{condition}, typesOf(arms[0]->outputs()));
   reversed->regions = {{arms[0]}, {arms[1]}};
   adjoints.setEach(roots, before);
   adjoints.setEach(pick(roots, changed), reversed->results);
@@ -48,20 +61,22 @@ void Sweep::branch(Builder& builder, Inst& inst) {
     if (!after[0][i] || !after[1][i]) adjoints.markOftenZero(adjoints.of(roots[i]));
 }
 
-/// Each arm runs forward and then backward, so nothing passes from one `if` to another.
+/// The `if` moves to the reverse code, where each arm runs forward and then backward, and so stores nothing.
 void Sweep::delayedBranch(Builder& builder, Inst& inst, const Values& roots) {
   Values seeds = adjoints.ofEach(inst.results);
   Values before = adjoints.eachOrZero(builder, roots);
+  Values after[2];
   for (size_t arm : {0, 1}) {
     adjoints.setEach(roots, before);
     Block& body = inst.body(arm);
-    primals.enterDirect(body, false);
+    primals.enterDirect(body, /*freesTape=*/false);
     Builder inner = primals.reverseBuilder();
-    block(inner, body, body.terminator().operands, seeds);
-    append(body.terminator().operands, adjoints.ofEach(roots));
+    block(inner, body, body.outputs(), seeds);
+    after[arm] = adjoints.ofEach(roots);
     primals.leave();
   }
-  for (Value* root : roots) adjoints.set(root, function.addResult(inst, root->type));
+  for (size_t i = 0; i < roots.size(); ++i)
+    adjoints.set(roots[i], addYielded(function, inst, after[0][i], after[1][i]));
   primals.delay(inst);
 }
 
@@ -73,7 +88,7 @@ void Sweep::loop(Builder& builder, Inst& inst) {
   if (primals.canDelay(inst) && isSumOfTerms(inst, activity)) {
     fusedLoop(builder, inst, slots, roots);
   } else if (marker) {
-    checkpointedLoop(builder, inst, marker->operands[0]);
+    checkpointedLoop(builder, inst, marker->as<op::Checkpoint>().slots);
   } else {
     separateLoop(builder, inst, slots, roots);
   }
@@ -86,10 +101,11 @@ void Sweep::separateLoop(Builder& builder, Inst& inst, const Indices& slots, con
   std::erase(seeds, nullptr);
   Values initial = adjoints.eachOrZero(builder, joined(outputs, roots));
   auto run = [&](Builder& inner) { return storedLoop(inner, inst, slots, roots, initial); };
+  // An inner loop whose adjoints are often all zero, as after a `max`, is skipped when they are. A branch on a zero
+  // would lose that zero's own derivative, but reverse code is never differentiated.
   bool skips = loopDepth > 1 && differentiator.options.optimize &&
                std::ranges::all_of(outputs, [](Value* output) { return output->type.isFloat(); }) &&
                std::ranges::all_of(seeds, [&](Value* seed) { return adjoints.isOftenZero(seed); });
-  // Zero adjoints add nothing, and no derivative is ever taken of this test.
   Values results =
       skips ? builder.ifThenElse(isAnyNonzero(builder, seeds), run, [&](Builder&) { return initial; }) : run(builder);
   if (skips) explanation.remark(inst.location, "skips the reverse of this loop where its adjoint is zero");
@@ -97,7 +113,8 @@ void Sweep::separateLoop(Builder& builder, Inst& inst, const Indices& slots, con
   for (size_t i = 0; i < slots.size(); ++i) adjoints.add(builder, Loop(inst).initial[slots[i]], results[i]);
 }
 
-/// Each term runs forward and backward at once, since the adjoint of the sum is known already.
+/// The loop moves to the reverse code. There the adjoint of its sum is known, and is that of each term too. So each
+/// pass runs forward and backward at once, and nothing is stored.
 void Sweep::fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots) {
   explanation.remark(inst.location,
                      "runs each pass of this loop forward and backward at once, keeping nothing between passes");
@@ -105,19 +122,21 @@ void Sweep::fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const 
   Values seeds = adjoints.ofEach(pick(inst.results, slots));
   Values initial = pick(Loop(inst).initial, slots);
   Values next = pick(Loop(inst).next, slots);
-  append(inst.operands, adjoints.eachOrZero(builder, roots));
-  primals.enterDirect(body, true);
-  for (Value* root : roots) adjoints.set(root, function.addArgument(body, root->type));
+  std::vector<Carried> sums;
+  for (Value* before : adjoints.eachOrZero(builder, roots)) sums.push_back(addCarried(function, inst, before));
+  primals.enterDirect(body, /*freesTape=*/true);
+  for (size_t i = 0; i < roots.size(); ++i) adjoints.set(roots[i], sums[i].argument);
   Builder inner = primals.reverseBuilder();
   block(inner, body, next, seeds);
-  append(body.terminator().operands, adjoints.ofEach(roots));
+  for (size_t i = 0; i < roots.size(); ++i) setNext(inst, sums[i].position, adjoints.of(roots[i]));
   primals.leave();
-  for (Value* root : roots) adjoints.set(root, function.addResult(inst, root->type));
+  for (size_t i = 0; i < roots.size(); ++i) adjoints.set(roots[i], sums[i].result);
   primals.delay(inst);
   for (size_t i = 0; i < slots.size(); ++i)
     if (seeds[i]) adjoints.add(builder, initial[i], seeds[i]);
 }
 
+/// Emits the reverse loop, which carries the adjoints of the slots and then those of the roots, from `initial`.
 Values Sweep::storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots,
                          const Values& initial) {
   if (Loop loop(inst); loop.isCounted) {
@@ -132,12 +151,14 @@ Values Sweep::storedLoop(Builder& builder, Inst& inst, const Indices& slots, con
         },
         descends ? Reversed : 0);
   }
+  // The reverse of a `while` follows its list of records back from the last.
   Value* passes = primals.restore(countPasses(inst));
-  Value* lastRecord = primals.restore(addCarried(inst, primals.before(inst).defaultOf(Type::tape())));
+  Carried link = carryForward(inst, primals.before(inst).defaultOf(Type::tape()));
+  Value* lastRecord = primals.restore(link.result);
   Values results = builder.forLoop(
       builder.integer(0), passes, joined(initial, {&lastRecord, 1}),
       [&](Builder& inner, Value*, const Values& carried) {
-        Value* previous = primals.enterLinked(inst, *inner.block, carried.back());
+        Value* previous = primals.enterLinked(inst, link, *inner.block, carried.back());
         return joined(reversePass(inner, inst, slots, roots, slice(carried, 0, initial.size())), {&previous, 1});
       });
   results.pop_back();
@@ -155,23 +176,20 @@ Values Sweep::reversePass(Builder& builder, const Inst& inst, const Indices& slo
   return joined(next, adjoints.ofEach(roots));
 }
 
-/// Makes the forward loop carry one more value, unchanged so far, and gives its result.
-Value* Sweep::addCarried(Inst& loop, Value* initial) {
-  loop.operands.push_back(initial);
-  loop.body().terminator().operands.push_back(function.addArgument(loop.body(), initial->type));
-  facts.setHome(loop.body().arguments.back(), loop.body());
-  return primals.adopt(function.addResult(loop, initial->type));
+/// Makes the forward loop carry one more value, which the reverse sweep can restore.
+Carried Sweep::carryForward(Inst& loop, Value* initial) {
+  Carried carried = addCarried(function, loop, initial);
+  facts.setHome(carried.argument, loop.body());
+  primals.adopt(carried.result);
+  return carried;
 }
 
+/// Makes a forward `while` count its passes, and gives the count.
 Value* Sweep::countPasses(Inst& loop) {
-  Value* passes = addCarried(loop, primals.before(loop).integer(0));
-  Block& body = loop.body();
-  Inst* yield = body.insts.back();
-  body.insts.pop_back();
-  Builder builder(function, body, loop.location);
-  yield->operands.back() = builder.add(body.arguments.back(), builder.integer(1));
-  body.insts.push_back(yield);
-  return passes;
+  Carried passes = carryForward(loop, primals.before(loop).integer(0));
+  Builder builder = Builder(function, loop.body(), loop.location).beforeTerminatorOf(loop.body());
+  setNext(loop, passes.position, builder.add(passes.argument, builder.integer(1)));
+  return passes.result;
 }
 
 } // namespace talus::autodiff

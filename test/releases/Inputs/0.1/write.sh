@@ -8,8 +8,8 @@ scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 export PATH=$release/build/bin:$PATH TALUS_CACHE_DIR=$scratch/cache
 
-for module in Formulas Language Library; do
-  talus compile $module.talus -o "$scratch"
+for module in Formulas Language Library Dependent; do
+  talus compile $module.talus -I "$scratch" -o "$scratch"
   cp "$scratch/$module.talusmodule" .
 done
 

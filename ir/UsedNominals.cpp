@@ -1,4 +1,4 @@
-#include "ir/text/UsedNominals.h"
+#include "ir/UsedNominals.h"
 
 #include "ir/FlatTypes.h"
 #include "ir/LibraryNames.h"
@@ -9,12 +9,8 @@
 namespace talus {
 namespace {
 
-constexpr std::string_view tangentSuffix = ".TangentVector";
-
 class NominalCollector {
 public:
-  std::map<std::string_view, const NominalDecl*> found;
-
   void add(Type type) {
     if (!type || !seen.insert(type).second) return;
     for (Type child : type.arguments()) add(child);
@@ -26,17 +22,30 @@ public:
     if (decl && found.emplace(decl->name, decl).second) pending.push_back(decl);
   }
 
-  void add(const Function& function) {
+  void add(const Function& function, bool withBody) {
     for (const Parameter& parameter : function.parameters) add(parameter.type);
     for (Type result : function.results) add(result);
+    if (!withBody) return;
     add(function.blocks);
     walk(function, [&](const Inst& inst) {
       for (const Value* result : inst.results) add(result->type);
-      for (Type type : inst.attributes.types) add(type);
+      for (Type type : inst.namedTypes()) add(type);
       for (const Region& region : inst.regions) add(region);
     });
   }
 
+  /// Adds the module's own types and the globals, and gives what was found but for those types.
+  std::vector<const NominalDecl*> finish(const Module& module, const std::vector<Global>& globals) {
+    for (const std::string& name : module.nominals) add(findNominal(name));
+    for (const Global& global : globals) add(global.type);
+    addMembers();
+    for (const std::string& name : module.nominals) found.erase(name);
+    std::vector<const NominalDecl*> decls;
+    for (const auto& [name, decl] : found) decls.push_back(decl);
+    return decls;
+  }
+
+private:
   void addMembers() {
     while (!pending.empty()) {
       const NominalDecl* decl = pending.back();
@@ -45,12 +54,12 @@ public:
     }
   }
 
-private:
   void add(const Region& region) {
     for (const Block* block : region)
       for (const Value* argument : block->arguments) add(argument->type);
   }
 
+  std::map<std::string_view, const NominalDecl*> found;
   std::unordered_set<Type> seen;
   std::vector<const NominalDecl*> pending;
 };
@@ -59,14 +68,16 @@ private:
 
 std::vector<const NominalDecl*> externalNominals(const Module& module) {
   NominalCollector collector;
-  for (const std::string& name : module.nominals) collector.add(findNominal(name));
-  for (const Global& global : module.globals) collector.add(global.type);
-  for (const Function* function : module.functions()) collector.add(*function);
-  collector.addMembers();
-  for (const std::string& name : module.nominals) collector.found.erase(name);
-  std::vector<const NominalDecl*> decls;
-  for (const auto& [name, decl] : collector.found) decls.push_back(decl);
-  return decls;
+  for (const Function* function : module.functions()) collector.add(*function, true);
+  return collector.finish(module, module.globals);
+}
+
+std::vector<const NominalDecl*> externalNominalsOfExports(const Module& module,
+                                                          const std::vector<const Function*>& functions,
+                                                          const std::vector<Global>& globals) {
+  NominalCollector collector;
+  for (const Function* function : functions) collector.add(*function, function->travels);
+  return collector.finish(module, globals);
 }
 
 const NominalDecl* underlyingNominal(Type type) {

@@ -1,0 +1,16 @@
+#include "passes/autodiff/Naming.h"
+
+#include "support/Format.h"
+
+namespace talus::autodiff {
+
+std::string describe(const Function& function) {
+  bool isNamed = !function.sourceName.empty() && (hasVisibleSource(function) || function.isDeclaration());
+  return isNamed ? format("'{}'", function.sourceName) : "this function";
+}
+
+std::string describe(const Value& value) {
+  return value.name.empty() || value.name[0] == '$' ? "the value being differentiated" : format("'{}'", value.name);
+}
+
+} // namespace talus::autodiff
