@@ -33,7 +33,7 @@ void runMandatoryPasses(Module& module, PassContext& context) {
   run({pass::explainDefaults, pass::checkDependence, pass::settleReruns});
   if (context.options.optimize)
     run({pass::propagateGlobals, pass::inlineCalls, pass::propagateArguments, pass::optimizeLoops});
-  run({pass::differentiate, pass::vectorizeLanes});
+  run({pass::inferMoves, pass::differentiate, pass::vectorizeLanes});
 }
 
 void runFinalPasses(Module& module, PassContext& context) {

@@ -122,7 +122,7 @@ bool Dependences::depends(const Function& function, size_t result, size_t parame
 
 Activity::Activity(const Function& function, const Indices& parameters, const Indices& results,
                    Dependences& dependences, ValueSpan otherInputs)
-    : dependences(dependences) {
+    : dependences(&dependences) {
   DataFlow graph(function, dependences);
   varied = graph.reachedFrom(joined(pick(function.entry().arguments, parameters), otherInputs));
   useful = graph.reaching(pick(function.entry().outputs(), results));
@@ -145,7 +145,7 @@ Indices Activity::activeArguments(const Inst& call) const {
   if (!callee) return positions;
   Indices results = activeAmong(call.results);
   std::erase_if(positions, [&](int position) {
-    return std::ranges::none_of(results, [&](int result) { return dependences.depends(*callee, result, position); });
+    return std::ranges::none_of(results, [&](int result) { return dependences->depends(*callee, result, position); });
   });
   return positions;
 }

@@ -33,7 +33,7 @@ public:
   Indices activeArguments(const Inst& call) const;
 
 private:
-  Dependences& dependences;
+  Dependences* dependences;
   std::vector<bool> varied;
   std::vector<bool> useful;
 };

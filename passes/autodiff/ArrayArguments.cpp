@@ -1,8 +1,6 @@
 #include "passes/autodiff/ArrayArguments.h"
 
-#include "ir/Cloner.h"
 #include "ir/Views.h"
-#include "ir/edit/Rewriter.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Positions.h"
 
@@ -10,34 +8,6 @@
 
 namespace talus::autodiff {
 namespace {
-
-/// For each parameter, the first one that gets the same array; or nothing, if no active array comes twice.
-Indices firstOccurrences(const Inst& inst, const Function& callee, const Activity& activity) {
-  ValueSpan arguments = Call(inst).arguments;
-  Indices firsts = allPositions(arguments.size());
-  std::unordered_map<const Value*, int> seen;
-  bool repeats = false;
-  for (int position : activity.activeArguments(inst)) {
-    if (!takesAccumulator(callee.parameters[position])) continue;
-    firsts[position] = seen.try_emplace(arguments[position], position).first->second;
-    repeats |= firsts[position] != position;
-  }
-  return repeats ? firsts : Indices();
-}
-
-Function& mergedCopy(Differentiator& differentiator, Function& callee, const Indices& firsts) {
-  Function*& copy = differentiator.mergedCopies[{&callee, firsts}];
-  if (copy) return *copy;
-  differentiator.settleQueries(callee);
-  copy = &differentiator.createFunction(callee.name + ".$merged", callee.type(), callee);
-  copy->recompute = callee.recompute;
-  copy->neverInline = callee.neverInline;
-  Values arguments = copy->entry().arguments;
-  for (Value* argument : arguments) argument->name = callee.entry().arguments[argument->index]->name;
-  Builder builder(*copy, copy->entry());
-  builder.returnValues(Cloner().cloneBody(builder, callee.entry(), pick(arguments, firsts)));
-  return *copy;
-}
 
 class AliasPlacer {
 public:
@@ -104,19 +74,6 @@ private:
 };
 
 } // namespace
-
-bool mergeRepeatedArrays(Differentiator& differentiator, Function& function, const Activity& activity) {
-  bool changed = false;
-  Rewriter(function).run([&](Builder& builder, Inst& inst) {
-    Function* callee = inst.op == Op::Apply && activity.isActive(inst) ? Call(inst).direct() : nullptr;
-    Indices firsts = callee && !isOpaque(*callee) ? firstOccurrences(inst, *callee, activity) : Indices();
-    if (firsts.empty()) return true;
-    inst.set(&op::Apply::callee, builder.functionRef(mergedCopy(differentiator, *callee, firsts)));
-    changed = true;
-    return true;
-  });
-  return changed;
-}
 
 Values aliasConstantArrays(Differentiator& differentiator, Function& function, const Activity& activity,
                            DerivativeKind mode) {

@@ -184,6 +184,7 @@ bool differentiate(Module& module, PassContext& context) {
     differentiator.discardGenerated();
     return false;
   }
+  if (context.options.explanation) *context.options.explanation += differentiator.explanation.text();
   return autodiff::finishModule(differentiator) || module.witnesses.size() != witnessCount;
 }
 

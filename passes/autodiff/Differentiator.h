@@ -7,6 +7,7 @@
 #include "passes/autodiff/Obstacle.h"
 #include "passes/autodiff/Signatures.h"
 #include "passes/autodiff/TangentOps.h"
+#include "passes/autodiff/reverse/Explanation.h"
 
 #include <unordered_set>
 
@@ -59,8 +60,9 @@ public:
   int64_t layoutCount = 0;
   /// The functions that only call a function value: by their type, and the member they call if it is a bundle.
   std::map<std::pair<const void*, std::optional<DerivativeKind>>, Function*> indirectCallers;
-  /// The copies that `mergeRepeatedArrays` makes: by the original, and the parameter that is read in place of each.
-  std::map<std::pair<Function*, Indices>, Function*> mergedCopies;
+  /// The copies that `mergeOverlappingArrays` makes: by the original, and a text that says how each gets its arrays.
+  std::map<std::pair<Function*, std::string>, Function*> mergedCopies;
+  Explanation explanation;
   /// Functions whose Taylor series must be made from their JVPs.
   std::unordered_set<const Function*> firstOrderOnly;
 

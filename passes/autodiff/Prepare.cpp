@@ -6,6 +6,8 @@
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Rules.h"
+#include "passes/autodiff/reverse/Arrange.h"
+#include "passes/autodiff/reverse/Overlaps.h"
 #include "passes/lanes/Lanes.h"
 
 namespace talus::autodiff {
@@ -99,10 +101,13 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
   differentiator.settleQueries(original);
   Cloner plain;
   std::unique_ptr<Function> function = isOpaque(original) ? callOf(original) : copyWith(plain, original);
+  auto findActivity = [&](ValueSpan otherInputs = {}) {
+    return Activity(*function, selection.parameters, selection.results, differentiator.dependences, otherInputs);
+  };
   // An expansion can bring in more to expand, as the code of a rule does, so this repeats until nothing is left.
   while (true) {
     differentiator.settleQueries(*function);
-    Activity activity(*function, selection.parameters, selection.results, differentiator.dependences);
+    Activity activity = findActivity();
     Expander expander(differentiator, *function, activity, mode);
     bool needsExpanding = false;
     walk(*function, [&](const Inst& inst) {
@@ -114,12 +119,20 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
       differentiator.tidy(*function);
       continue;
     }
-    if (mode == DerivativeKind::Vjp && mergeRepeatedArrays(differentiator, *function, activity)) continue;
+    if (mode == DerivativeKind::Vjp) {
+      if (inlineAroundWholeArrays(differentiator, *function)) {
+        differentiator.tidy(*function);
+        continue;
+      }
+      if (arrangeArrays(*function)) {
+        activity = findActivity();
+        if (mergeOverlappingArrays(differentiator, *function, activity)) activity = findActivity();
+      }
+    }
     Values aliases =
         mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);
-    if (aliases.empty()) return {std::move(function), std::move(activity)};
-    Activity widened(*function, selection.parameters, selection.results, differentiator.dependences, aliases);
-    return {std::move(function), std::move(widened)};
+    if (!aliases.empty()) activity = findActivity(aliases);
+    return {std::move(function), std::move(activity)};
   }
 }
 

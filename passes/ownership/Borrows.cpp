@@ -43,7 +43,7 @@ void Borrows::classify(Block& block) {
       continue;
     }
     for (Value* result : inst->results) {
-      if (result->type.isTrivial() || !isBorrowedResult(*inst, result->index)) continue;
+      if (result->type.isTrivial() || mustOwn.lookup(result) || !isBorrowedResult(*inst, result->index)) continue;
       Loan loan{.isFromArena = infoOf(inst->op).gives == Gives::PartsOfArena};
       if (Value* lender = lenderOf(*inst)) addLender(loan, lender);
       record(result, std::move(loan));

@@ -15,7 +15,8 @@ bool isEmptyOrLiteral(const Value* value);
 
 class Borrows {
 public:
-  /// Also decides which results of `if`s are only lent, and records that in their `yield`s. None in `mustOwn` is.
+  /// Also decides which results of `if`s are only lent, and records that in their `yield`s. The values in
+  /// `mustOwn` count as owned.
   Borrows(Function& function, const ValueTable<bool>& mustOwn);
 
   bool isBorrowed(const Value* value) const { return loans[value].exists; }

@@ -4,7 +4,14 @@
 //     %b = update %a[%i], %x         =>      %b = update %a[%i], %x
 //
 // Only for a private function that is never used but as the callee of an `apply`, since its type changes.
+//
+// `ownership` does this last of all. The pass `infer-moves` does it before differentiation, for the functions that
+// will be differentiated and can give an array back: the adjoint of an owned array moves too, in O(1).
+#include "ir/Cloner.h"
 #include "ir/Views.h"
+#include "passes/Passes.h"
+#include "passes/analysis/CallGraph.h"
+#include "passes/opt/FunctionFacts.h"
 #include "passes/ownership/Lifetimes.h"
 #include "passes/ownership/Ownership.h"
 
@@ -21,13 +28,17 @@ struct Callee {
   std::vector<Function*> callers;
   /// For each parameter, whether some call needs its argument afterwards, or does not own it.
   std::vector<bool> isKeptByCaller;
+  /// For each parameter, whether some call is the last use of its argument.
+  std::vector<bool> isLastUse;
 };
 
 class ParameterInference {
 public:
-  explicit ParameterInference(Module& module) {
+  /// Given `early`, only those functions change, and their bodies need not have been prepared for moves.
+  ParameterInference(Module& module, const std::unordered_set<const Function*>* early) : early(early) {
     for (Function* function : module.functions()) {
       callees[function].isKeptByCaller.resize(function->parameters.size());
+      callees[function].isLastUse.resize(function->parameters.size());
       for (const Rule& rule : function->rules) callees[rule.thunk].escapes = true;
       if (!function->isDeclaration()) definitions.push_back(function);
     }
@@ -38,9 +49,14 @@ public:
     for (Function* function : definitions) findReferences(*function);
   }
 
-  void run() {
-    if (std::ranges::none_of(definitions, [&](Function* function) { return isCandidate(*function); })) return;
-    for (Function* function : definitions) findKeptArguments(*function);
+  /// Gives whether any function changed.
+  bool run() {
+    std::unordered_set<const Function*> seen;
+    for (Function* function : definitions)
+      for (Function* caller : isCandidate(*function) ? callees[function].callers : std::vector<Function*>())
+        if (seen.insert(caller).second) findKeptArguments(*caller);
+
+    bool changed = false;
     std::vector<Function*> pending = definitions;
     std::unordered_set<Function*> isPending(pending.begin(), pending.end());
     while (!pending.empty()) {
@@ -48,9 +64,11 @@ public:
       pending.pop_back();
       isPending.erase(function);
       if (!isCandidate(*function) || !infer(*function)) continue;
+      changed = true;
       for (Function* caller : callees[function].callers)
         if (isPending.insert(caller).second) pending.push_back(caller);
     }
+    return changed;
   }
 
 private:
@@ -71,7 +89,21 @@ private:
   bool isCandidate(const Function& function) {
     auto isBorrowed = [](const Parameter& parameter) { return !parameter.owned && !parameter.type.isTrivial(); };
     return function.linkage == Linkage::Private && !callees[&function].escapes &&
-           std::ranges::any_of(function.parameters, isBorrowed);
+           (!early || early->contains(&function)) && std::ranges::any_of(function.parameters, isBorrowed);
+  }
+
+  /// The function as `ownership` will find it.
+  Function& preparedBody(Function& function) {
+    if (!early) return function;
+    std::unique_ptr<Function>& copy = previews[&function];
+    if (copy) return *copy;
+    copy = std::make_unique<Function>(FunctionHeader(function));
+    copy->blocks = Cloner().cloneRegion(Builder(*copy, *copy->createBlock()), function.blocks);
+    prepareForMoves(*copy, [](Type type) { return !type.isTrivial(); });
+    walk(*copy, [&](const Inst& inst) {
+      if (inst.op == Op::FunctionRef) callees[inst.namedFunction()].references.push_back(inst.result());
+    });
+    return *copy;
   }
 
   static Lifetimes lifetimesIfAllOwned(Function& function) {
@@ -83,8 +115,9 @@ private:
   }
 
   void findKeptArguments(Function& caller) {
-    Lifetimes lifetimes = lifetimesIfAllOwned(caller);
-    walk(caller, [&](const Inst& inst) {
+    Function& body = preparedBody(caller);
+    Lifetimes lifetimes = lifetimesIfAllOwned(body);
+    walk(body, [&](const Inst& inst) {
       Function* target = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
       if (!target || target->isDeclaration()) return;
       const Values& ending = lifetimes.actions[&inst].endAfter;
@@ -93,11 +126,13 @@ private:
         Value* argument = arguments[i];
         if (argument->type.isTrivial()) continue;
         bool isParameter =
-            argument->index < caller.parameters.size() && caller.entry().arguments[argument->index] == argument;
+            argument->index < caller.parameters.size() && body.entry().arguments[argument->index] == argument;
         // A recursive call that passes a parameter in its own place will own it if the function does.
         bool isPassedOn = target == &caller && argument->index == i;
         bool isLent = isParameter && !caller.parameters[argument->index].owned && !isPassedOn;
-        if (isLent || std::ranges::find(ending, argument) == ending.end()) callees[target].isKeptByCaller[i] = true;
+        bool isLast = std::ranges::find(ending, argument) != ending.end();
+        if (isLent || !isLast) callees[target].isKeptByCaller[i] = true;
+        if (isLast) callees[target].isLastUse[i] = true;
       }
     });
   }
@@ -105,13 +140,16 @@ private:
   /// Makes a parameter `owned` if the function would consume it. But a caller that keeps its argument must then copy it
   /// for every call, so where there is such a caller, the function must consume it on every path.
   bool infer(Function& function) {
-    Lifetimes lifetimes = lifetimesIfAllOwned(function);
+    Function& body = preparedBody(function);
+    Lifetimes lifetimes = lifetimesIfAllOwned(body);
     Callee& callee = callees[&function];
     bool changed = false;
-    for (Value* argument : function.entry().arguments) {
+    for (Value* argument : body.entry().arguments) {
       Parameter& parameter = function.parameters[argument->index];
       if (parameter.owned || !lifetimes.isMoved[argument]) continue;
       if (lifetimes.isDestroyed[argument] && callee.isKeptByCaller[argument->index]) continue;
+      // A derivative can read a borrowed array again, where it must store the elements of an owned one.
+      if (early && !(argument->type.isArray() && callee.isLastUse[argument->index])) continue;
       changed = parameter.owned = true;
     }
     if (changed)
@@ -119,12 +157,37 @@ private:
     return changed;
   }
 
+  const std::unordered_set<const Function*>* early;
+  std::unordered_map<const Function*, std::unique_ptr<Function>> previews;
   std::vector<Function*> definitions;
   std::unordered_map<const Function*, Callee> callees;
 };
 
 } // namespace
 
-void inferOwnedParameters(Module& module) { ParameterInference(module).run(); }
+void inferOwnedParameters(Module& module) { ParameterInference(module, nullptr).run(); }
 
 } // namespace talus::ownership
+
+bool talus::inferMoves(Module& module, PassContext& /*context*/) {
+  std::vector<Function*> differentiated;
+  for (Function* function : module.functions()) {
+    if (!function->differentiable.empty()) differentiated.push_back(function);
+    for (const Rule& rule : function->rules) differentiated.push_back(rule.thunk);
+    walk(*function, [&](const Inst& inst) {
+      auto bundle = inst.match<op::MakeDifferentiable>();
+      auto closure = bundle ? bundle->original->match<op::Closure>() : std::nullopt;
+      Function* callee = closure                     ? directFunction(closure->code)
+                         : isDerivativeCall(inst.op) ? Call(inst).direct()
+                                                     : nullptr;
+      if (callee) differentiated.push_back(callee);
+    });
+  }
+  std::unordered_set<const Function*> candidates;
+  for (const Component& component : componentsBottomUp(differentiated))
+    for (const Function* function : component.members)
+      if (isStructured(*function) && !mustStayWhole(*function) &&
+          std::ranges::any_of(function->results, &Type::isArray))
+        candidates.insert(function);
+  return !candidates.empty() && ownership::ParameterInference(module, &candidates).run();
+}

@@ -88,7 +88,7 @@ void placeCopiesAndDestroys(Function& function) {
 bool insertOwnership(Module& module, PassContext& context) {
   if (!requireStructured(module, pass::insertOwnership, context.diagnostics)) return false;
   for (Function* function : module.functions())
-    if (!function->isDeclaration()) ownership::prepareForMoves(*function);
+    if (!function->isDeclaration()) ownership::prepareForMoves(*function, [](Type type) { return !type.isTrivial(); });
   ownership::inferOwnedParameters(module);
   for (Function* function : module.functions())
     if (!function->isDeclaration()) ownership::placeCopiesAndDestroys(*function);

@@ -121,9 +121,9 @@ private:
 
 } // namespace
 
-void prepareForMoves(Function& function) {
+void prepareForMoves(Function& function, FunctionRef<bool(Type)> isChosenByIf) {
   walk(function, [&](Inst& inst) {
-    if (inst.op == Op::Select && !inst.result()->type.isTrivial()) turnIntoChoice(function, inst);
+    if (inst.op == Op::Select && isChosenByIf(inst.result()->type)) turnIntoChoice(function, inst);
   });
   UpdateSinker().run(function.entry());
   CountHoister(function).run(function.entry());

@@ -5,6 +5,20 @@
 
 namespace talus::autodiff {
 
+namespace {
+
+/// Null stands for true.
+Value* both(Builder& builder, Value* first, Value* second) {
+  return first ? builder.binary(Op::And, first, second) : second;
+}
+
+/// Null stands for false.
+Value* either(Builder& builder, Value* first, Value* second) {
+  return first ? builder.binary(Op::Or, first, second) : second;
+}
+
+} // namespace
+
 Value* Adjoints::orZero(Builder& builder, Value* value) {
   return of(value) ? of(value) : primals.zeroLike(builder, value);
 }
@@ -25,50 +39,90 @@ Values Adjoints::eachOrZero(Builder& builder, ValueSpan values) {
   return each;
 }
 
-Adjoints::Place Adjoints::placeOf(Value* value) const {
-  if (!facts.isView(value)) return {value};
-  Access access(*value->def);
-  Place place = placeOf(access.base);
-  place.path.insert(place.path.end(), access.path.begin(), access.path.end());
-  append(place.subscripts, access.subscripts);
-  return place;
+Places Adjoints::placesOf(Value* array) const {
+  Places places = facts.placesOf(array);
+  std::erase_if(places, [&](const Place& place) { return !activity.isActive(place.root); });
+  return places;
 }
-
-Value* Adjoints::rootOf(Value* value) const { return placeOf(value).root; }
 
 Values Adjoints::activeRoots(ValueSpan values) const {
   Values roots;
   std::unordered_set<const Value*> seen;
   for (Value* value : values)
-    if (activity.isActive(value) && seen.insert(rootOf(value)).second) roots.push_back(rootOf(value));
+    for (const Place& place : activity.isActive(value) ? placesOf(value) : Places())
+      if (seen.insert(place.root).second) roots.push_back(place.root);
   return roots;
+}
+
+Value* Adjoints::holds(Builder& builder, const Place& place) {
+  Value* all = nullptr;
+  for (auto [condition, isTrue] : place.guards) {
+    Value* restored = primals.restore(condition);
+    all = both(builder, all, isTrue ? restored : builder.unary(Op::Not, restored));
+  }
+  return all;
+}
+
+Value* Adjoints::changeIf(Builder& builder, Value* condition, Value* root, Value* other, Change change) {
+  Values before{orZero(builder, root)};
+  if (other) before.push_back(other);
+  auto changed = [&](Builder& inner) { return change(inner, before.front()); };
+  Values after =
+      condition ? builder.ifThenElse(condition, changed, [&](Builder&) { return before; }) : changed(builder);
+  set(root, after.front());
+  return after.back();
 }
 
 void Adjoints::add(Builder& builder, Value* value, Value* addend) { addAt(builder, value, {}, {}, addend); }
 
 void Adjoints::addAt(Builder& builder, Value* base, op::Path path, ValueSpan subscripts, Value* addend) {
   if (!activity.isActive(base)) return;
-  Place place = placeOf(base);
-  place.path.insert(place.path.end(), path.begin(), path.end());
-  append(place.subscripts, subscripts);
-  Value* before = place.path.empty() ? of(place.root) : orZero(builder, place.root);
-  Value* sum = tangents.addAt(builder, before, place.path, primals.restore(place.subscripts), addend);
-  if (before && isOftenZero(before) && isOftenZero(addend)) markOftenZero(sum);
-  set(place.root, sum);
+  if (!facts.isView(base) && path.empty()) {
+    Value* before = of(base);
+    set(base, tangents.add(builder, before, addend));
+    if (before && isOftenZero(before) && isOftenZero(addend)) markOftenZero(of(base));
+    return;
+  }
+  for (Place& place : placesOf(base)) {
+    place.path.insert(place.path.end(), path.begin(), path.end());
+    Values restored = primals.restore(joined(place.subscripts, subscripts));
+    changeIf(builder, holds(builder, place), place.root, nullptr, [&](Builder& inner, Value* sum) {
+      return Values{tangents.addAt(inner, sum, place.path, restored, addend)};
+    });
+  }
 }
 
 bool Adjoints::Loans::isLent(Value* array) const {
-  Place place = adjoints.placeOf(array);
-  return std::ranges::any_of(loans, [&](const Loan& loan) {
-    if (!loan.isFromPlace) return false;
-    Place lent = adjoints.placeOf(loan.array);
-    auto [mine, theirs] = std::ranges::mismatch(place.path, lent.path);
-    return lent.root == place.root && (mine == place.path.end() || theirs == lent.path.end());
-  });
+  for (const Loan& loan : loans)
+    for (const Place& lent : loan.array ? adjoints.placesOf(loan.array) : Places())
+      if (std::ranges::any_of(adjoints.placesOf(array), [&](const Place& place) { return place.mayOverlap(lent); }))
+        return true;
+  return false;
+}
+
+/// Whether the place overlaps one that is out already: two rows of an array do so only if their subscripts are equal.
+/// Null if it never does.
+Value* Adjoints::Loans::overlapsEarlier(Builder& builder, const Place& place) const {
+  Value* any = nullptr;
+  for (const Loan& loan : loans)
+    for (const Place& lent : loan.array ? adjoints.placesOf(loan.array) : Places()) {
+      if (!place.mayOverlap(lent)) continue;
+      Value* all = adjoints.holds(builder, lent);
+      for (size_t i = 0; i < std::min(place.subscripts.size(), lent.subscripts.size()); ++i) {
+        Values pair = adjoints.primals.restore(Values{place.subscripts[i], lent.subscripts[i]});
+        all = both(builder, all, builder.compare(Op::Equal, pair.front(), pair.back()));
+      }
+      any = either(builder, any, all ? all : builder.boolean(true));
+    }
+  return any;
 }
 
 Value* Adjoints::Loans::scratchFor(Builder& builder, Value* array) {
-  loans.push_back({nullptr, false});
+  loans.push_back({nullptr});
+  return scratchLike(builder, array);
+}
+
+Value* Adjoints::Loans::scratchLike(Builder& builder, Value* array) {
   Value* zero = adjoints.primals.zeroLike(builder, array);
   if (!isFlatArray(array->type)) return zero;
   // Nobody reads the sums, so the array need not be filled. `zero` gives the count, and is then dead code.
@@ -77,26 +131,53 @@ Value* Adjoints::Loans::scratchFor(Builder& builder, Value* array) {
 
 Value* Adjoints::Loans::borrow(Builder& builder, Value* array) {
   if (!adjoints.activity.isActive(array)) return scratchFor(builder, array);
-  bool isFree = !isLent(array);
-  loans.push_back({array, isFree});
-  if (!isFree) return adjoints.primals.zeroLike(builder, array);
-  Place place = adjoints.placeOf(array);
-  Value* whole = adjoints.orZero(builder, place.root);
-  if (place.path.empty()) return whole;
-  auto [rest, part] = builder.take(whole, place.path, adjoints.primals.restore(place.subscripts));
-  adjoints.set(place.root, rest);
+  Loan loan{array};
+  Value* part = builder.defaultOf(array->type);
+  for (const Place& place : adjoints.placesOf(array)) {
+    Value* isTaken = adjoints.holds(builder, place);
+    if (Value* overlaps = overlapsEarlier(builder, place)) {
+      loan.isBlocked = either(builder, loan.isBlocked, both(builder, isTaken, overlaps));
+      isTaken = both(builder, isTaken, builder.unary(Op::Not, overlaps));
+    }
+    loan.isTaken.push_back(isTaken);
+    Values subscripts = adjoints.primals.restore(place.subscripts);
+    part = adjoints.changeIf(builder, isTaken, place.root, part, [&](Builder& inner, Value* whole) {
+      if (place.path.empty()) return Values{inner.defaultOf(whole->type), whole};
+      auto [rest, taken] = inner.take(whole, place.path, subscripts);
+      return Values{rest, taken};
+    });
+  }
+  auto replaceIf = [&](Value* condition, FunctionRef<Value*(Builder&)> make) {
+    auto made = [&](Builder& inner) { return Values{make(inner)}; };
+    if (condition) part = builder.ifThenElse(condition, made, [&](Builder&) { return Values{part}; }).front();
+  };
+  replaceIf(loan.isBlocked, [&](Builder& inner) { return adjoints.primals.zeroLike(inner, array); });
+  Value* isConstant = nullptr;
+  for (const Place& place : adjoints.facts.placesOf(array))
+    if (!adjoints.activity.isActive(place.root))
+      isConstant = either(builder, isConstant, adjoints.holds(builder, place));
+  replaceIf(isConstant, [&](Builder& inner) { return scratchLike(inner, array); });
+  loans.push_back(std::move(loan));
   return part;
 }
 
 void Adjoints::Loans::giveBack(Builder& builder, ValueSpan returned) {
+  // What is not put back stays here. So each array has one last use, and moves.
+  Values left = toValues(returned);
   for (size_t i = 0; i < loans.size(); ++i) {
-    if (!loans[i].isFromPlace) continue;
-    Place place = adjoints.placeOf(loans[i].array);
-    adjoints.set(place.root, builder.update(adjoints.of(place.root), place.path,
-                                            adjoints.primals.restore(place.subscripts), returned[i]));
+    Places places = loans[i].array ? adjoints.placesOf(loans[i].array) : Places();
+    for (size_t k = 0; k < places.size(); ++k) {
+      Values subscripts = adjoints.primals.restore(places[k].subscripts);
+      Value* part = left[i];
+      left[i] =
+          adjoints.changeIf(builder, loans[i].isTaken[k], places[k].root, part, [&](Builder& inner, Value* whole) {
+            return Values{inner.update(whole, places[k].path, subscripts, part), inner.defaultOf(part->type)};
+          });
+    }
   }
+  // Where the adjoint was put back, this adds an empty array.
   for (size_t i = 0; i < loans.size(); ++i)
-    if (!loans[i].isFromPlace && loans[i].array) adjoints.add(builder, loans[i].array, returned[i]);
+    if (loans[i].isBlocked) adjoints.add(builder, loans[i].array, left[i]);
 }
 
 } // namespace talus::autodiff

@@ -5,9 +5,7 @@
 namespace talus::autodiff {
 
 /// The adjoint of each forward value so far. Null stands for zero.
-///
-/// A view, such as `%row = extract %m[%i]`, has no adjoint of its own. What is added to that of `%row[%j]` goes
-/// straight to place [%i][%j] in the adjoint of `%m`, its root. So reading one element costs O(1) in reverse too.
+/// What is added to a view goes to its place in the adjoint of its root, as Places.h explains.
 class Adjoints {
 public:
   Adjoints(TangentOps& tangents, const Activity& activity, const BodyFacts& facts, Primals& primals)
@@ -19,8 +17,6 @@ public:
   Values ofEach(ValueSpan values) const;
   void setEach(ValueSpan values, ValueSpan each);
   Values eachOrZero(Builder& builder, ValueSpan values);
-  /// The value whose adjoint holds this one's.
-  Value* rootOf(Value* value) const;
   /// The roots of the active values among these, once each.
   Values activeRoots(ValueSpan values) const;
 
@@ -45,9 +41,16 @@ public:
     struct Loan {
       /// Null for scratch.
       Value* array;
-      /// False if the place may have been lent already. The callee then gets a zero, which is added in afterwards.
-      bool isFromPlace;
+      /// For each of its places, whether the adjoint was taken from there. Null stands for true.
+      Values isTaken;
+      /// Whether it was taken from none, as its place was lent already. The callee then gets a zero, which is added in
+      /// afterwards. Null stands for false.
+      Value* isBlocked = nullptr;
     };
+
+    Value* scratchLike(Builder& builder, Value* array);
+    Value* overlapsEarlier(Builder& builder, const Place& place) const;
+
     Adjoints& adjoints;
     std::vector<Loan> loans;
   };
@@ -57,13 +60,13 @@ public:
   void markOftenZero(const Value* adjoint) { oftenZero[adjoint] = true; }
 
 private:
-  struct Place {
-    Value* root;
-    Indices path;
-    /// Forward values.
-    Values subscripts;
-  };
-  Place placeOf(Value* value) const;
+  /// Those of its places whose roots are active.
+  Places placesOf(Value* array) const;
+  /// Whether the view is at this place. Null if it always is.
+  Value* holds(Builder& builder, const Place& place);
+  /// Replaces the adjoint of the root, and `other` if there is one, by what `change` gives, if the condition holds.
+  using Change = FunctionRef<Values(Builder&, Value* adjoint)>;
+  Value* changeIf(Builder& builder, Value* condition, Value* root, Value* other, Change change);
 
   TangentOps& tangents;
   const Activity& activity;

@@ -2,17 +2,25 @@
 
 #include "ir/Views.h"
 
+#include <algorithm>
+
 namespace talus::autodiff {
 
-BodyFacts::BodyFacts(const Function& function, bool returnConsumes)
-    : function(function), returnConsumes(returnConsumes) {
+namespace {
+
+/// Choices among choices multiply their places. An array with more than these gets an adjoint of its own.
+constexpr unsigned mostPlaces = 16;
+
+} // namespace
+
+BodyFacts::BodyFacts(Function& function, bool returnConsumes)
+    : function(function), returnConsumes(returnConsumes), ownership(function) {
   scan(function.entry(), 0);
 }
 
 void BodyFacts::scan(Block& block, unsigned depth) {
   for (Value* argument : block.arguments) facts[argument] = {&block, depth};
   for (const Inst* inst : block.insts) {
-    ++position;
     for (size_t i = 0; i < inst->operands.size(); ++i)
       if (inst->operands[i]->type.isArray()) noteUse(*inst, i, depth);
     if (auto math = inst->match<op::Math>()) {
@@ -21,17 +29,35 @@ void BodyFacts::scan(Block& block, unsigned depth) {
     }
     for (const Region& region : inst->regions) scan(*region.front(), depth + isLoop(*inst));
     for (Value* result : inst->results) facts[result] = {&block, depth};
+    if (inst->results.size() == 1 && inst->result()->type.isArray() && ownership.isBorrowed(inst->result()))
+      noteView(*inst);
   }
+}
+
+void BodyFacts::noteView(const Inst& inst) {
+  auto placeCount = [&](const Value* array) { return std::max(facts.lookup(array).placeCount, 1U); };
+  unsigned count = 0;
+  if (auto extract = inst.match<op::Extract>()) {
+    count = placeCount(extract->base);
+  } else if (isChooser(inst)) {
+    for (const Block* arm : Choice(inst).arms) count += placeCount(arm->outputs().front());
+  }
+  if (count > mostPlaces) return;
+  // An adjoint cannot be left inside an arm, so what a chooser picks there must be a view too.
+  bool isWhole = true;
+  walk(inst, [&](const Inst& inner) {
+    if (&inner != &inst && (inner.op == Op::Extract || inner.op == Op::If)) isWhole &= isView(inner.result());
+  });
+  if (isWhole) facts[inst.result()].placeCount = count;
 }
 
 void BodyFacts::noteUse(const Inst& inst, size_t operand, unsigned depth) {
   // A rule's closure becomes a direct call, which only borrows the captures.
-  bool consumes = consumesOperand(inst, operand) && inst.op != Op::Closure && (inst.op != Op::Return || returnConsumes);
+  bool consumes = moves(inst, operand) && inst.op != Op::Closure && (inst.op != Op::Return || returnConsumes);
   for (Value* array = inst.operands[operand]; array; array = lender(array)) {
     Facts& known = facts[array];
-    known.lastUse = position;
     if (inst.op == Op::Extract) known.readDepth = std::max(known.readDepth, depth);
-    if (consumes && !known.consumedAt) known.consumedAt = position;
+    known.isMoved |= consumes;
     // To consume an extracted part copies it, and leaves the outer array as it is.
     consumes &= !array->definedBy(Op::Extract);
   }
@@ -59,14 +85,38 @@ bool BodyFacts::isBorrowed(const Value* array) const {
 
 bool BodyFacts::isStable(const Value* array) const {
   while (const Value* outer = lender(array)) array = outer;
-  return isBorrowed(array) || !facts.lookup(array).consumedAt;
+  if (!isView(array)) return isBorrowed(array) || !facts.lookup(array).isMoved;
+  return std::ranges::all_of(Choice(*array->def).arms,
+                             [&](const Block* arm) { return isStable(arm->outputs().front()); });
 }
 
-bool BodyFacts::isView(const Value* value) const {
-  if (!value->type.isArray() || !value->definedBy(Op::Extract)) return false;
-  const Value* outer = value;
-  while (auto extract = outer->match<op::Extract>()) outer = extract->base;
-  return isStable(outer) || facts.lookup(value).lastUse <= facts.lookup(outer).consumedAt;
+Places BodyFacts::placesOf(Value* array) const {
+  if (!isView(array)) return {{array}};
+  Places places;
+  if (auto extract = array->match<op::Extract>()) {
+    places = placesOf(extract->base);
+    for (Place& place : places) {
+      place.path.insert(place.path.end(), extract->path.begin(), extract->path.end());
+      append(place.subscripts, extract->subscripts);
+    }
+    return places;
+  }
+  Choice choice(*array->def);
+  for (size_t arm : {0, 1})
+    for (Place& place : placesOf(choice.yielded(arm, array))) {
+      if (place.root->definedBy(Op::Default)) continue;
+      place.guards.emplace_back(choice.condition, arm == 0);
+      places.push_back(std::move(place));
+    }
+  return places;
+}
+
+Recipe BodyFacts::recipeOf(Value* value) const {
+  return {{&value, 1}, [&](const Value* made) {
+            if (made->type.isArray())
+              return isView(made) || (made->definedBy(Op::WithoutDerivative) && !facts.lookup(made).isMoved);
+            return made->type.is(TypeKind::Function) && (made->definedBy(Op::Closure) || made->definedBy(Op::Select));
+          }};
 }
 
 } // namespace talus::autodiff

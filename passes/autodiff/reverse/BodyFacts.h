@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ir/Function.h"
+#include "passes/autodiff/reverse/Places.h"
+#include "passes/ownership/Moves.h"
 
 namespace talus::autodiff {
 
@@ -8,7 +9,7 @@ namespace talus::autodiff {
 class BodyFacts {
 public:
   /// If `returnConsumes`, the reverse sweep runs after the function has returned.
-  BodyFacts(const Function& function, bool returnConsumes);
+  BodyFacts(Function& function, bool returnConsumes);
 
   /// The block that defines it.
   Block* homeOf(const Value* value) const { return facts.lookup(value).home; }
@@ -22,8 +23,16 @@ public:
   bool isStable(const Value* array) const;
   /// Whether it is read two or more loops below its definition, and so probably more than once for each element.
   bool isReadDeeply(const Value* array) const { return facts.lookup(array).readDepth >= facts.lookup(array).depth + 2; }
-  /// Whether it is an `extract` of an inner array that is not used after the outer one changes.
-  bool isView(const Value* value) const;
+  /// Whether the instruction takes this operand over with no copy.
+  bool moves(const Inst& inst, size_t operand) const { return ownership.moves(inst, operand); }
+
+  /// Whether it is an array that an `extract` or a chooser only borrows (see Places.h).
+  bool isView(const Value* value) const { return facts.lookup(value).placeCount != 0; }
+  /// Where the array may be. One that is no view is its own root. A choice of `default` has no place.
+  Places placesOf(Value* array) const;
+  /// How to make the value again, if it is a view or a closure, from the arrays that it refers to and from scalars.
+  Recipe recipeOf(Value* value) const;
+
   /// For a `sin`, a `cos` of the same operand in the same block, and the other way round; or null.
   const Inst* partnerOf(const Inst& inst) const;
 
@@ -33,20 +42,21 @@ private:
     /// How many loops stand around its definition, and around its deepest `extract`.
     unsigned depth = 0;
     unsigned readDepth = 0;
-    /// Positions in the order of the text; 0 for never.
-    unsigned consumedAt = 0;
-    unsigned lastUse = 0;
+    bool isMoved = false;
+    /// Of a view: at most how many places it has.
+    unsigned placeCount = 0;
     /// Instructions that take it as their operand.
     const Inst* sine = nullptr;
     const Inst* cosine = nullptr;
   };
 
   void scan(Block& block, unsigned depth);
+  void noteView(const Inst& inst);
   void noteUse(const Inst& inst, size_t operand, unsigned depth);
 
   const Function& function;
   bool returnConsumes;
-  unsigned position = 0;
+  ownership::Moves ownership;
   ValueTable<Facts> facts;
 };
 

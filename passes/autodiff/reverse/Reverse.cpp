@@ -10,9 +10,9 @@
 //
 // Where the seeds are known from the start, one function holds both sweeps, and stores only inside loops and calls.
 //
-// `Sweep` emits the reverse code, `Adjoints` holds the sums so far, `Primals` supplies forward values, and
-// `StoragePolicy` says which of those to store. They work inside the prepared copy of the function, whose own body
-// becomes the forward sweep. The finished sweeps are then copied out.
+// `Sweep` emits the reverse code, and `Adjoints` holds the sums so far. `Primals` notes in a `StoragePlan` the forward
+// values that this code needs, and asks `StoragePolicy` which of them to store. They work inside the prepared copy of
+// the function, whose own body becomes the forward sweep once the plan is applied. Both sweeps are then copied out.
 #include "passes/autodiff/reverse/Reverse.h"
 
 #include "passes/autodiff/Forward.h"
@@ -40,6 +40,11 @@ Values sweepFunction(Sweep& sweep, Function& function, const Selection& selectio
   for (int position : selection.parameters)
     adjoints.push_back(sweep.adjoints.orZero(builder, body.arguments[position]));
   return adjoints;
+}
+
+void explainAndApply(Differentiator& differentiator, StoragePlan& plan, Function& function, const Function& original) {
+  if (differentiator.options.explanation) differentiator.explanation.add(plan, original);
+  applyPlan(plan, function, differentiator.layoutCount);
 }
 
 void finish(Differentiator& differentiator, Function& target, const Block& body) {
@@ -80,9 +85,8 @@ void buildVjp(Differentiator& differentiator, SplitVjp target, Function& origina
   Values adjoints = sweepFunction(sweep, function, selection, reverse);
   Builder(function, reverse).returnValues(adjoints);
   Value* reverseFunction = sweep.primals.atEnd().functionRef(*target.reverse);
-  sweep.primals.leave();
+  explainAndApply(differentiator, sweep.primals.plan, function, original);
   body.outputs().push_back(reverseFunction);
-  sweep.explanation.write(original);
   finish(differentiator, *target.forward, body);
   finish(differentiator, *target.reverse, reverse);
 }
@@ -97,10 +101,9 @@ void buildBothSweeps(Differentiator& differentiator, Function& target, Function&
   Function& function = *source.function;
   Block& body = function.entry();
   Sweep sweep(differentiator, source, body.arguments, /*isSplit=*/false);
-  sweep.primals.enterDirect(body, /*freesTape=*/true);
+  sweep.primals.enterDirect(body, nullptr, /*freesTape=*/true);
   append(body.outputs(), sweepFunction(sweep, function, selection, body));
-  sweep.primals.leave();
-  sweep.explanation.write(original);
+  explainAndApply(differentiator, sweep.primals.plan, function, original);
   finish(differentiator, target, body);
 }
 

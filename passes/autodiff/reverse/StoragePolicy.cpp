@@ -32,8 +32,12 @@ bool StoragePolicy::isAvailable(const Value* array) const {
   while (const Value* outer = BodyFacts::lender(array)) array = outer;
   // What is borrowed here is a global, which can be read again, or a parameter, which has no defining instruction.
   if (facts.isBorrowed(array)) return array->def || std::ranges::find(given, array) != given.end();
-  // It may only be borrowed from one of the arrays that it chooses among, and storing it would then copy that array.
-  if (array->definedBy(Op::Select) || array->definedBy(Op::If)) return false;
+  if (array->definedBy(Op::If)) {
+    // It may only be borrowed from one of the arrays that it chooses among, and storing it would then copy that array.
+    return facts.isView(array) && std::ranges::all_of(Choice(*array->def).arms, [&](const Block* arm) {
+             return isAvailable(arm->outputs().front());
+           });
+  }
   return facts.isStable(array) || (facts.isReadDeeply(array) && isMadeInItsBlock(array));
 }
 
@@ -60,8 +64,6 @@ bool StoragePolicy::recomputes(const Value* value, FunctionRef<bool(const Value*
   if (!value->def) return false;
   // These are always made again. A function value must be, since its code would be unknown once it was stored.
   switch (value->def->op) {
-  case Op::Constant:
-  case Op::Default:
   case Op::FunctionRef:
   case Op::GlobalGet:
   case Op::Closure: return true;
@@ -70,6 +72,8 @@ bool StoragePolicy::recomputes(const Value* value, FunctionRef<bool(const Value*
     break;
   default: break;
   }
+  // To store a view would copy it.
+  if (facts.isView(value) && isAvailable(value)) return true;
   Allowance allowance{recomputeBudget};
   return isCheap(value, facts.homeOf(value), isAtHand, allowance);
 }

@@ -11,9 +11,9 @@ namespace talus::autodiff {
 
 Sweep::Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit)
     : differentiator(differentiator), function(*source.function), activity(source.activity), facts(function, isSplit),
-      policy(facts, std::move(givenParameters)), explanation(differentiator.options.explanation),
-      primals(differentiator, function, facts, policy, explanation),
-      adjoints(differentiator.tangents, activity, facts, primals) {}
+      policy(facts, std::move(givenParameters)), undone(function, activity, facts),
+      primals(differentiator, function, facts, policy), adjoints(differentiator.tangents, activity, facts, primals),
+      rollback(undone, facts, primals) {}
 
 void Sweep::block(Builder& builder, Block& forward, const Values& outputs, const Values& seeds) {
   for (size_t i = 0; i < outputs.size(); ++i)
@@ -22,10 +22,11 @@ void Sweep::block(Builder& builder, Block& forward, const Values& outputs, const
   for (size_t i = insts.size() - 1; i-- > 0;) {
     Inst& inst = *insts[i];
     bool writes = primals.isDirect() && differentiator.effects.mayWrite(inst);
-    if (std::ranges::any_of(inst.results, [&](Value* result) { return adjoints.of(result); })) {
-      builder.location = inst.location;
-      instruction(builder, inst);
-    }
+    bool hasAdjoint = std::ranges::any_of(inst.results, [&](Value* result) { return adjoints.of(result); });
+    bool isUndone = undone.areChangedBy(inst);
+    builder.location = inst.location;
+    if (isUndone && inst.regions.empty()) rollback.undo(builder, inst);
+    if (hasAdjoint || (isUndone && !inst.regions.empty())) instruction(builder, inst);
     primals.passOver(inst, writes);
   }
 }
@@ -83,6 +84,7 @@ void Sweep::arithmetic(Builder& builder, const Inst& inst) {
   }
 }
 
+/// Of numbers. `arrangeArrays` has turned a `select` of arrays into an `if`.
 void Sweep::select(Builder& builder, const Inst& inst) {
   Value* adjoint = adjoints.of(inst.result());
   auto choice = inst.as<op::Select>();
@@ -90,16 +92,8 @@ void Sweep::select(Builder& builder, const Inst& inst) {
   for (bool ifTrue : {true, false}) {
     Value* source = ifTrue ? choice.ifTrue : choice.ifFalse;
     if (!activity.isActive(source)) continue;
-    auto chosen = [&](Builder&) { return Values{adjoint}; };
-    auto other = [&](Builder& inner) { return Values{primals.zeroLike(inner, source)}; };
-    Value* addend = nullptr;
-    if (source->type.isFloat()) {
-      Value* zero = builder.real(source->type, 0);
-      addend = builder.select(condition, ifTrue ? adjoint : zero, ifTrue ? zero : adjoint);
-    } else {
-      addend = (ifTrue ? builder.ifThenElse(condition, chosen, other) : builder.ifThenElse(condition, other, chosen))
-                   .front();
-    }
+    Value* zero = builder.real(source->type, 0);
+    Value* addend = builder.select(condition, ifTrue ? adjoint : zero, ifTrue ? zero : adjoint);
     adjoints.markOftenZero(addend);
     adjoints.add(builder, source, addend);
   }

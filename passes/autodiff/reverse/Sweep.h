@@ -2,6 +2,7 @@
 
 #include "passes/autodiff/Prepare.h"
 #include "passes/autodiff/reverse/Adjoints.h"
+#include "passes/autodiff/reverse/Rollback.h"
 
 namespace talus::autodiff {
 
@@ -21,12 +22,16 @@ private:
   BodyFacts facts;
   StoragePolicy policy;
 
+  UndoneArrays undone;
+
 public:
-  Explanation explanation;
   Primals primals;
   Adjoints adjoints;
 
 private:
+  Rollback rollback;
+
+  bool canDelay(const Inst& inst) { return !undone.areChangedBy(inst) && primals.canDelay(inst); }
   void instruction(Builder& builder, Inst& inst);
   void arithmetic(Builder& builder, const Inst& inst);
   void select(Builder& builder, const Inst& inst);
@@ -39,12 +44,13 @@ private:
   void repeat(Builder& builder, const Inst& inst);
   void literal(Builder& builder, const Inst& inst);
   void matrixProduct(Builder& builder, const Inst& inst);
-  void distribute(Builder& builder, Value* element, Value* adjoint, const Indices& path, Value* index);
+  Value* distribute(Builder& builder, Value* element, Value* adjoint, const Indices& path, Value* index, bool mayTake);
   Value* zeroOfElement(Builder& builder, const Inst& inst, const Indices& path, Value* index);
 
   // Control flow. `slots` are the positions of a loop's active carried values. `roots` hold the adjoints of the active
   // values that the regions use from outside.
   void branch(Builder& builder, Inst& inst);
+  Values undoneIn(const Inst& branch);
   void delayedBranch(Builder& builder, Inst& inst, const Values& roots);
   void loop(Builder& builder, Inst& inst);
   void fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
@@ -52,6 +58,7 @@ private:
   void separateLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
   Values storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots, const Values& initial);
   Values reversePass(Builder& builder, const Inst& inst, const Indices& slots, const Values& roots, ValueSpan carried);
+  void passVersions(const Inst& inst, ValueSpan passed, const Indices& positions, ValueSpan versions);
   Carried carryForward(Inst& loop, Value* initial);
   Value* countPasses(Inst& loop);
   void checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount);

@@ -58,19 +58,30 @@ void Sweep::take(Builder& builder, const Inst& inst) {
   adjoints.add(builder, access.base, rest);
 }
 
-/// Adds one element of `adjoint` to the values that the forward element was made from.
-void Sweep::distribute(Builder& builder, Value* element, Value* adjoint, const Indices& path, Value* index) {
-  if (!activity.isActive(element)) return;
-  auto aggregate = element->match<op::Aggregate>();
-  if (!aggregate) return adjoints.add(builder, element, builder.extract(adjoint, path, {&index, 1}));
-  for (size_t i = 0; i < aggregate->fields.size(); ++i)
-    distribute(builder, aggregate->fields[i], adjoint, extended(path, i), index);
+/// Adds one element of `adjoint` to the values that the forward element was made from. If `mayTake`, the arrays in that
+/// element move out, as they moved in. Gives what is left of `adjoint`.
+Value* Sweep::distribute(Builder& builder, Value* element, Value* adjoint, const Indices& path, Value* index,
+                         bool mayTake) {
+  if (!activity.isActive(element)) return adjoint;
+  if (auto aggregate = element->match<op::Aggregate>()) {
+    for (size_t i = 0; i < aggregate->fields.size(); ++i)
+      adjoint = distribute(builder, aggregate->fields[i], adjoint, extended(path, i), index, mayTake);
+    return adjoint;
+  }
+  if (!mayTake || !element->type.isArray()) {
+    adjoints.add(builder, element, builder.extract(adjoint, path, {&index, 1}));
+    return adjoint;
+  }
+  auto [rest, part] = builder.take(adjoint, path, {&index, 1});
+  adjoints.add(builder, element, part);
+  return rest;
 }
 
 void Sweep::appendElement(Builder& builder, const Inst& inst) {
   auto [array, element] = inst.as<op::ArrayAppend>();
   Value* adjoint = adjoints.of(inst.result());
-  distribute(builder, element, adjoint, {indexStep}, builder.subtract(builder.count(adjoint), builder.integer(1)));
+  Value* last = builder.subtract(builder.count(adjoint), builder.integer(1));
+  adjoint = distribute(builder, element, adjoint, {indexStep}, last, /*mayTake=*/true);
   adjoints.add(builder, array, builder.withoutLast(adjoint));
 }
 
@@ -96,8 +107,11 @@ void Sweep::dropLast(Builder& builder, const Inst& inst) {
 
 void Sweep::literal(Builder& builder, const Inst& inst) {
   ValueSpan elements = inst.as<op::ArrayLiteral>().elements;
-  for (size_t i = 0; i < elements.size(); ++i)
-    distribute(builder, elements[i], adjoints.of(inst.result()), {indexStep}, builder.integer(static_cast<int64_t>(i)));
+  Value* adjoint = adjoints.of(inst.result());
+  for (size_t i = 0; i < elements.size(); ++i) {
+    Value* index = builder.integer(static_cast<int64_t>(i));
+    adjoint = distribute(builder, elements[i], adjoint, {indexStep}, index, /*mayTake=*/true);
+  }
 }
 
 void Sweep::repeat(Builder& builder, const Inst& inst) {
@@ -110,7 +124,7 @@ void Sweep::repeat(Builder& builder, const Inst& inst) {
   Values sums = builder.forLoop(builder.integer(0), builder.count(adjoint), initial,
                                 [&](Builder& inner, Value* index, const Values& carried) {
                                   adjoints.setEach(roots, carried);
-                                  distribute(inner, element, adjoint, {indexStep}, index);
+                                  distribute(inner, element, adjoint, {indexStep}, index, /*mayTake=*/false);
                                   return adjoints.ofEach(roots);
                                 });
   adjoints.setEach(roots, sums);

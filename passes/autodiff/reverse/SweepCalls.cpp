@@ -90,7 +90,7 @@ void Sweep::call(Builder& builder, Inst& inst) {
         lookUpDerivative(differentiator, forward, inst, foreign, selection.parameters, DerivativeKind::Vjp);
     return splitCall(builder, inst, vjp.function, vjp.selection, {});
   }
-  bool isDelayed = primals.canDelay(inst);
+  bool isDelayed = canDelay(inst);
   if (!isDelayed && !callee->recompute) {
     Indices kept = positionsWhere(arguments.size(), [&](size_t i) {
       return takesAccumulator(callee->parameters[i]) && policy.isAvailable(arguments[i]);
@@ -100,12 +100,13 @@ void Sweep::call(Builder& builder, Inst& inst) {
   }
   Function& sweeps =
       throughCall(inst, *callee, [&]() -> Function& { return differentiator.bothSweeps(*callee, selection); });
-  Values operands = joined(primals.restore(arguments), adjoints.ofEach(pick(inst.results, selection.results)));
+  Values operands =
+      joined(rollback.restore(builder, arguments), adjoints.ofEach(pick(inst.results, selection.results)));
   size_t count = inst.results.size();
   pullBack(builder, arguments, callee->type(), selection.parameters, [&](const Values& accumulators) {
     append(operands, accumulators);
     if (!isDelayed) {
-      explanation.remark(inst.location, format("runs {} again from its arguments", describe(*callee)));
+      primals.note(Treatment::RunAgain, inst);
       return slice(rerun(builder, inst, [&] { return builder.call(sweeps, operands); }), count);
     }
     inst.become(op::Apply{builder.functionRef(sweeps), operands});
@@ -138,7 +139,7 @@ void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection&
 
 void Sweep::rule(Builder& builder, const Inst& inst) {
   auto use = inst.as<op::WithRule>();
-  Value* closure = primals.restore(use.closure);
+  Value* closure = rollback.restore(builder, Values{use.closure}).front();
   Values seeds;
   for (Value* result : inst.results)
     seeds.push_back(adjoints.of(result) ? adjoints.of(result) : primals.zeroLike(builder, use.values[result->index]));
@@ -162,7 +163,7 @@ void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   size_t count = callee.results.size();
   ValueSpan innerAdjoints = ValueSpan(inst.results).subspan(count);
   Selection inner{{}, autodiff::seededResults(differentiator, inst)};
-  Values arguments = primals.restore(call.arguments);
+  Values arguments = rollback.restore(builder, call.arguments);
   for (int i : seededResults(innerAdjoints)) {
     inner.parameters.push_back(call.wrt[i]);
     arguments.push_back(adjoints.of(innerAdjoints[i]));
@@ -193,11 +194,11 @@ void Sweep::parallelMap(Builder& builder, Inst& inst) {
       throughCall(inst, body, [&]() -> Function& { return reverseWorker(differentiator, body, selection); });
   Value* workerRef = builder.functionRef(worker);
   Value* count = primals.restore(map.count);
-  Values inputs = joined({&count, 1}, primals.restore(map.arguments));
+  Values inputs = joined({&count, 1}, rollback.restore(builder, map.arguments));
   append(inputs, adjoints.ofEach(pick(inst.results, selection.results)));
   Values shares = rerun(builder, inst, [&] { return builder.parallelMap(workerRef, inputs); });
   if (!differentiator.effects.mayWrite(inst)) inst.setFlag(Repeated);
-  explanation.remark(inst.location, "runs each worker's share again, with adjoints of its own");
+  primals.note(Treatment::SharesRunAgain, inst);
 
   Values arguments = pick(Call(inst).arguments, selection.parameters);
   Values roots = adjoints.activeRoots(arguments);

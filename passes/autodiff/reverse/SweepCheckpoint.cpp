@@ -107,7 +107,7 @@ private:
 void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   Outlined outlined = outlineStep(differentiator, function, inst);
   Function& step = *outlined.function;
-  explanation.remark(inst.location, "keeps checkpoints of this loop's state, and runs it again between them");
+  primals.note(Treatment::Checkpointed, inst);
   Values initial = toValues(Loop(inst).initial);
   Indices activeSlots = activity.activeAmong(Loop(inst).carried);
   Indices activeCaptures = activity.activeAmong(outlined.captures);
@@ -122,7 +122,7 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   bool isCounted = inst.op == Op::For;
   Value* begin = isCounted ? primals.restore(Loop(inst).begin) : nullptr;
   Value* end = primals.restore(isCounted ? Loop(inst).end : countPasses(inst));
-  Values captures = primals.restore(outlined.captures);
+  Values captures = rollback.restore(builder, outlined.captures);
   // If the loop may call C, a pass must replay the calls that it made the first time. So the position in the recording
   // is saved as one more part of the state.
   bool isRecorded = needsRecording(inst);
