@@ -48,7 +48,8 @@ int interpret(const ImportGraph& graph, TextList arguments, const Options& optio
   InterpreterOptions settings{.arguments = std::move(arguments),
                               .libraries = options.libraries,
                               .libraryFolders = options.libraryFolders,
-                              .checkOwnership = !options.oracle};
+                              .checkOwnership = !options.oracle,
+                              .countWork = options.countWork};
   int status = interpretProgram(modules, settings, diagnostics);
   diagnostics.flush();
   return status;
@@ -59,7 +60,8 @@ int run(const Options& options) {
   Cache cache(options.cacheFolder);
   TextList arguments = options.programArguments;
   arguments.insert(arguments.begin(), graph.back().name);
-  if (options.interpret || options.oracle) return interpret(graph, std::move(arguments), options, cache);
+  if (options.interpret || options.oracle || options.countWork)
+    return interpret(graph, std::move(arguments), options, cache);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
   std::string program = linkThroughCache(objectsOf(graph, modules), options, cache);
   cache.trim();

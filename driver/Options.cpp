@@ -97,6 +97,7 @@ constexpr Flag flags[] = {
     {"--resilient", "", "rbclk", turn<&Options::resilient>, "let derivatives change under compiled clients"},
     {"--interpret", "", "r", turn<&Options::interpret>, "run on the TIL interpreter"},
     {"--oracle", "", "r", turn<&Options::oracle>, "interpret on dual numbers, with no differentiation pass"},
+    {"--count-work", "", "r", turn<&Options::countWork>, "interpret, with now() giving the work done, not the time"},
     {"--explain", "", "rbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
     {"--trap-nan", "", "rbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
     {"--cache-dir", "DIR", "rbclkx", assign<&Options::cacheFolder>,

@@ -41,6 +41,8 @@ struct Options {
   bool interpret = false;
   /// Interprets the program as it is after `specialize`.
   bool oracle = false;
+  /// Interprets the program, with `now()` counting its work.
+  bool countWork = false;
   bool explain = false;
   bool verbose = false;
   bool stats = false;

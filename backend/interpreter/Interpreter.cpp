@@ -51,6 +51,7 @@ void requireCFunctions(const Module& module, Run& run) {
 
 void runInitializers(Run& run, runtime::Thread& thread) {
   Machine machine(run.program, thread, run.options.checkOwnership);
+  if (run.options.countWork) machine.countWork();
   for (const Module* module : run.program.modules) {
     const Function* initializer = module->findFunction(module->initializerName());
     if (initializer && !initializer->isDeclaration() && initializer->parameters.empty() && !initializer->genericCount)

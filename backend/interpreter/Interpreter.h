@@ -13,6 +13,8 @@ struct InterpreterOptions {
   std::vector<std::string> libraryFolders;
   /// The modules have been through `ownership`.
   bool checkOwnership = false;
+  /// `now()` gives the work done so far, as Work.h counts it.
+  bool countWork = false;
 };
 
 /// Runs the initializer of each module in turn, and gives the exit status. The modules are verified TIL of any stage

@@ -3,6 +3,7 @@
 #include "backend/interpreter/Foreign.h"
 #include "backend/interpreter/Operations.h"
 #include "backend/interpreter/OwnershipChecker.h"
+#include "backend/interpreter/Work.h"
 #include "ir/GlobalNames.h"
 #include "ir/text/Syntax.h"
 #include "runtime/Stop.h"
@@ -86,6 +87,7 @@ private:
       current = &step;
       Operands operands = operandsOf(step);
       if (ownership && step.involvesMemory) ownership->check(step);
+      if (machine.work) *machine.work += workOf(operands);
       if (&step == &block.steps.back()) break;
       step.regions.empty() ? execute(operands) : runNested(operands);
       clear(step.dead);
@@ -303,7 +305,11 @@ Data Machine::call(Callable& callee, Data arguments, Location site) {
 Data Machine::callOutside(const Callable& callee, const Data& arguments, Location site) {
   if (!callee.foreignAddress) throw Fault{format("nothing defines '{}' with that type", callee.function->name)};
   thread.site = siteText(site);
-  return callForeign(*callee.function, callee.foreignAddress, arguments);
+  if (work && callee.foreignAddress == reinterpret_cast<void*>(runtime::talus_now))
+    return {Datum::ofReal(static_cast<double>(*work))};
+  Data results = callForeign(*callee.function, callee.foreignAddress, arguments);
+  if (work) *work += workOfForeignCall(*callee.function, arguments, results);
+  return results;
 }
 
 runtime::Site Machine::siteText(Location site) {

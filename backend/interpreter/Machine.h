@@ -20,6 +20,9 @@ public:
   Machine(Program& program, runtime::ThreadHeader& thread, bool checksOwnership)
       : program(program), thread(thread), checksOwnership(checksOwnership) {}
 
+  /// From here on, `now()` gives the work done and not the time.
+  void countWork() { work = 0; }
+
   Data call(Callable& callee, Data arguments, Location site);
   /// Calls a function value of any kind.
   Data apply(Type type, const Datum& function, Data arguments, Location site);
@@ -34,6 +37,8 @@ private:
   Program& program;
   runtime::ThreadHeader& thread;
   bool checksOwnership;
+  /// Empty unless it is counted.
+  std::optional<uint64_t> work;
   Tapes tapes;
   Oracle oracle{*this, program};
   std::unordered_map<const void*, std::string> siteTexts;
