@@ -7,6 +7,7 @@
 #include "passes/autodiff/Obstacle.h"
 #include "passes/autodiff/Signatures.h"
 #include "passes/autodiff/TangentOps.h"
+#include "passes/autodiff/WorkCounter.h"
 #include "passes/autodiff/reverse/Explanation.h"
 
 #include <unordered_set>
@@ -56,6 +57,9 @@ public:
   Dependences dependences;
   EffectAnalysis effects;
   TangentOps tangents;
+  Sizes sizes{module};
+  WorkCounter workCounter{*this, Counting::ToTheEnd};
+  WorkCounter trialCounter{*this, Counting::WithinBudget};
   /// Numbers the layouts of tape records.
   int64_t layoutCount = 0;
   /// The functions that only call a function value: by their type, and the member they call if it is a bundle.

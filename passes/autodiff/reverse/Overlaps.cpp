@@ -65,7 +65,8 @@ public:
 private:
   /// The positions of the arguments that are worth merging.
   Indices findOverlaps(const Inst& inst) {
-    const Function* callee = inst.op == Op::Apply && activity.isActive(inst) ? Call(inst).direct() : nullptr;
+    bool lends = inst.op == Op::Apply || inst.op == Op::ParallelMap;
+    const Function* callee = lends && activity.isActive(inst) ? Call(inst).direct() : nullptr;
     if (!callee || isOpaque(*callee)) return {};
     Indices lent = activity.activeArguments(inst);
     std::erase_if(lent, [&](int position) { return !takesAccumulator(callee->parameters[position]); });
@@ -116,7 +117,7 @@ private:
       copy = &differentiator.createFunction(callee.name + ".$merged", type, callee);
       fillCopy(*copy, callee, recipe, arguments, others);
     }
-    inst.become(op::Apply{builder.functionRef(*copy), joined(pick(arguments, others), recipe.inputs)});
+    inst.become(withCallee(inst, builder.functionRef(*copy), joined(pick(arguments, others), recipe.inputs)));
   }
 
   void fillCopy(Function& copy, Function& callee, const Recipe& recipe, const Values& passed, const Indices& others) {

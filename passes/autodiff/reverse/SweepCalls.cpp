@@ -10,28 +10,6 @@
 #include <utility>
 
 namespace talus::autodiff {
-namespace {
-
-/// Both sweeps of one share of a `parallel_map`: (its index, the arguments, an array of each seed) -> its own adjoints.
-Function& reverseWorker(Differentiator& differentiator, Function& body, const Selection& selection) {
-  Function& sweeps = differentiator.bothSweeps(body, selection);
-  std::vector<Parameter> parameters = body.parameters;
-  for (int result : selection.results) parameters.push_back({Type::array(body.results[result])});
-  Type type = Type::function(FunctionKind::Thin, parameters, reverseType(body.type(), selection).results());
-  Function& worker = differentiator.createFunction(sweeps.name + ".worker", type, body);
-  Builder builder(worker, worker.entry());
-  ValueSpan inputs = worker.entry().arguments;
-  Values arguments = slice(inputs, 0, body.parameters.size());
-  Value* index = inputs.front();
-  for (Value* seeds : inputs.subspan(body.parameters.size())) arguments.push_back(builder.elementAt(seeds, index));
-  for (int position : selection.parameters)
-    if (takesAccumulator(body.parameters[position]))
-      arguments.push_back(differentiator.tangents.zeroLike(builder, inputs[position]));
-  builder.returnValues(slice(builder.call(sweeps, arguments), body.results.size()));
-  return worker;
-}
-
-} // namespace
 
 Indices Sweep::seededResults(ValueSpan results) const {
   return positionsWhere(results.size(), [&](size_t i) { return adjoints.of(results[i]) != nullptr; });
@@ -183,33 +161,6 @@ void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   });
   for (size_t i = 0; i < inner.results.size(); ++i)
     adjoints.add(builder, call.tangents[inner.results[i]], outputs[count + i]);
-}
-
-/// Each worker runs its share again and adds into adjoints of its own, which are then merged in order.
-void Sweep::parallelMap(Builder& builder, Inst& inst) {
-  auto map = inst.as<op::ParallelMap>();
-  Function& body = *directFunction(map.callee);
-  Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
-  Function& worker =
-      throughCall(inst, body, [&]() -> Function& { return reverseWorker(differentiator, body, selection); });
-  Value* workerRef = builder.functionRef(worker);
-  Value* count = primals.restore(map.count);
-  Values inputs = joined({&count, 1}, rollback.restore(builder, map.arguments));
-  append(inputs, adjoints.ofEach(pick(inst.results, selection.results)));
-  Values shares = rerun(builder, inst, [&] { return builder.parallelMap(workerRef, inputs); });
-  if (!differentiator.effects.mayWrite(inst)) inst.setFlag(Repeated);
-  primals.note(Treatment::SharesRunAgain, inst);
-
-  Values arguments = pick(Call(inst).arguments, selection.parameters);
-  Values roots = adjoints.activeRoots(arguments);
-  Values initial = adjoints.eachOrZero(builder, roots);
-  adjoints.setEach(roots, builder.forLoop(builder.integer(0), count, initial,
-                                          [&](Builder& inner, Value* index, const Values& carried) {
-                                            adjoints.setEach(roots, carried);
-                                            for (size_t i = 0; i < arguments.size(); ++i)
-                                              adjoints.add(inner, arguments[i], inner.elementAt(shares[i], index));
-                                            return adjoints.ofEach(roots);
-                                          }));
 }
 
 } // namespace talus::autodiff

@@ -1,109 +1,195 @@
-// The reverse of a `@checkpoint` loop, which keeps a few of its states in place of a record for each pass. It emits:
+// The reverse of a `@checkpoint` loop. Its body becomes a function, `step`, which runs on the schedule of Schedule.cpp.
 //
-//   stack = [(0, initial state)];  left = the number of passes
-//   while left > 0 {
-//     (start, state) = the top of the stack
-//     stop = start + the stride that Griewank's binomial schedule gives for the slots that are free
-//     run passes start ..< stop on state
-//     if stop == left - 1 { run both sweeps of that pass;  pop if start == stop;  left -= 1 }
-//     else { push (stop, state) }
-//   }
-#include "ir/RuntimeFunctions.h"
+// Each step of that schedule copies the state. If a pass changes only a few elements of a long array, the copy would
+// cost far more than the pass. So a step is then a *block*: as many passes as do one state's size of work. A block is
+// reversed like any loop, and its tape is no larger than a state, since no instruction stores more than it costs.
+#include "ir/Cloner.h"
 #include "ir/Views.h"
 #include "passes/autodiff/Outline.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Reruns.h"
+#include "passes/autodiff/reverse/Schedule.h"
 #include "passes/autodiff/reverse/Sweep.h"
+
+#include <limits>
 
 namespace talus::autodiff {
 namespace {
 
-class Schedule {
+/// Steps of one pass each. The state is the carried values. The adjoints are those of the state, and then those of the
+/// captures: arrays to add to, and running sums of scalars.
+class Passes : public Steps {
 public:
-  /// Gives the state after one pass.
-  using Advance = FunctionRef<Values(Builder&, Value* pass, const Values& state)>;
-  /// Gives the adjoints before one pass.
-  using Reverse = FunctionRef<Values(Builder&, Value* pass, const Values& state, const Values& adjoints)>;
+  /// `begin` is null for a `while`, whose `end` is its number of passes. If the loop may call C, a pass must replay the
+  /// calls that it made the first time. So if `isRecorded`, the state ends with the position in the recording.
+  Passes(Differentiator& differentiator, const Inst& loop, Function& step, const Selection& selection, Value* begin,
+         Value* end, Values captures, bool isRecorded)
+      : differentiator(differentiator), loop(loop), step(step), selection(selection), begin(begin), end(end),
+        captures(std::move(captures)), isRecorded(isRecorded), reruns(differentiator.module) {}
 
-  Schedule(Module& module, Value* slots, Advance advance, Reverse reverse)
-      : module(module), slots(slots), advance(advance), reverse(reverse) {}
+  Run advance(Builder& builder, Value* start, Value* stop, const Values& state, const Values& /*adjoints*/) override {
+    return {builder.forLoop(start, stop, state, [&](Builder& inner, Value* pass, const Values& before) {
+      return withPosition(inner, inner.call(step, startRun(inner, indexOf(inner, pass), before)));
+    })};
+  }
 
-  /// Gives the adjoints before the first pass.
-  Values emit(Builder& builder, Value* passes, const Values& state, const Values& adjoints) {
-    // The loop carries the number of passes that are left, the stacks, and the adjoints.
-    size_t stackCount = 1 + state.size();
-    auto run = [&](Builder& inner) {
-      Values initial{passes};
-      for (Value* first : joined(Values{inner.integer(0)}, state))
-        initial.push_back(inner.value(op::ArrayLiteral{{first}}, Type::array(first->type)));
-      Values results = inner.whileLoop(joined(initial, adjoints), [&](Builder& body, const Values& carried) {
-        Values next = step(body, carried.front(), slice(carried, 1, stackCount), slice(carried, 1 + stackCount));
-        return joined(Values{body.compare(Op::Less, body.integer(0), next.front())}, next);
-      });
-      return slice(results, 1 + stackCount);
-    };
-    return builder.ifThenElse(builder.compare(Op::Less, builder.integer(0), passes), run,
-                              [&](Builder&) { return adjoints; });
+  Values reverse(Builder& builder, Value* pass, const Values& state, const Values& adjoints) override {
+    Values arguments = startRun(builder, indexOf(builder, pass), state);
+    return callSweeps(builder, differentiator.bothSweeps(step, selection), arguments, adjoints);
+  }
+
+  /// Gives the state after one pass, and then what its work leaves of the budget.
+  Values advanceCounting(Builder& builder, Value* pass, const Values& state, Value* budget) {
+    Values arguments = joined(startRun(builder, indexOf(builder, pass), state), {&budget, 1});
+    Values results = builder.call(differentiator.workCounter.counted(step), arguments);
+    return joined(withPosition(builder, slice(results, 0, step.results.size())), {&results.back(), 1});
+  }
+
+  /// Reverses the passes start ..< stop with a tape.
+  Values reverseRange(Builder& builder, Value* start, Value* stop, const Values& state, const Values& adjoints) {
+    Values bounds{start, stop};
+    if (begin && loop.has(Reversed)) {
+      bounds = {builder.subtract(end, stop), builder.subtract(end, start)};
+    } else if (begin) {
+      bounds = {builder.add(begin, start), builder.add(begin, stop)};
+    }
+    Selection shifted = selection;
+    for (int& position : shifted.parameters) position += begin ? 1 : 2;
+    Function& sweeps = differentiator.bothSweeps(outlineRange(), shifted);
+    return callSweeps(builder, sweeps, startRun(builder, bounds, state), adjoints);
   }
 
 private:
-  /// The first stack holds the pass at which each state was saved, and each other one a part of that state. Passes from
-  /// `left` on are reversed already.
-  Values step(Builder& builder, Value* left, const Values& stacks, const Values& adjoints) {
-    Value* one = builder.integer(1);
-    Value* depth = builder.count(stacks[0]);
-    Value* top = builder.subtract(depth, one);
-    Value* start = builder.elementAt(stacks[0], top);
-    Value* last = builder.subtract(left, one);
-    Value* stop = builder.add(start, stride(builder, builder.subtract(left, start), builder.subtract(slots, depth)));
-    Values saved;
-    for (size_t i = 1; i < stacks.size(); ++i) saved.push_back(builder.elementAt(stacks[i], top));
-    Values state = builder.forLoop(start, stop, saved, advance);
-    return builder.ifThenElse(
-        builder.compare(Op::Equal, stop, last),
-        [&](Builder& inner) {
-          Values before = reverse(inner, last, state, adjoints);
-          Values kept = inner.ifThenElse(
-              inner.compare(Op::Equal, start, last), [&](Builder& done) { return popped(done, stacks); },
-              [&](Builder&) { return stacks; });
-          return joined(joined({&last, 1}, kept), before);
-        },
-        [&](Builder& inner) {
-          Values next{left};
-          Values entry = joined({&stop, 1}, state);
-          for (size_t i = 0; i < stacks.size(); ++i) next.push_back(inner.appended(stacks[i], entry[i]));
-          return joined(next, adjoints);
-        });
+  /// Empty for a `while`.
+  Values indexOf(Builder& builder, Value* pass) const {
+    if (!begin) return {};
+    return {loop.has(Reversed) ? builder.subtract(builder.subtract(end, builder.integer(1)), pass)
+                               : builder.add(begin, pass)};
   }
 
-  static Values popped(Builder& builder, Values stacks) {
-    for (Value*& stack : stacks) stack = builder.withoutLast(stack);
-    return stacks;
+  /// Gives the arguments for a run from this state.
+  Values startRun(Builder& builder, const Values& indices, const Values& state) const {
+    if (isRecorded) reruns.seek(builder, state.back());
+    return joined(joined(indices, slice(state, 0, step.results.size())), captures);
   }
 
-  /// How far to run before the next save. With a free slot for each pass, that is one pass.
-  Value* stride(Builder& builder, Value* length, Value* free) {
-    return builder.ifThenElse(
-        builder.compare(Op::LessEqual, builder.subtract(length, builder.integer(2)), free),
-        [&](Builder& inner) {
-          Value* one = inner.integer(1);
-          return Values{inner.select(inner.compare(Op::Equal, length, one), inner.integer(0), one)};
-        },
-        [&](Builder& inner) {
-          return Values{callRuntime(module, inner, RuntimeFunction::CheckpointStride, {length, free}).front()};
-        })[0];
+  Values withPosition(Builder& builder, Values carried) const {
+    if (isRecorded) carried.push_back(reruns.position(builder));
+    return carried;
   }
 
-  Module& module;
-  Value* slots;
-  Advance advance;
-  Reverse reverse;
+  Values callSweeps(Builder& builder, Function& sweeps, Values arguments, const Values& known) const {
+    size_t firstCapture = selection.results.size();
+    for (size_t i = 0; i < known.size(); ++i)
+      if (i < firstCapture || known[i]->type.isArray()) arguments.push_back(known[i]);
+    Values before = slice(builder.call(sweeps, arguments), step.results.size());
+    for (size_t i = firstCapture; i < known.size(); ++i)
+      if (!known[i]->type.isArray()) before[i] = differentiator.tangents.add(builder, known[i], before[i]);
+    return before;
+  }
+
+  /// Like `step`, but it takes the two bounds of a `for` in place of one index.
+  Function& outlineRange() const {
+    std::vector<Parameter> parameters = step.parameters;
+    parameters.insert(parameters.begin(), begin ? 1 : 2, {Type::integer()});
+    Type type = Type::function(FunctionKind::Thin, parameters, step.results);
+    Function& range = differentiator.createFunction(step.name + ".range", type, step);
+    Builder builder(range, range.entry(), loop.location);
+    const Values& inputs = range.entry().arguments;
+    size_t carriedCount = step.results.size();
+    auto pass = [&](Builder& inner, Value* index, Values arguments) {
+      if (begin) arguments.insert(arguments.begin(), index);
+      return Cloner().cloneBody(inner, step.entry(), joined(arguments, slice(inputs, 2 + carriedCount)));
+    };
+    Flags direction = loop.has(Reversed) ? Reversed : 0;
+    builder.returnValues(builder.forLoop(inputs[0], inputs[1], slice(inputs, 2, carriedCount), pass, direction));
+    differentiator.tidy(range);
+    return range;
+  }
+
+  Differentiator& differentiator;
+  const Inst& loop;
+  Function& step;
+  const Selection& selection;
+  Value* begin;
+  Value* end;
+  Values captures;
+  bool isRecorded;
+  Reruns reruns;
 };
+
+/// Steps of one block each. Where a block ends follows from the state at its start, so no list of them is kept, and
+/// their number is learnt on the way. The state begins with the number of its pass, and the adjoints begin with that of
+/// the first pass that is reversed already.
+class Blocks : public Steps {
+public:
+  Blocks(Sizes& sizes, Passes& passes) : sizes(sizes), passes(passes) {}
+
+  Run advance(Builder& builder, Value* start, Value* stop, const Values& state, const Values& adjoints) override {
+    Value* end = adjoints.front();
+    // The loop carries the number of the next block, and the state.
+    auto runIfAny = [&](Builder& body, Value* block, const Values& carried) {
+      Values before = slice(carried, 1);
+      return body.ifThenElse(
+          body.compare(Op::Less, before.front(), end),
+          [&](Builder& inner) {
+            Value* next = inner.add(block, inner.integer(1));
+            return joined({&next, 1}, runBlock(inner, before, end));
+          },
+          [&](Builder&) { return carried; });
+    };
+    Values results = builder.forLoop(start, stop, joined({&start, 1}, state), runIfAny);
+    Values after = slice(results, 1);
+    return {after, builder.compare(Op::Equal, after.front(), end), results.front()};
+  }
+
+  /// The last pass of a block went over the budget, perhaps far. So it is reversed alone, with no tape around it.
+  Values reverse(Builder& builder, Value* /*block*/, const Values& state, const Values& adjoints) override {
+    Value* first = state.front();
+    Value* last = builder.subtract(adjoints.front(), builder.integer(1));
+    Values before = slice(state, 1);
+    Values known = slice(adjoints, 1);
+    Values results = builder.ifThenElse(
+        builder.compare(Op::Equal, first, last),
+        [&](Builder& inner) { return passes.reverse(inner, last, before, known); },
+        [&](Builder& inner) {
+          Values beforeLast = passes.advance(inner, first, last, before, known).state;
+          return passes.reverseRange(inner, first, last, before, passes.reverse(inner, last, beforeLast, known));
+        });
+    return joined({&first, 1}, results);
+  }
+
+private:
+  Values runBlock(Builder& builder, const Values& state, Value* end) {
+    Value* size = sizes.of(builder, state, builder.integer(std::numeric_limits<int64_t>::max()));
+    Values results = builder.whileLoop(joined(state, {&size, 1}), [&](Builder& body, const Values& carried) {
+      Value* pass = carried.front();
+      Values after = passes.advanceCounting(body, pass, slice(carried, 1, state.size() - 1), carried.back());
+      Value* next = body.add(pass, body.integer(1));
+      Value* hasBudget = body.compare(Op::Less, body.integer(0), after.back());
+      return joined(Values{body.binary(Op::And, hasBudget, body.compare(Op::Less, next, end)), next}, after);
+    });
+    results.pop_back();
+    return results;
+  }
+
+  Sizes& sizes;
+  Passes& passes;
+};
+
+/// Whether each pass surely allocates the array that it hands on, and so does as much work as a copy.
+bool isMadeAnew(const Value* array) {
+  while (const Inst* inst = array->def) {
+    if (inst->op == Op::ArrayAllocate || inst->op == Op::ArrayRepeat || inst->op == Op::ArrayLiteral) return true;
+    if (inst->op != Op::Update && inst->op != Op::MatrixProduct && !isLoop(*inst)) break;
+    array = isLoop(*inst) ? Loop(*inst).initial[array->index] : changedInPlace(*inst);
+  }
+  return false;
+}
 
 } // namespace
 
-/// The body becomes a function, `step`. `Schedule` calls it to advance a state, and both sweeps of it to reverse a
-/// pass. It keeps at most `stateCount` states.
+/// It keeps at most `stateCount` states.
 void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   Outlined outlined = outlineStep(differentiator, function, inst);
   Function& step = *outlined.function;
@@ -117,50 +203,33 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   if (Value* index = Loop(inst).index) sources.insert(sources.begin(), index);
   Selection selection{activity.activeAmong(inst.body().arguments), activeSlots};
   for (int position : activeCaptures) selection.parameters.push_back(static_cast<int>(firstCapture) + position);
-  Function& sweeps = differentiator.bothSweeps(step, selection);
 
   bool isCounted = inst.op == Op::For;
   Value* begin = isCounted ? primals.restore(Loop(inst).begin) : nullptr;
   Value* end = primals.restore(isCounted ? Loop(inst).end : countPasses(inst));
-  Values captures = rollback.restore(builder, outlined.captures);
-  // If the loop may call C, a pass must replay the calls that it made the first time. So the position in the recording
-  // is saved as one more part of the state.
   bool isRecorded = needsRecording(inst);
-  Reruns reruns(differentiator.module);
-  auto startPass = [&](Builder& inner, Value* pass, const Values& state) {
-    if (isRecorded) reruns.seek(inner, state.back());
-    Values index;
-    if (isCounted)
-      index = {inst.has(Reversed) ? inner.subtract(inner.subtract(end, inner.integer(1)), pass)
-                                  : inner.add(begin, pass)};
-    return joined(joined(index, slice(state, 0, initial.size())), captures);
-  };
-  auto advance = [&](Builder& inner, Value* pass, const Values& state) {
-    Values next = inner.call(step, startPass(inner, pass, state));
-    if (isRecorded) next.push_back(reruns.position(inner));
-    return next;
-  };
-  // The adjoints are those of the state, then those of the captures: arrays to add to, and running sums of scalars.
-  auto reverse = [&](Builder& inner, Value* pass, const Values& state, const Values& known) {
-    Values arguments = startPass(inner, pass, state);
-    for (size_t i = 0; i < known.size(); ++i)
-      if (i < activeSlots.size() || known[i]->type.isArray()) arguments.push_back(known[i]);
-    Values before = slice(inner.call(sweeps, arguments), initial.size());
-    for (size_t i = activeSlots.size(); i < known.size(); ++i)
-      if (!known[i]->type.isArray()) before[i] = differentiator.tangents.add(inner, known[i], before[i]);
-    return before;
-  };
+  Passes passes(differentiator, inst, step, selection, begin, end, rollback.restore(builder, outlined.captures),
+                isRecorded);
+  bool keepsAnArray = std::ranges::any_of(step.entry().outputs(),
+                                          [](Value* next) { return next->type.isArray() && !isMadeAnew(next); });
 
   Values known = adjoints.eachOrZero(builder, pick(inst.results, activeSlots));
   Values state = primals.restore(initial);
   if (isRecorded) state.push_back(builder.integer(0));
-  Schedule schedule(differentiator.module, primals.restore(stateCount), advance, reverse);
+  Value* slots = primals.restore(stateCount);
+  auto schedule = [&] {
+    Value* count = isCounted ? builder.subtract(end, begin) : end;
+    if (!keepsAnArray) return reverseOnSchedule(differentiator.module, builder, passes, count, slots, state, known);
+    Blocks blocks(differentiator.sizes, passes);
+    state.insert(state.begin(), builder.integer(0));
+    known.insert(known.begin(), count);
+    return slice(reverseOnSchedule(differentiator.module, builder, blocks, count, slots, state, known), 1);
+  };
   pullBack(builder, sources, step.type(), selection.parameters, [&](const Values& accumulators) {
     auto accumulator = accumulators.begin();
     for (Value* capture : pick(outlined.captures, activeCaptures))
       known.push_back(capture->type.isArray() ? *accumulator++ : builder.real(capture->type, 0));
-    return rerun(builder, inst,
-                 [&] { return schedule.emit(builder, isCounted ? builder.subtract(end, begin) : end, state, known); });
+    return rerun(builder, inst, schedule);
   });
 }
 
