@@ -20,8 +20,8 @@ TOLERANCE = 1e-9
 
 # For each size it prints the function's work, the gradient's work, and the two results.
 MAIN = """
-@inline(never) func measuredValue(_ x: [Double]) -> Double { f(x) }
-@inline(never) func measuredGradient(_ x: [Double]) -> [Double] { gradient(at: x, of: f) }
+func measuredValue(_ x: [Double]) -> Double { f(x) }
+func measuredGradient(_ x: [Double]) -> [Double] { gradient(at: x, of: f) }
 for size in CommandLine.arguments.dropFirst() {
     let point = (0..<Int(size)!).map { 0.5 + 0.4 * sin(Double($0)) }
     let start = now()
@@ -50,7 +50,7 @@ def run(talus: Path, source: Path, flags: list[str], sizes: list[int]) -> list[l
 
 
 def are_close(expected: list[float], actual: list[float]) -> bool:
-    allowed = TOLERANCE * max(1.0, *map(abs, expected))
+    allowed = TOLERANCE * max([1.0] + [abs(x) for x in expected])
     return len(expected) == len(actual) and all(abs(a - b) <= allowed for a, b in zip(expected, actual))
 
 
@@ -77,7 +77,8 @@ def main() -> int:
     parser.add_argument("--talus", type=Path, default=HERE.parents[1] / "build/bin/talus")
     parser.add_argument("paths", type=Path, nargs="*", default=[HERE / "Inputs"], help="patterns, or folders of them")
     arguments = parser.parse_args()
-    patterns = [file for path in arguments.paths for file in (sorted(path.glob("*.talus")) if path.is_dir() else [path])]
+    patterns = [file for path in arguments.paths
+                for file in (sorted(path.glob("*.talus")) if path.is_dir() else [path])]
     failed = 0
     with tempfile.TemporaryDirectory(prefix="talus-growth-") as folder:
         for pattern in patterns:

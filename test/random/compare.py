@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import cost
 from program import Program
+from tree import Case
 
 NUDGE = 1e-3
 """As a share of the tolerance."""
@@ -39,7 +41,10 @@ MODES = {
     "native-O0": Mode(("-O0",)),
     "native-split": Mode(("-O",), True),
     "native-O0-split": Mode(("-O0",), True),
+    "cost": Mode(("--count-work", "-O")),
+    "cost-O0": Mode(("--count-work", "-O0")),
 }
+COST_MODES = ("cost", "cost-O0")
 
 
 class Stopped(Exception):
@@ -89,10 +94,11 @@ class Checker:
         self.talus, self.folder = talus, folder
         self.ill_conditioned: set[int] = set()
 
-    def run(self, program: Program, mode: Mode, nudge: float = 0, rounding: int = 0) -> dict[int, Answers]:
+    def run(self, program: Program, mode: Mode, nudge: float = 0, rounding: int = 0,
+            size: int = 0) -> dict[int, Answers]:
         main = program.write(self.folder / "source", mode.is_split)
         command = [str(self.talus), "run", "-j", "1", "--cache-dir", str(self.folder / "cache"), *mode.flags, str(main),
-                   "--", str(nudge), str(rounding)]
+                   "--", str(nudge), str(rounding), str(size)]
         environment = {**os.environ, "TALUS_VERIFY": "1", "TALUS_CHECK_LEAKS": "1", "TALUS_THREADS": "2"}
         try:
             result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace",
@@ -149,10 +155,16 @@ class Checker:
         if not program.cases:
             return []
         try:
+            if mode in COST_MODES:
+                return self.dear_gradients(program, mode)
             actual = self.run(program, MODES[mode])
         except Stopped as stop:
             inner = [fault for half in halves(program) for fault in self.faults_in_mode(half, mode, expected)]
             return inner or [Fault(program, mode, str(stop))]
+        return self.wrong_answers(program, mode, expected, actual)
+
+    def wrong_answers(self, program: Program, mode: str, expected: dict[int, Answers],
+                      actual: dict[int, Answers]) -> list[Fault]:
         found = []
         for case in program.cases:
             alone = Program(program.size, [case])
@@ -163,6 +175,14 @@ class Checker:
             elif message:
                 found.append(Fault(alone, mode, message))
         return found
+
+    def dear_gradients(self, program: Program, mode: str) -> list[Fault]:
+        def measure(cases: Sequence[Case], size: int) -> dict[int, cost.Work]:
+            printed = self.run(cost.measuring(cases), MODES[mode], size=size)
+            return {number: cost.Work(*answers[-1][1]) for number, answers in printed.items()}
+
+        return [Fault(Program(program.size, [case]), mode, message)
+                for case, message in cost.growing(program.cases, measure)]
 
 
 def halves(program: Program) -> list[Program]:

@@ -1,10 +1,9 @@
 """The rest of the language, in features. A case has a few of them on top of the core, and so uses each one often."""
 from typing import NamedTuple
 
+import moving
 from core import CORE
-from grammar import EXPORT, Form, Grammar, Sort
-
-FLATTENED = "weigh({}.flattened())"
+from grammar import EXPORT, FLATTENED, Form, Grammar, Sort, variables
 
 
 class Feature(NamedTuple):
@@ -16,10 +15,8 @@ class Feature(NamedTuple):
     """If not the usual."""
     input: str = ""
     """The sort that the input must have."""
-
-
-def variables(*sorts: str) -> list[str]:
-    return [f"var `a:!{sort}` = `{sort}`" for sort in sorts]
+    is_linear: bool = False
+    """Whether linear programs may have it."""
 
 
 FLOATS = Grammar(
@@ -355,6 +352,12 @@ FEATURES = {
     "tiled-products": large_matrices(PRODUCTS, 1, 40, share=0.02),
     "blas": large_matrices(PRODUCTS, 128, 140, share=0.002),
     "lapack": large_matrices(FACTORIZATIONS, 60, 70, share=0.005),
+    "shared-aggregates": Feature(moving.SHARED_AGGREGATES, share=0.08, is_linear=True),
+    "ragged": Feature(moving.RAGGED, is_linear=True),
+    "trees": Feature(moving.TREES, share=0.08, is_linear=True),
+    "state": Feature(moving.STATE, share=0.12, is_linear=True),
+    "changing": Feature(moving.CHANGING, share=0.12, is_linear=True),
+    "pullbacks": Feature(moving.PULLBACKS, share=0.08, is_linear=True),
 }
 
 SORTS = sum((feature.grammar for feature in FEATURES.values()), CORE).sorts

@@ -119,6 +119,9 @@ class Filling:
             return self.enter(hole)
         if hole in ("break", "continue", "return", "print"):
             return self.special_statement(hole)
+        if hole in ("whole", "dear"):
+            require(generator.allows(hole, scope))
+            return ""
         if hole == "closed":
             self.scope = scope._replace(variables=tuple(v for v in scope.variables if v.sort == "Index"))
             return ""
@@ -173,9 +176,11 @@ class Filling:
 
 
 class Generator:
+    core = CORE
+
     def __init__(self, number: int, features: Sequence[Feature], is_long: bool) -> None:
         self.number, self.features, self.is_long = number, features, is_long
-        self.grammar = sum((feature.grammar.weighted(FEATURE_WEIGHT) for feature in features), CORE)
+        self.grammar = sum((feature.grammar.weighted(FEATURE_WEIGHT) for feature in features), self.core)
         self.random = random.Random(number)
         self.name_count = 0
         self.function_count = 0
@@ -190,6 +195,10 @@ class Generator:
         self.styles = [(weight, style) for weight, style in self.grammar.styles if ORDERS[style] <= self.highest_order]
         self.biases: dict[str, float] = {}
         self.running_weights: dict[int, list[float]] = {}
+
+    def allows(self, mark: str, scope: Scope) -> bool:
+        """Whether a template with the mark `whole` or `dear` may stand here."""
+        return True
 
     def new_name(self) -> str:
         self.name_count += 1
@@ -243,6 +252,7 @@ class Generator:
         if not node and scope.fuel > -2:
             node = self.first_available(
                 lambda: self.fill(scope.deeper(), sort, self.choose(self.grammar.expressions[sort])), 6)
+        require(node or "ramp(n)" not in SORTS[sort].simplest or self.allows("whole", scope))
         return node or Node(sort, (SORTS[sort].simplest,))
 
     def statement_template(self, scope: Scope) -> str:
@@ -286,7 +296,7 @@ class Generator:
         value = self.expression(scope._replace(fuel=1, nesting=0), result)
         if result == "Real":
             for variable in scope.variables[known:]:
-                if self.random.random() < 0.85:
+                if (variable.sort == "Real" or self.allows("whole", scope)) and self.random.random() < 0.85:
                     term = Node("Real", (SORTS[variable.sort].digest.format(variable.name),))
                     value = Node("Real", ("(", value, self.random.choice((" + ", " - ", " + 0.7 * ")), term, ")"))
         return Node("", (statements, "return ", value, "\n"))
@@ -327,7 +337,8 @@ class Generator:
         name = self.new_function_name()
         scope = caller._replace(variables=(), fuel=1, nesting=1, result="", can_break=False)
         declaration = self.fill(scope, "", form.declaration + "\n", name=name)
-        return self.add(Callee(name, form.use, form.result, scope), declaration, self.export(scope, form.result))
+        export = self.export(scope, form.result, has_rule="@derivative" in form.declaration)
+        return self.add(Callee(name, form.use, form.result, scope), declaration, export)
 
     def define(self, caller: Scope, parameters: list[Variable], result: str, rule: str = "",
                length: int = 0, opening: Sequence[str] = ()) -> Callee:
@@ -335,7 +346,9 @@ class Generator:
         scope = caller._replace(variables=tuple(parameters), can_break=False, can_print=caller.can_print and not rule)
         names = tuple(parameter.name for parameter in parameters)
         listed = ", ".join(f"_ {p.name}: {'inout ' * p.is_mutable}{SORTS[p.sort].type}" for p in parameters)
-        attribute = "@recompute " if not rule and self.random.random() < 0.15 else ""
+        # To run again, a function that changes an array must keep a copy of it.
+        may_rerun = not rule and (result == "Real" or self.allows("dear", scope))
+        attribute = "@recompute " if may_rerun and self.random.random() < 0.15 else ""
         arrow = f" -> {SORTS[result].type}" if result else ""
         parts: list[str | Node] = [f"{EXPORT}{attribute}public func {name}({listed}){arrow} {{\n",
                                    self.body(scope, result, length or self.random.randint(1, 3), opening), "}\n"]
@@ -358,8 +371,8 @@ class Generator:
         self.callees.append(callee)
         return callee
 
-    def case(self) -> Case:
-        style = self.choose(self.styles)
+    def entry(self, style: str) -> tuple[Callee, str]:
+        """Defines the function that is differentiated, and gives the sort of its input too."""
         sort = "Vector" if self.is_plain and self.random.random() < 0.7 else self.choose(self.grammar.inputs)
         if self.is_long and sort in SQUARES:
             sort = "Vector"
@@ -372,7 +385,12 @@ class Generator:
         # The templates of features are larger, and long arrays slower.
         length = self.random.randint(3, 5) + 2 * self.is_plain - 2 * (bool(self.features) or self.is_long)
         opening = self.random.sample(self.grammar.opening, min(len(self.grammar.opening), 1))
-        entry = self.define(scope, [Variable(self.new_name(), sort)], "Real", length=length, opening=opening)
+        return self.define(scope, [Variable(self.new_name(), sort)], "Real", length=length, opening=opening), sort
+
+    def case(self) -> Case:
+        style = self.choose(self.styles)
+        entry, sort = self.entry(style)
+        scope = entry.made_in._replace(variables=())
         queries = ['show("value", `f`(`x`))', 'show("gradient", gradient(at: `x`, of: `f`))']
         if style in self.grammar.queries:
             queries.append(self.choose(self.grammar.queries[style]))

@@ -13,6 +13,8 @@ Holes stand between backquotes:
     `call Real`   a call of a generated function; `call` is one with an `inout` parameter
     `loop`, `each`, `nested`, `parallel`    what follows is in a loop, repeated, differentiated again, or on threads
     `break`, `continue`, `return`, `print`  those statements, where they are allowed
+    `whole`       this takes O(n) time, so a linear program has it in no loop
+    `dear`        its gradient is dearer than itself by its nature, so no linear program has it
     `closed`      what follows sees no differentiable variable
     `c`           a literal between 0.1 and 1
     `range 5 9`   a whole literal within those bounds
@@ -27,6 +29,9 @@ Choices = list[tuple[float, str]]
 
 EXPORT = "@export "
 """Stands where a declaration may need the attribute that lets another module differentiate it."""
+
+FLATTENED = "weigh({}.flattened())"
+"""The digest of most sorts."""
 
 
 class Sort(NamedTuple):
@@ -91,6 +96,10 @@ class Grammar:
 
     def __add__(self, other: Grammar) -> Grammar:
         return Grammar(**joined(vars(self), vars(other)))
+
+
+def variables(*sorts: str) -> list[str]:
+    return [f"var `a:!{sort}` = `{sort}`" for sort in sorts]
 
 
 def joined(first: Any, second: Any) -> Any:

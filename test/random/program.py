@@ -7,6 +7,7 @@ from pathlib import Path
 from features import FEATURES, Feature
 from generator import MODULE_COUNT, Generator
 from grammar import EXPORT
+from linear import LinearGenerator
 from tree import Case
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
@@ -63,3 +64,12 @@ def generate(first: int, count: int, features: Sequence[Feature] | None = None, 
     size = random.Random(first).choice(LONG_SIZES if is_long else SHORT_SIZES)
     return Program(size, [Generator(number, draw_features(number) if features is None else features, is_long).case()
                           for number in range(first, first + count)])
+
+
+def generate_linear(first: int, count: int, features: Sequence[Feature] | None = None) -> Program:
+    def draw(number: int) -> list[Feature]:
+        chooser = random.Random(f"features {number}")
+        return chooser.sample([feature for feature in FEATURES.values() if feature.is_linear], chooser.randint(1, 2))
+
+    return Program('Int("7")!', [LinearGenerator(number, draw(number) if features is None else features, False).case()
+                                 for number in range(first, first + count)])

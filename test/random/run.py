@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import MODES, Checker, Fault
+from compare import COST_MODES, MODES, Checker, Fault
 from features import FEATURES, Feature
-from program import Program, generate
+from program import Program, generate, generate_linear
 from reducer import reduce
 
 
@@ -28,12 +28,23 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--features", type=parse_features,
                         help=f"what every case has beyond the core, among {','.join(FEATURES)}; by default each draws")
     parser.add_argument("--long", action="store_true", help="give every case long arrays")
+    parser.add_argument("--linear", action="store_true", help="make programs of linear time, as the modes of cost need")
     parser.add_argument("--always", default="interpreted", help=f"the modes of every batch, among {','.join(MODES)}")
-    parser.add_argument("--in-turn", default=",".join(list(MODES)[1:]), help="modes of which each batch takes one")
+    parser.add_argument("--in-turn", help="modes of which each batch takes one; by default, all that apply")
     parser.add_argument("--reduce", action="store_true", help="shrink each failing case")
     parser.add_argument("--stop", action="store_true", help="stop after the first batch that fails")
     parser.add_argument("--keep", type=Path, help="a folder for the failing programs")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.in_turn is None:
+        arguments.in_turn = ",".join(mode for mode in list(MODES)[1:] if (mode in COST_MODES) == arguments.linear)
+    for mode in filter(None, f"{arguments.always},{arguments.in_turn}".split(",")):
+        if mode not in MODES:
+            parser.error(f"there is no mode '{mode}'")
+        if mode in COST_MODES and not arguments.linear:
+            parser.error(f"the mode '{mode}' needs --linear")
+    if arguments.linear and not all(feature.is_linear for feature in arguments.features or []):
+        parser.error(f"--linear takes only the features {','.join(n for n, f in FEATURES.items() if f.is_linear)}")
+    return arguments
 
 
 def report(fault: Fault, keep: Path | None) -> None:
@@ -46,7 +57,8 @@ def report(fault: Fault, keep: Path | None) -> None:
 
 def check_batch(arguments: argparse.Namespace, first: int) -> tuple[int, int, int]:
     """The numbers of cases that agree, that fail, and that are too ill-conditioned to tell."""
-    program = generate(first, arguments.batch, arguments.features, arguments.long)
+    program = (generate_linear(first, arguments.batch, arguments.features) if arguments.linear
+               else generate(first, arguments.batch, arguments.features, arguments.long))
     program = Program(program.size, [case for case in program.cases if arguments.only in (None, case.number)])
     in_turn = arguments.in_turn.split(",")
     modes = [mode for mode in (*arguments.always.split(","), in_turn[first // arguments.batch % len(in_turn)]) if mode]

@@ -1,4 +1,4 @@
-"""Prints the checker's verdict on two programs whose modes disagree: one by rounding, and one for a real reason."""
+"""Prints the checker's verdicts: where modes disagree by rounding or for a real reason, and on costs."""
 import sys
 import tempfile
 from pathlib import Path
@@ -20,3 +20,12 @@ for label, text in (("cancelling", CANCELLING), ("contradictory", CONTRADICTORY)
         checker = Checker(Path(sys.argv[1]), Path(folder))
         faults = checker.faults(Program("2", [case]), ["interpreted-O0"])
         print(f"{label}: {len(faults)} faults, {len(checker.ill_conditioned)} ill-conditioned")
+
+PATTERNS = Path(__file__).resolve().parents[2] / "growth/Inputs"
+LONG_QUERY = Node("", ("let x = scattered(ramp(n), 1)\n", 'show("gradient", gradient(at: x, of: f))\n'))
+
+for pattern in (PATTERNS / "prefix_in_place.talus", PATTERNS / "dearer/rule_fills_an_array.talus"):
+    case = Case(0, (Function("f", Node("", (pattern.read_text(),)), "", 0),), LONG_QUERY, ("Base.talus",), 1e-9)
+    with tempfile.TemporaryDirectory() as folder:
+        faults = Checker(Path(sys.argv[1]), Path(folder)).faults(Program("2", [case]), ["cost"])
+        print(f"{pattern.stem}: {[fault.message.splitlines()[0] for fault in faults]}")
