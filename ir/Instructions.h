@@ -361,6 +361,28 @@ struct Vjp {
   Wrt wrt;
 };
 
+/// Gives the callee's results, and then a `KeptTape` for `taped_vjp`. That is empty if no reverse sweep could use it.
+struct TapedApply {
+  static constexpr Declaration declaration{
+      "taped_apply", Effect::Calls, Gives::Several, {.flags = Transient, .hasCallee = true}};
+  Borrowed callee;
+  Arguments arguments;
+  Wrt wrt;
+};
+
+/// Gives only the adjoints of a `vjp`, and has no other effect. The tape and the recording come from a `taped_apply` of
+/// the same call. If the tape serves, only the reverse sweep runs; if not, the call is first rerun from the recording.
+struct TapedVjp {
+  static constexpr Declaration declaration{
+      "taped_vjp", Effect::Calls, Gives::Several, {.flags = Transient, .hasCallee = true}};
+  Borrowed callee;
+  Arguments arguments;
+  BorrowedList seeds;
+  Borrowed tape;
+  Borrowed recording;
+  Wrt wrt;
+};
+
 /// Whether the derivative of this mode and order can be made. It calls nothing.
 struct CanDifferentiate {
   static constexpr Declaration declaration{"can_differentiate", Effect::None, Gives::One, {.hasCallee = true}};
@@ -474,6 +496,31 @@ struct TapeMark {
 struct TapeRelease {
   static constexpr Declaration declaration{"tape_release", Effect::Writes, Gives::Nothing};
   Borrowed mark;
+};
+
+/// Sets the thread's arena aside and starts a new one, until the `tape_keep` that takes the result. The pairs nest.
+struct TapeOpen {
+  static constexpr Declaration declaration{"tape_open", Effect::Writes, Gives::One};
+};
+
+/// Gives a `KeptTape` that owns all that was allocated or stored since the `opening`. The `root` is its first record,
+/// and the `maker`, which is not 0, names the code that can read it.
+struct TapeKeep {
+  static constexpr Declaration declaration{"tape_keep", Effect::Writes, Gives::One};
+  Borrowed opening;
+  Borrowed root;
+  Borrowed maker;
+};
+
+/// The maker of a `KeptTape`, or 0 if that is empty.
+struct TapeMaker : Unary {
+  static constexpr Declaration declaration{"tape_maker", Effect::None, Gives::One};
+};
+
+/// The root of a `KeptTape` that is not empty. It lasts only as long as the operand, so that must be a borrowed
+/// parameter.
+struct TapeRoot : Unary {
+  static constexpr Declaration declaration{"tape_root", Effect::Reads, Gives::One};
 };
 
 // SIMD lanes

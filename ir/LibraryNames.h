@@ -34,6 +34,7 @@
   ROW(closedRangeContains, Function, "Core.ClosedRange.contains(_:)", "a pattern that is a `ClosedRange` calls it")    \
   ROW(rangeFrom,           Function, "Core._rangeFrom(_:)",           "postfix `a...` calls it")                       \
   ROW(matrix,              Struct,   "Core.Matrix",                   "C and Python see it as a two-dimensional array")\
+  ROW(keptTape,            Struct,   "Core._Tape",                    "it stands for TIL's `KeptTape`")                \
   ROW(readMatrix,          Function, "Core.readMatrix(_:skipLines:)", "a `static let` must not call it early")         \
   ROW(commandLine,         Enum,     "Core.CommandLine",              "a `static let` must not read it early")         \
   ROW(hostGradient,        Function, "TalusHost.hostGradient(_:_:)",  "an exported gradient calls it")                 \

@@ -25,7 +25,9 @@ enum class Op : uint8_t {
   Op::Aggregate: case Op::Extract: case Op::Update: case Op::Take: case Op::ArrayLiteral: case Op::ArrayRepeat: \
   case Op::ArrayAppend: case Op::ArrayDropLast
 #define CHECK_OPS Op::Check: case Op::StaticCheck: case Op::CheckIndex
-#define TAPE_OPS Op::TapeAllocate: case Op::TapeStore: case Op::TapeLoad: case Op::TapeMark: case Op::TapeRelease
+#define KEPT_TAPE_OPS Op::TapeOpen: case Op::TapeKeep: case Op::TapeMaker: case Op::TapeRoot
+#define TAPE_OPS \
+  KEPT_TAPE_OPS: case Op::TapeAllocate: case Op::TapeStore: case Op::TapeLoad: case Op::TapeMark: case Op::TapeRelease
 #define LANE_OPS Op::LaneSplat: case Op::LaneIndices: case Op::LaneGet: case Op::LaneAny: case Op::LaneMean
 /// `specialize` and `structure` remove these.
 #define RAW_OPS \
@@ -40,7 +42,7 @@ enum class Op : uint8_t {
   case Op::IsUndifferentiated: case Op::WithoutDerivative: case Op::WithRule: case Op::WitnessFunction: \
   case Op::MakeDifferentiable: case Op::DifferentiableFunction: case Op::DifferentiableFunctionExtract: \
   case Op::Checkpoint: case Op::BeginMute: case Op::EndMute: case Op::Copy: case Op::Destroy: case Op::If: \
-  case Op::For: case Op::While: case Op::Yield: case Op::Return
+  case Op::For: case Op::While: case Op::Yield: case Op::Return: case Op::TapedApply: case Op::TapedVjp
 // clang-format on
 
 /// Whether it is one of `SCALAR_OPS`.
@@ -72,6 +74,9 @@ enum Flag : Flags {
   /// Part of a forward or a reverse derivative, for reports.
   InForwardMode = 1U << 9U,
   InReverseMode = 1U << 10U,
+  /// A `taped_apply`, and each `taped_vjp` of its tape, where these stand so near that the optimizer can share the work
+  /// of a short callee among them.
+  Transient = 1U << 15U,
 };
 inline constexpr Flags modeFlags = InForwardMode | InReverseMode;
 /// The flags that say nothing of what an instruction computes.
@@ -89,6 +94,7 @@ inline constexpr FlagSpelling flagSpellings[] = {{Reassociate, "reassociate"},
                                                  {TransposeRight, "transpose_right"},
                                                  {Summed, "summed"},
                                                  {Linear, "linear"},
+                                                 {Transient, "transient"},
                                                  {Repeated, "repeated"},
                                                  {InForwardMode, "forward_mode"},
                                                  {InReverseMode, "reverse_mode"}};

@@ -67,6 +67,7 @@ Type Type::f64() { return simpleType<TypeKind::Double>(); }
 Type Type::f32() { return simpleType<TypeKind::Float>(); }
 Type Type::string() { return simpleType<TypeKind::String>(); }
 Type Type::tape() { return simpleType<TypeKind::Tape>(); }
+Type Type::keptTape() { return simpleType<TypeKind::KeptTape>(); }
 Type Type::array(Type element) { return TypeTable::get({.kind = TypeKind::Array, .children = {element}}); }
 Type Type::cell(Type content) { return TypeTable::get({.kind = TypeKind::Cell, .children = {content}}); }
 Type Type::parameter(unsigned index) { return TypeTable::get({.kind = TypeKind::Parameter, .number = index}); }
@@ -120,6 +121,7 @@ std::string Type::str() const {
   case TypeKind::Float: return "Float";
   case TypeKind::String: return "String";
   case TypeKind::Tape: return "Tape";
+  case TypeKind::KeptTape: return "KeptTape";
   case TypeKind::Array: return "[" + element().str() + "]";
   case TypeKind::Tuple: return "(" + joined(arguments(), labels()) + ")";
   case TypeKind::Nominal:

@@ -28,6 +28,8 @@ enum class TypeKind : uint8_t {
   Tape,
   /// Several scalars that are computed side by side, as a SIMD vector.
   Lanes,
+  /// A counted reference to an arena that holds one forward sweep, and never changes. It may be empty.
+  KeptTape,
 };
 
 enum class FunctionKind : uint8_t {
@@ -60,6 +62,7 @@ public:
   static Type f32();
   static Type string();
   static Type tape();
+  static Type keptTape();
   static Type array(Type element);
   /// `labels` is empty or has an entry, perhaps empty, for each element. `Void` is the empty tuple.
   static Type tuple(std::vector<Type> elements, std::vector<std::string> labels = {});

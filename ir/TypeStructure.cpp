@@ -161,7 +161,7 @@ const std::vector<Type>& Type::fields() const {
 
 bool Type::isTrivial() const {
   if (is(TypeKind::Function)) return functionKind() == FunctionKind::Thin;
-  if (!isAggregate()) return !isArray() && !is(TypeKind::String) && !isGeneric();
+  if (!isAggregate()) return !isArray() && !is(TypeKind::String) && !is(TypeKind::KeptTape) && !isGeneric();
   TypeFacts& facts = TypeTable::facts(*this);
   if (!facts.isTrivial) facts.isTrivial = std::ranges::all_of(fields(), &Type::isTrivial);
   return *facts.isTrivial;

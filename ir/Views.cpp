@@ -30,6 +30,11 @@ Call::Call(const Inst& inst)
   } else if (auto vjp = inst.match<op::Vjp>()) {
     tangents = vjp->seeds;
     wrt = vjp->wrt;
+  } else if (auto forward = inst.match<op::TapedApply>()) {
+    wrt = forward->wrt;
+  } else if (auto reverse = inst.match<op::TapedVjp>()) {
+    tangents = reverse->seeds;
+    wrt = reverse->wrt;
   } else if (auto query = inst.match<op::CanDifferentiate>()) {
     wrt = query->wrt;
   }

@@ -46,6 +46,13 @@ struct ContextHeader {
   Destroyer destroy;
 };
 
+/// The start of a `KeptTape`, whose references are counted as a context's are.
+struct KeptTapeHeader {
+  ContextHeader context;
+  void* root;
+  int64_t maker;
+};
+
 /// The letters that tell `talus_stop` the type of each detail.
 enum class DetailKind : char { Int = 'i', Bool = 'b', Double = 'd', Float = 'f', String = 's' };
 

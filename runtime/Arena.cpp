@@ -9,6 +9,7 @@ namespace talus::runtime {
 namespace {
 
 constexpr uint64_t smallestChunk = uint64_t{256} << 10;
+constexpr uint64_t smallestKeptChunk = uint64_t{4} << 10;
 constexpr uint64_t largestSharedChunk = uint64_t{32} << 20;
 
 [[noreturn]] void stopOutOfMemory(Site site) {
@@ -31,15 +32,22 @@ Arena::Chunk* Arena::takeSpare(uint64_t bytes) {
 Arena::Chunk* Arena::obtainChunk(uint64_t bytes, Thread& thread) {
   // Every spare is too small. Free them, or a run of ever larger requests would leave one behind each time.
   trim(thread);
-  uint64_t usual = std::clamp<uint64_t>(usedBytes(thread) / 2, smallestChunk, largestSharedChunk);
+  uint64_t usual =
+      std::clamp<uint64_t>(usedBytes(thread) / 2, isKept ? smallestKeptChunk : smallestChunk, largestSharedChunk);
   uint64_t size = std::max(usual, bytes + sizeof(Chunk));
-  void* block = thread.heap.obtain(size, *thread.usage);
+  void* block = isKept ? thread.heap.reuse(size) : nullptr;
+  if (!block && isKept && !thread.isWorker) thread.trimCachesIfLarge();
+  if (!block) block = thread.heap.obtain(size, *thread.usage);
   if (!block) {
     thread.heap.trim(*thread.usage);
     block = thread.heap.obtain(size, *thread.usage);
     if (!block) return nullptr;
   }
-  thread.usage->heldByArenas += static_cast<int64_t>(Heap::sizeOf(block));
+  Usage& usage = *thread.usage;
+  if (isKept)
+    raiseTo(usage.peak, usage.held - usage.heldByArenas);
+  else
+    usage.heldByArenas += static_cast<int64_t>(Heap::sizeOf(block));
   return new (block) Chunk{nullptr, static_cast<char*>(block) + Heap::sizeOf(block), 0};
 }
 
@@ -76,7 +84,7 @@ void Arena::destroyAdoptedFrom(const char* start, Thread& thread) {
 
 void Arena::release(char* mark, Thread& thread) {
   if (!newest) return;
-  raiseTo(thread.usage->tapePeak, usedBytes(thread));
+  if (!isKept) raiseTo(thread.usage->tapePeak, usedBytes(thread));
   // A mark is null if it was taken before there was any chunk. Even then the first chunk is kept, so that the next
   // derivative finds room at once.
   while (newest->previous && !newest->holds(mark)) {
@@ -98,6 +106,10 @@ int64_t Arena::usedBytes(const Thread& thread) const {
 void Arena::trim(Thread& thread) {
   while (Chunk* chunk = spares) {
     spares = chunk->previous;
+    if (isKept) {
+      thread.heap.recycle(chunk);
+      continue;
+    }
     thread.usage->heldByArenas -= static_cast<int64_t>(Heap::sizeOf(chunk));
     Heap::giveBack(chunk, *thread.usage);
   }
@@ -108,6 +120,59 @@ void Arena::forget(Thread& thread) {
   thread.tapeCursor = thread.tapeLimit = nullptr;
 }
 
+void Arena::startKept(void* begin, void* end, Thread& thread) {
+  isKept = true;
+  newest = new (begin) Chunk{nullptr, static_cast<char*>(end), 0};
+  thread.tapeCursor = newest->begin();
+  thread.tapeLimit = newest->end;
+}
+
+void Arena::destroyKept(Thread& thread) {
+  for (; adopted; adopted = adopted->previous) adopted->destroy(adopted + 1, &thread);
+  while (newest->previous) thread.heap.recycle(std::exchange(newest, newest->previous));
+  trim(thread);
+}
+
+namespace {
+
+/// One block holds this and then the arena's first chunk, so a small tape costs one allocation.
+struct alignas(64) KeptTape {
+  static constexpr int64_t blockSize = 512;
+
+  KeptTapeHeader header;
+  /// While the tape is open, these hold the arena that the thread has set aside.
+  Arena arena;
+  char* cursor;
+  char* limit;
+};
+
+void destroyKeptTape(void* block, Thread* thread) {
+  static_cast<KeptTape*>(block)->arena.destroyKept(*thread);
+  thread->heap.recycle(block);
+}
+
+} // namespace
+
+void* talus_tape_open(Thread* thread, Site site) {
+  void* block = thread->heap.reuse(KeptTape::blockSize);
+  if (!block) block = talus_allocate(1, KeptTape::blockSize, thread, site);
+  auto* tape = static_cast<KeptTape*>(block);
+  tape->arena = std::exchange(thread->arena, Arena());
+  tape->cursor = thread->tapeCursor;
+  tape->limit = thread->tapeLimit;
+  thread->arena.startKept(tape + 1, static_cast<char*>(block) + KeptTape::blockSize, *thread);
+  return tape;
+}
+
+void* talus_tape_keep(void* opening, void* root, int64_t maker, Thread* thread) {
+  auto* tape = static_cast<KeptTape*>(opening);
+  tape->header = {{1, destroyKeptTape}, root, maker};
+  std::swap(tape->arena, thread->arena);
+  thread->tapeCursor = tape->cursor;
+  thread->tapeLimit = tape->limit;
+  return tape;
+}
+
 void* talus_tape_grow(int64_t count, int64_t recordSize, Thread* thread, Site site) {
   return thread->arena.grow(count, recordSize, *thread, site);
 }
@@ -116,6 +181,8 @@ void* talus_tape_adopt(int64_t size, Destroyer destroy, Thread* thread, Site sit
   return thread->arena.adopt(size, destroy, *thread, site);
 }
 
-void talus_tape_release(char* mark, Thread* thread) { thread->arena.release(mark, *thread); }
+void talus_tape_release(char* mark, Thread* thread) {
+  if (mark != thread->tapeCursor) thread->arena.release(mark, *thread);
+}
 
 } // namespace talus::runtime

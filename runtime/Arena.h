@@ -22,6 +22,12 @@ public:
   /// Empties the arena and frees nothing, because the heap has freed its chunks already.
   void forget(Thread& thread);
 
+  /// Makes this new arena one for a `KeptTape`, and the room from `begin` to `end` its first chunk. Many of those may
+  /// be alive, so their chunks start small, and come from the heap's lists as arrays do.
+  void startKept(void* begin, void* end, Thread& thread);
+  /// Frees all that a kept arena holds, but not the room that it started with. Any thread may do so.
+  void destroyKept(Thread& thread);
+
 private:
   struct alignas(64) Chunk {
     Chunk* previous;
@@ -47,6 +53,7 @@ private:
   /// Released chunks, oldest first: the order in which the next call of the same derivative will ask for them.
   Chunk* spares = nullptr;
   Adopted* adopted = nullptr;
+  bool isKept = false;
 };
 
 } // namespace talus::runtime

@@ -40,6 +40,7 @@ Type Pools::decode(const schema::Type& record, std::string_view word) const {
   case TypeKind::Float: return Type::f32();
   case TypeKind::String: return Type::string();
   case TypeKind::Tape: return Type::tape();
+  case TypeKind::KeptTape: return Type::keptTape();
   case TypeKind::Array: return Type::array(element());
   case TypeKind::Cell: return Type::cell(element());
   case TypeKind::Lanes: return Type::lanes(element(), record.number());

@@ -23,6 +23,7 @@ inline std::string_view spelling(TypeKind kind) {
   case TypeKind::Cell: return "Cell";
   case TypeKind::Tape: return "Tape";
   case TypeKind::Lanes: return "Lanes";
+  case TypeKind::KeptTape: return "KeptTape";
   }
   return {};
 }

@@ -160,6 +160,26 @@ void FunctionEmitter::emitInst(const Inst& inst) {
   case Op::TapeRelease:
     code.callRoutine(Routine::TapeRelease, {scalar(inst.as<op::TapeRelease>().mark), code.thread});
     return;
+  case Op::TapeOpen: return define(inst.result(), {code.callRoutine(Routine::TapeOpen, {code.thread, code.site()})});
+  case Op::TapeKeep: {
+    auto [opening, root, maker] = inst.as<op::TapeKeep>();
+    return define(inst.result(),
+                  {code.callRoutine(Routine::TapeKeep, {scalar(opening), scalar(root), scalar(maker), code.thread})});
+  }
+  case Op::TapeMaker: {
+    // An empty tape is null. Its maker is read from a zero on the stack, which saves a branch.
+    llvm::Value* tape = scalar(inst.as<op::TapeMaker>().operand);
+    llvm::Value* zero = code.stackRoom(sizeof(int64_t));
+    code.CreateStore(code.word(0), zero);
+    llvm::Value* field = code.CreateSelect(
+        code.CreateIsNull(tape), zero, code.CreatePtrAdd(tape, code.word(offsetof(runtime::KeptTapeHeader, maker))));
+    return define(inst.result(), {code.CreateLoad(unit.wordType, field)});
+  }
+  case Op::TapeRoot: {
+    llvm::Value* field =
+        code.offsetBy(scalar(inst.as<op::TapeRoot>().operand), offsetof(runtime::KeptTapeHeader, root));
+    return define(inst.result(), {code.CreateLoad(unit.pointerType, field)});
+  }
 
   case Op::Copy: return define(inst.result(), code.copy(inst.result()->type, partsOf(inst.as<op::Copy>().operand)));
   case Op::Destroy: {
@@ -182,6 +202,8 @@ void FunctionEmitter::emitInst(const Inst& inst) {
   case Op::Jvp:
   case Op::TaylorSeries:
   case Op::Vjp:
+  case Op::TapedApply:
+  case Op::TapedVjp:
   case Op::CanDifferentiate:
   case Op::IsUndifferentiated:
   case Op::WithoutDerivative:

@@ -52,6 +52,7 @@ Layout Layouts::compute(Type type) {
   case TypeKind::Double: return ofScalar(llvm::Type::getDoubleTy(context), sizeof(double), "Double");
   case TypeKind::Float: return ofScalar(llvm::Type::getFloatTy(context), sizeof(float), "Float");
   case TypeKind::Tape: return ofScalar(pointer, wordSize, "Tape");
+  case TypeKind::KeptTape: return ofScalar(pointer, wordSize, "KeptTape");
   case TypeKind::String:
   case TypeKind::Array:
     return {3 * wordSize,

@@ -33,6 +33,17 @@ bool isRecursive(Type type) {
   return mayHold(type, [&](Type part) { return part == type; });
 }
 
+bool isCounted(Type type) { return type.is(TypeKind::Function) || type.is(TypeKind::KeptTape); }
+
+/// The parts of a closure or a kept tape that point to a `ContextHeader`, whose first word counts the references.
+Parts contextsOf(Type type, PartsRef parts) {
+  Parts contexts;
+  for (size_t i = type.is(TypeKind::KeptTape) ? 0 : size_t{ClosurePart::Context}; i < parts.size();
+       i += ClosurePartCount)
+    if (!isZero(parts[i])) contexts.push_back(parts[i]);
+  return contexts;
+}
+
 /// For a loop of calls of the allocator, which inlining and unrolling would only make longer.
 void keepSmall(llvm::Function& helper) {
   helper.addFnAttr(llvm::Attribute::NoInline);
@@ -77,14 +88,10 @@ Parts CodeBuilder::copy(Type type, PartsRef parts) {
     for (const TypedParts& field : split(parts, type.fields())) copied.append(copy(field.type, field.parts));
     return copied;
   }
-  if (!type.is(TypeKind::Function))
-    return {copyElements(elementOf(type), parts[Data], parts[Count]), parts[Count], parts[Count]};
-  // A copy of a closure shares its context, whose first word counts the references.
-  for (size_t i = ClosurePart::Context; i < parts.size(); i += ClosurePartCount) {
-    if (isZero(parts[i])) continue;
-    when(CreateIsNotNull(parts[i]),
-         [&] { CreateAtomicRMW(llvm::AtomicRMWInst::Add, parts[i], word(1), {}, llvm::AtomicOrdering::Monotonic); });
-  }
+  if (!isCounted(type)) return {copyElements(elementOf(type), parts[Data], parts[Count]), parts[Count], parts[Count]};
+  for (llvm::Value* context : contextsOf(type, parts))
+    when(CreateIsNotNull(context),
+         [&] { CreateAtomicRMW(llvm::AtomicRMWInst::Add, context, word(1), {}, llvm::AtomicOrdering::Monotonic); });
   return Parts(parts);
 }
 
@@ -122,9 +129,8 @@ void CodeBuilder::destroy(Type type, PartsRef parts) {
   if (type.isTrivial()) return;
   if (type.isAggregate()) {
     for (const TypedParts& field : split(parts, type.fields())) destroy(field.type, field.parts);
-  } else if (type.is(TypeKind::Function)) {
-    for (size_t i = ClosurePart::Context; i < parts.size(); i += ClosurePartCount)
-      if (!isZero(parts[i])) releaseContext(parts[i]);
+  } else if (isCounted(type)) {
+    for (llvm::Value* context : contextsOf(type, parts)) releaseContext(context);
   } else if (isZero(parts[Capacity])) {
     return;
   } else if (type.isArray()) {
@@ -148,7 +154,7 @@ llvm::Function* CodeBuilder::destroyerOf(Type type) {
 
 llvm::Function* CodeBuilder::contextDestroyerOf(Type captured) {
   auto define = [&](CodeBuilder& code, PartsRef arguments) {
-    if (mayHold(captured, [](Type part) { return part.is(TypeKind::Function); })) code.checkStack();
+    if (mayHold(captured, &isCounted)) code.checkStack();
     code.destroyAt(captured, code.offsetBy(arguments[0], sizeof(runtime::ContextHeader)));
     code.callRoutine(Routine::Free, {arguments[0], code.thread});
   };

@@ -114,6 +114,8 @@ void describe(Routine routine, llvm::Function& function) {
   case Routine::Main:
   case Routine::HostCall:
   case Routine::TapeRelease:
+  case Routine::TapeOpen:
+  case Routine::TapeKeep:
   case Routine::RegisterGlobal:
   case Routine::ParallelFor: return;
   }

@@ -20,6 +20,7 @@ using Data = std::vector<Datum>;
 /// | `String` | | the text |
 /// | array, aggregate, `Lanes`, differentiable function | | the items |
 /// | function | its `Callable` | the captures |
+/// | `KeptTape` | its maker | its root |
 ///
 /// `Datum()` is the `default` of every type, so an item that is missing reads as that.
 class Datum {
@@ -47,6 +48,8 @@ public:
   double real() const { return std::bit_cast<double>(bits); }
   std::string_view text() const;
   bool hasObject() const { return object != nullptr; }
+  /// Whether another datum has its object too.
+  bool isShared() const;
   /// 0 unless it is a series.
   uint64_t tag() const;
 
@@ -78,6 +81,7 @@ inline Datum::Datum(const Datum& other) : bits(other.bits), object(other.object)
   if (object) ++object->references;
 }
 
+inline bool Datum::isShared() const { return object && object->references > 1; }
 inline uint64_t Datum::tag() const { return object ? object->tag : 0; }
 inline const Data& Datum::items() const { return object ? object->items : noItems; }
 

@@ -185,6 +185,8 @@ private:
     case Op::Jvp: return operands.giveAll(machine.oracle.jvp(operands, site()));
     case Op::TaylorSeries: return operands.giveAll(machine.oracle.taylorSeries(operands, site()));
     case Op::Vjp: return operands.giveAll(machine.oracle.vjp(operands, site()));
+    case Op::TapedApply: return operands.giveAll(machine.oracle.tapedApply(operands, site()));
+    case Op::TapedVjp: return operands.giveAll(machine.oracle.tapedVjp(operands, site()));
     // The oracle can take a derivative of any mode and order.
     case Op::CanDifferentiate: return operands.give(Datum::ofInteger(true));
     // The oracle makes no copy of the code for a derivative, so any run may be one. This also keeps the library from
@@ -198,8 +200,12 @@ private:
     case Op::TapeAllocate: return operands.give(machine.tapes.allocate(operands));
     case Op::TapeStore: return machine.tapes.store(operands);
     case Op::TapeLoad: return machine.tapes.load(operands);
+    case Op::TapeOpen:
     case Op::TapeMark: return operands.give(machine.tapes.mark());
     case Op::TapeRelease: return machine.tapes.release(operands[&op::TapeRelease::mark]);
+    case Op::TapeKeep: return operands.give(machine.tapes.keep(operands));
+    case Op::TapeMaker: return operands.give(Datum::ofInteger(operands[&op::TapeMaker::operand].integer()));
+    case Op::TapeRoot: return operands.give(operands[&op::TapeRoot::operand].item(0));
 
     case Op::LaneSplat: return operands.give(laneSplat(operands));
     case Op::LaneIndices: return operands.give(laneIndices(operands));

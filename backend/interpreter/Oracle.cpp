@@ -186,6 +186,28 @@ Data Oracle::vjp(const Operands& operands, Location site) {
   return results;
 }
 
+Data Oracle::tapedApply(const Operands& operands, Location site) {
+  Subject subject(operands, &op::TapedApply::callee, &op::TapedApply::arguments);
+  Data results = machine.apply(subject.type, subject.callee, subject.arguments.copies(), site);
+  results.emplace_back();
+  return results;
+}
+
+Data Oracle::tapedVjp(const Operands& operands, Location site) {
+  Subject subject(operands, &op::TapedVjp::callee, &op::TapedVjp::arguments);
+  std::vector<int64_t> words;
+  for (const Datum& word : operands[&op::TapedVjp::recording].items()) words.push_back(word.integer());
+  runtime::Array<int64_t> recording{words.data(), std::ssize(words), std::ssize(words)};
+  auto differential = [&](const Data& direction) {
+    runtime::talus_begin_rerun(&recording);
+    auto [tag, series] = perturb(subject, direction, 1, site);
+    runtime::talus_end_rerun();
+    return coefficients(tag, subject.type.results(), series, 1);
+  };
+  Point seeds{subject.type.results(), operands.list(&op::TapedVjp::seeds).copies()};
+  return transposed(subject.differentiatedArguments(), differential, seeds);
+}
+
 Datum Oracle::withoutDerivative(const Datum& value) const {
   return isDifferentiating() ? mapSeries(value, [](const Datum& x) { return Datum::ofReal(x.real()); }) : value;
 }

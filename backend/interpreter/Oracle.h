@@ -15,6 +15,9 @@ public:
   Data jvp(const Operands& operands, Location site);
   Data taylorSeries(const Operands& operands, Location site);
   Data vjp(const Operands& operands, Location site);
+  /// Its tape is always empty, so `tapedVjp` reruns the call.
+  Data tapedApply(const Operands& operands, Location site);
+  Data tapedVjp(const Operands& operands, Location site);
   Datum withoutDerivative(const Datum& value) const;
 
   bool isDifferentiating() const { return depth != 0; }

@@ -14,9 +14,10 @@ Datum Tapes::allocate(const Operands& operands) {
 Datum* Tapes::record(const Datum& handle, int64_t index, size_t width) {
   auto bits = static_cast<uint64_t>(handle.integer());
   auto position = static_cast<uint32_t>(bits);
-  if (position >= tapes.size() || tapes[position].serial != bits >> 32U)
-    throw Fault{"its tape was released, or never allocated"};
-  Tape& tape = tapes[position];
+  auto serial = static_cast<uint32_t>(bits >> 32U);
+  bool isInArena = position < tapes.size() && tapes[position].serial == serial;
+  if (!isInArena && !keptTapes.contains(serial)) throw Fault{"its tape was released, or never allocated"};
+  Tape& tape = isInArena ? tapes[position] : keptTapes.at(serial);
   if (index < 0 || index >= tape.count || width != tape.width) throw Fault{"its tape has no such record"};
   return tape.fields.data() + index * width;
 }
@@ -37,6 +38,29 @@ void Tapes::release(const Datum& mark) {
   auto count = static_cast<uint64_t>(mark.integer());
   if (count > tapes.size()) throw Fault{"its mark was released"};
   tapes.resize(count);
+}
+
+Datum Tapes::keep(const Operands& operands) {
+  if (owners.size() >= nextCollection) collect();
+  const Datum& opening = operands[&op::TapeKeep::opening];
+  Kept kept{Datum::ofItems({operands[&op::TapeKeep::root]}, operands[&op::TapeKeep::maker].integer())};
+  for (auto i = static_cast<size_t>(opening.integer()); i < tapes.size(); ++i) {
+    kept.serials.push_back(tapes[i].serial);
+    keptTapes.emplace(kept.serials.back(), std::move(tapes[i]));
+  }
+  release(opening);
+  return owners.emplace_back(std::move(kept)).owner;
+}
+
+void Tapes::collect() {
+  // The newest go first, since their tapes may hold older owners.
+  for (auto kept = owners.rbegin(); kept != owners.rend(); ++kept)
+    if (!kept->owner.isShared()) {
+      for (uint32_t serial : kept->serials) keptTapes.erase(serial);
+      kept->owner = Datum();
+    }
+  std::erase_if(owners, [](const Kept& kept) { return !kept.owner.hasObject(); });
+  nextCollection = 2 * owners.size();
 }
 
 } // namespace talus::interpret

@@ -2,6 +2,8 @@
 
 #include "backend/interpreter/Operands.h"
 
+#include <unordered_map>
+
 namespace talus::interpret {
 
 /// The arena. A `Tape` holds a position in it and a serial number, so that a use after its release is caught.
@@ -14,6 +16,7 @@ public:
   void load(const Operands& operands);
   Datum mark() const { return Datum::ofInteger(std::ssize(tapes)); }
   void release(const Datum& mark);
+  Datum keep(const Operands& operands);
 
 private:
   struct Tape {
@@ -26,7 +29,20 @@ private:
   /// The first field of a record.
   Datum* record(const Datum& handle, int64_t index, size_t width);
 
+  /// The tapes that a `KeptTape` has taken out of the arena.
+  struct Kept {
+    Datum owner;
+    std::vector<uint32_t> serials;
+  };
+
+  /// Frees the tapes of the owners that the program has dropped.
+  void collect();
+
   std::vector<Tape> tapes;
+  std::unordered_map<uint32_t, Tape> keptTapes;
+  std::vector<Kept> owners;
+  /// `collect` runs when there are this many owners, so that its cost is spread over them.
+  size_t nextCollection = 0;
   uint32_t lastSerial = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "frontend/tilgen/TypeLowering.h"
 
+#include "ir/LibraryNames.h"
 #include "support/Diagnostics.h"
 
 namespace talus::tilgen {
@@ -31,7 +32,10 @@ Type TypeLowering::translate(const ast::Type& type) {
   case ast::TypeKind::Function: return translateFunction(type);
   case ast::TypeKind::Parameter: return Type::parameter(type.index);
   case ast::TypeKind::Tangent: return lower(type.arguments[0]).tangent();
-  case ast::TypeKind::Nominal: define(*type.decl); return Type::nominal(type.decl->symbol, lower(type.arguments));
+  case ast::TypeKind::Nominal:
+    if (type.decl->symbol == library::keptTape.path) return Type::keptTape();
+    define(*type.decl);
+    return Type::nominal(type.decl->symbol, lower(type.arguments));
   case ast::TypeKind::Variable:
   case ast::TypeKind::Error: break;
   }

@@ -155,9 +155,9 @@ Type TokenReader::type() {
 }
 
 Type TokenReader::namedType() {
-  static const std::pair<std::string_view, Type> simpleTypes[] = {{"Int", Type::integer()},   {"Bool", Type::boolean()},
-                                                                  {"Double", Type::f64()},    {"Float", Type::f32()},
-                                                                  {"String", Type::string()}, {"Tape", Type::tape()}};
+  static const std::pair<std::string_view, Type> simpleTypes[] = {
+      {"Int", Type::integer()},   {"Bool", Type::boolean()}, {"Double", Type::f64()},       {"Float", Type::f32()},
+      {"String", Type::string()}, {"Tape", Type::tape()},    {"KeptTape", Type::keptTape()}};
   for (const auto& [name, simple] : simpleTypes)
     if (accept(name)) return simple;
   if (std::optional<size_t> kind = acceptOneOf(functionKindSpellings))

@@ -119,6 +119,20 @@ void FunctionInstRules::vjp() const {
   is(operands, results);
 }
 
+void FunctionInstRules::tapedApply() const {
+  requireIndices(inst.as<op::TapedApply>().wrt, callee().parameters().size(), "parameter");
+  Types results = callee().results();
+  results.push_back(Type::keptTape());
+  is(callOperands(), results);
+}
+
+void FunctionInstRules::tapedVjp() const {
+  Types operands = callOperands();
+  append(operands, callee().results());
+  append(operands, {Type::keptTape(), Type::array(Type::integer())});
+  is(operands, differentiatedParameters());
+}
+
 void FunctionInstRules::canDifferentiate() const {
   auto query = inst.as<op::CanDifferentiate>();
   requireMode(query.mode);

@@ -17,6 +17,8 @@ public:
   void jvp() const;
   void taylorSeries() const;
   void vjp() const;
+  void tapedApply() const;
+  void tapedVjp() const;
   void canDifferentiate() const;
   void withRule() const;
   void witnessFunction() const;

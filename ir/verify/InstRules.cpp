@@ -99,6 +99,8 @@ public:
     case Op::Jvp: return functions.jvp();
     case Op::TaylorSeries: return functions.taylorSeries();
     case Op::Vjp: return functions.vjp();
+    case Op::TapedApply: return functions.tapedApply();
+    case Op::TapedVjp: return functions.tapedVjp();
     case Op::CanDifferentiate: return functions.canDifferentiate();
     case Op::WithRule: return functions.withRule();
     case Op::WitnessFunction: return functions.witnessFunction();
@@ -114,6 +116,10 @@ public:
     case Op::TapeAllocate: return tapeAllocate();
     case Op::TapeStore:
     case Op::TapeLoad: return tapeAccess();
+    case Op::TapeOpen: return gives({Type::tape()});
+    case Op::TapeKeep: return is({Type::tape(), Type::tape(), integer}, {Type::keptTape()});
+    case Op::TapeMaker: return is({Type::keptTape()}, {integer});
+    case Op::TapeRoot: return is({Type::keptTape()}, {Type::tape()});
     case Op::LaneSplat: return takes({someLanes.of(result()).element()});
     case Op::LaneIndices: return is({}, {anInt.of(someLanes.of(result()))});
     case Op::LaneGet: return is({someLanes.of(operand(0)), integer}, {operand(0).element()});

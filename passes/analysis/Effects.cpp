@@ -1,8 +1,13 @@
 #include "passes/analysis/Effects.h"
 
+#include "ir/RuntimeFunctions.h"
 #include "ir/Scalars.h"
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
 
 namespace talus {
 namespace {
@@ -12,6 +17,13 @@ constexpr Effects anything{.writes = true, .stops = true, .reads = true};
 bool isUnfinished(const Function& function) {
   const Block& last = *function.blocks.back();
   return last.insts.empty() || effectOf(last.terminator().op) != Effect::Terminator;
+}
+
+/// These come in pairs, which have no effect beyond that of the code between them.
+bool isRerunBracket(const Function& function) {
+  using enum RuntimeFunction;
+  return std::ranges::any_of(std::array{BeginRecording, EndRecording, BeginRerun, EndRerun},
+                             [&](RuntimeFunction bracket) { return function.name == symbolOf(bracket); });
 }
 
 } // namespace
@@ -52,12 +64,40 @@ bool EffectAnalysis::mayTrapNan(const Inst& inst) const {
 
 Effects EffectAnalysis::ofCall(const Inst& inst) {
   const Function* callee = Call(inst).direct();
+  // Whatever a pullback runs is muted.
+  if (inst.op == Op::TapedVjp) return {.stops = true};
   if (!callee) return anything;
   const Summary& known = summary(*callee);
   Effects effects = known.effects;
   // A derivative may run hand-written rules, which may do anything, and it may turn out not to exist.
-  if (isDerivativeCall(inst.op)) effects |= {.writes = known.reachesRules, .stops = true};
+  if (mayRunRules(inst.op))
+    effects |= {.writes = known.reachesRules && derivativeMayWrite(*callee), .stops = isDerivativeCall(inst.op)};
   return effects;
+}
+
+// Rules often call the function that they are for, so this is a search of its own and no part of the summaries.
+bool EffectAnalysis::derivativeMayWrite(const Function& function) {
+  if (auto known = writingDerivatives.find(&function); known != writingDerivatives.end()) return known->second;
+  std::unordered_set<const Function*> seen{&function};
+  std::vector<const Function*> pending{&function};
+  auto reach = [&](const Function* other) {
+    if (other && seen.insert(other).second) pending.push_back(other);
+  };
+  bool writes = false;
+  while (!pending.empty() && !writes) {
+    const Function& next = *pending.back();
+    pending.pop_back();
+    writes |= next.isDeclaration() ? !next.isPure && !isRerunBracket(next) : isUnfinished(next);
+    for (const Rule& rule : next.rules) reach(rule.thunk);
+    walk(next, [&](const Inst& inst) {
+      reach(inst.namedFunction());
+      bool isBracket = inst.op == Op::BeginMute || inst.op == Op::EndMute;
+      writes |= isCall(inst.op) ? !Call(inst).direct() : !isBracket && ofItself(inst).writes;
+    });
+  }
+  if (writes) return writingDerivatives[&function] = true;
+  for (const Function* quiet : seen) writingDerivatives[quiet] = false;
+  return false;
 }
 
 const EffectAnalysis::Summary& EffectAnalysis::summary(const Function& function) {

@@ -37,6 +37,8 @@ public:
   bool mayTrapNan(const Inst& inst) const;
 
   Effects of(const Function& function) { return summary(function).effects; }
+  /// Whether a derivative of the function may write: in its own code, or in that of a rule that it reaches.
+  bool derivativeMayWrite(const Function& function);
   /// Whether it can reach itself through `function_ref`s. Hand-written rules are not followed.
   bool isRecursive(const Function& function) { return summary(function).isRecursive; }
 
@@ -53,6 +55,7 @@ private:
   Effects ofCall(const Inst& inst);
 
   std::unordered_map<const Function*, Summary> summaries;
+  std::unordered_map<const Function*, bool> writingDerivatives;
   bool trapsNans = false;
 };
 

@@ -3,6 +3,8 @@
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
 #include "passes/autodiff/Forward.h"
+#include "passes/autodiff/KeptTapes.h"
+#include "passes/autodiff/LinearOperators.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/Reverse.h"
@@ -37,6 +39,7 @@ Differentiator::Differentiator(Module& module, PassContext& context)
     : module(module), options(context.options), tangents(module), sourceFunctionCount(module.functions().size()),
       sourceWitnessCount(module.witnesses.size()) {
   measureNesting();
+  for (Function* function : module.functions()) markTransientTapes(*function);
 }
 
 Function& Differentiator::jvp(Function& original, const Selection& selection, SeriesShape shape) {
@@ -56,6 +59,24 @@ Function& Differentiator::bothSweeps(Function& original, const Selection& select
   return *make({&original, Form::BothSweeps, selection}, type, [&](SplitVjp made) {
             buildBothSweeps(*this, *made.forward, original, selection);
           }).forward;
+}
+
+SplitVjp Differentiator::keptVjp(Function& original, const Selection& selection) {
+  Key key{&original, Form::KeptVjp, selection};
+  if (!derivatives.contains(key)) {
+    derivatives[key] = buildKeptVjp(*this, nameOf(key), original, selection);
+    history.push_back(key);
+  }
+  return derivatives[key];
+}
+
+Function& Differentiator::tangentsOnly(Function& original, const Selection& selection) {
+  Key key{&original, Form::TangentsOnly, selection};
+  if (!derivatives.contains(key)) {
+    derivatives[key] = {&buildTangentsOnly(*this, nameOf(key), original, selection), nullptr};
+    history.push_back(key);
+  }
+  return *derivatives[key].forward;
 }
 
 /// The functions are declarations until they are whole, so recursion finds them and no analysis reads half a body.
@@ -78,7 +99,7 @@ SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitV
 
 /// The name depends only on what is differentiated, so an exported one survives edits of the body.
 std::string Differentiator::nameOf(const Key& key) const {
-  constexpr const char* forms[] = {".$jvp", ".$vjp", ".$sweeps"};
+  constexpr const char* forms[] = {".$jvp", ".$vjp", ".$sweeps", ".$kept", ".$tangents"};
   std::string name = key.original->name + forms[static_cast<int>(key.form)];
   if (key.shape.order > 1)
     name += format("{}from{}{}", key.shape.order, key.shape.given, key.shape.summed ? "sum" : "");

@@ -10,6 +10,7 @@
 #include "passes/autodiff/WorkCounter.h"
 #include "passes/autodiff/reverse/Explanation.h"
 
+#include <set>
 #include <unordered_set>
 
 namespace talus::autodiff {
@@ -32,6 +33,10 @@ public:
   SplitVjp vjp(Function& original, const Selection& selection, const Indices& kept = {});
   /// Both sweeps in one function, which leaves nothing on the tape.
   Function& bothSweeps(Function& original, const Selection& selection);
+  /// The two sweeps, with a `KeptTape` between them. See KeptTapes.h.
+  SplitVjp keptVjp(Function& original, const Selection& selection);
+  /// A JVP that gives only the tangents, and runs no linear operator for the other results. See LinearOperators.h.
+  Function& tangentsOnly(Function& original, const Selection& selection);
 
   /// A private function with an empty entry block.
   Function& createFunction(std::string name, Type type, const Function& origin);
@@ -69,9 +74,11 @@ public:
   Explanation explanation;
   /// Functions whose Taylor series must be made from their JVPs.
   std::unordered_set<const Function*> firstOrderOnly;
+  /// What `keptVjp` was found not to exist for.
+  std::set<std::pair<const Function*, Selection>> withoutKeptVjp;
 
 private:
-  enum class Form : uint8_t { Jvp, Vjp, BothSweeps };
+  enum class Form : uint8_t { Jvp, Vjp, BothSweeps, KeptVjp, TangentsOnly };
   struct Key {
     Function* original;
     Form form;

@@ -15,6 +15,7 @@
 #include "ir/Cloner.h"
 #include "ir/Views.h"
 #include "passes/autodiff/Callees.h"
+#include "passes/autodiff/LinearOperators.h"
 #include "passes/autodiff/OpGroups.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Outline.h"
@@ -117,6 +118,8 @@ private:
       if (Function* callee = localCallee(inst)) return transformLocalCall(builder, inst, *callee);
       return shape.order > 1 ? transformOutlined(builder, inst) : transformForeignCall(builder, inst);
     case Op::Vjp: return shape.order > 1 ? transformOutlined(builder, inst) : transformVjp(builder, inst);
+    case Op::Jvp:
+    case Op::TapedVjp: return transformLinearOperator(builder, inst);
     case FUNCTION_VALUE_OPS: refuseFunctionValue(inst, activity);
     case NEVER_ACTIVE_OPS:
     case PREPARED_AWAY_OPS:
@@ -262,6 +265,22 @@ private:
     for (int position : activity.activeAmong(inst.results)) series[inst.results[position]] = {outputs[position]};
   }
 
+  /// `prepare` leaves only those whose point is constant. Their tangents come from a twin on the tangents.
+  void transformLinearOperator(Builder& builder, const Inst& inst) {
+    Call call(inst);
+    Values operands = mapped(inst.operands);
+    size_t firstTangent = 1 + call.arguments.size();
+    for (size_t i = 0; i < call.tangents.size(); ++i)
+      operands[firstTangent + i] = coefficient(builder, call.tangents[i], 0);
+    Cloner::clone(builder, inst);
+    mapped(inst.results.front())->def->setFlag(Repeated);
+    Values twins = builder.create(inst.withOperands(operands), typesOf(inst.results))->results;
+    // A `jvp` first gives its callee's results, which are constant.
+    size_t firstLinear = inst.op == Op::Jvp ? twins.size() / 2 : 0;
+    for (size_t i = firstLinear; i < twins.size(); ++i)
+      if (activity.isActive(inst.results[i])) series[inst.results[i]] = {twins[i]};
+  }
+
   /// The tangent of (y, g) = vjp f(x; v), where g = Jᵀv, is a `vjp` of the JVP of f. With (y, ẏ) = JVP f(x, ẋ), seed y
   /// with v̇ and ẏ with v. Then the adjoint of ẋ is g, and the adjoint of x is the tangent of g:
   ///
@@ -334,6 +353,7 @@ void buildJvp(Differentiator& differentiator, Function& target, Function& origin
   Function draft{FunctionHeader(target)};
   ForwardTransform(differentiator, source, shape).run(draft, selection);
   differentiator.tidy(draft);
+  shareRunsOfDifferentials(differentiator, draft);
   adoptBody(target, draft.entry());
   target.recompute = original.recompute;
 }

@@ -156,6 +156,8 @@ private:
     case Op::Jvp:
       return inst.as<op::Jvp>().order == 1 ? ofFirstDerivative(Call(inst), degrees) : Degrees{Degree::Other};
     case Op::Vjp: return ofFirstDerivative(Call(inst), degrees);
+    case Op::TapedApply: return {areConstant(of(inst.operands, degrees)) ? Degree::Constant : Degree::Other};
+    case Op::TapedVjp: return {ofFirstDerivative(Call(inst), degrees).back()};
     // Coefficient k of a series is of degree k in the tangents.
     case Op::TaylorSeries:
     case Op::Math:

@@ -18,12 +18,14 @@
   case Op::CanDifferentiate: case Op::IsUndifferentiated: case Op::WitnessFunction: case Op::Checkpoint: \
   case Op::BeginMute: case Op::EndMute: case Op::Yield: case Op::Return
 /// `prepare` replaces those that are active.
-#define PREPARED_AWAY_OPS Op::Jvp: case Op::TaylorSeries: case Op::LaneMap
+#define PREPARED_AWAY_OPS Op::TaylorSeries: case Op::LaneMap: case Op::TapedApply
+/// `prepare` replaces those that are active, save in forward mode at a constant point.
+#define LINEAR_OPERATOR_OPS Op::Jvp: case Op::TapedVjp
 /// They belong to stages before or after differentiation, or to reverse code, which is never differentiated.
 #define OTHER_STAGE_OPS RAW_OPS: case TAPE_OPS: case LANE_OPS: case Op::Copy: case Op::Destroy
 /// All but `SLOPED_OPS`.
 #define UNSLOPED_OPS \
   MOVING_OPS: case FUNCTION_VALUE_OPS: case NEVER_ACTIVE_OPS: case PREPARED_AWAY_OPS: case OTHER_STAGE_OPS: \
   case Op::Convert: case Op::Select: case Op::WithoutDerivative: case Op::MatrixProduct: case Op::If: case Op::For: \
-  case Op::While: case Op::WithRule: case Op::Apply: case Op::ParallelMap: case Op::Vjp
+  case Op::While: case Op::WithRule: case Op::Apply: case Op::ParallelMap: case Op::Vjp: case LINEAR_OPERATOR_OPS
 // clang-format on

@@ -4,6 +4,8 @@
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
 #include "passes/autodiff/Callees.h"
+#include "passes/autodiff/KeptTapes.h"
+#include "passes/autodiff/LinearOperators.h"
 #include "passes/autodiff/Positions.h"
 
 namespace talus::autodiff {
@@ -46,8 +48,16 @@ unsigned orderOf(const Inst& inst) {
   return static_cast<unsigned>(*order);
 }
 
+Values lowerTangentsOnly(Differentiator& differentiator, Builder& builder, Function& callee, const Selection& selection,
+                         const Values& arguments) {
+  Values results;
+  for (Type type : callee.results) results.push_back(builder.defaultOf(type));
+  return joined(results, builder.call(differentiator.tangentsOnly(callee, selection), arguments));
+}
+
 /// Lowers a `jvp` or a `taylor_series`, which differ in how they arrange the coefficients.
-Values lowerForward(Differentiator& differentiator, Builder& builder, const Inst& inst) {
+Values lowerForward(Differentiator& differentiator, Builder& builder, const Inst& inst,
+                    const std::vector<bool>& unused) {
   Call call(inst);
   Function& callee = *call.direct();
   unsigned order = orderOf(inst);
@@ -57,6 +67,8 @@ Values lowerForward(Differentiator& differentiator, Builder& builder, const Inst
   Function* target = &callee;
   if (order > 0 && !selection.results.empty()) {
     for (int position : selection.parameters) arguments.push_back(call.tangents[placeOf(call.wrt, position)]);
+    if (wantsTangentsOnly(inst, unused, differentiator.effects))
+      return lowerTangentsOnly(differentiator, builder, callee, selection, arguments);
     target = &differentiator.jvp(callee, selection, {.order = order, .summed = order == 2 && inst.has(Summed)});
   }
   Values outputs = builder.call(*target, arguments);
@@ -101,6 +113,26 @@ Values lowerVjp(Differentiator& differentiator, Builder& builder, const Inst& in
                           ? outputs[count + placeOf(selection.parameters, position)]
                           : zeros[position]);
   return results;
+}
+
+/// A tape serves all seeds, so it is made for all the results.
+Values lowerTaped(Differentiator& differentiator, Builder& builder, const Inst& inst, const std::vector<bool>& unused) {
+  Call call(inst);
+  Selection selection{floatParameters(call), {}};
+  selection.results =
+      dependentResults(differentiator, *call.direct(), selection.parameters, [](size_t) { return true; });
+  if (inst.op == Op::TapedApply) {
+    bool isNeeded = (unused.empty() || !unused.back()) && keepsTape(differentiator, inst, selection);
+    return isNeeded ? lowerTapedApply(differentiator, builder, inst, selection)
+                    : emitWithoutTape(differentiator, builder, inst);
+  }
+  if (!inst.as<op::TapedVjp>().tape->definedBy(Op::Default) && keepsTape(differentiator, inst, selection))
+    return lowerTapedVjp(differentiator, builder, inst, selection);
+  size_t count = call.direct()->results.size();
+  std::vector<bool> unusedOfVjp = unused;
+  if (!unused.empty()) unusedOfVjp.insert(unusedOfVjp.begin(), count, true);
+  return rerunFor(differentiator, builder, inst,
+                  [&] { return slice(lowerVjp(differentiator, builder, inst, unusedOfVjp), count); });
 }
 
 /// The derivative of a closure's code, wrapped so that the captures come last, where `closure` binds them. If a rule
@@ -156,7 +188,7 @@ Values lowerBundle(Differentiator& differentiator, Builder& builder, const Inst&
 
 } // namespace
 
-bool isOperator(const Inst& inst) { return isDerivativeCall(inst.op) || inst.op == Op::MakeDifferentiable; }
+bool isOperator(const Inst& inst) { return mayRunRules(inst.op) || inst.op == Op::MakeDifferentiable; }
 
 Indices seededResults(Differentiator& differentiator, const Inst& vjp) {
   Call call(vjp);
@@ -193,8 +225,9 @@ Values lowerOperator(Differentiator& differentiator, Builder& builder, const Fun
     return lowerOperator(differentiator, builder, parent, direct, unused);
   }
   return throughCall(inst, *Call(inst).direct(), [&] {
+    if (isTaped(inst)) return lowerTaped(differentiator, builder, inst, unused);
     return inst.op == Op::Vjp ? lowerVjp(differentiator, builder, inst, unused)
-                              : lowerForward(differentiator, builder, inst);
+                              : lowerForward(differentiator, builder, inst, unused);
   });
 }
 

@@ -4,6 +4,8 @@
 #include "ir/Views.h"
 #include "passes/autodiff/ArrayArguments.h"
 #include "passes/autodiff/Callees.h"
+#include "passes/autodiff/KeptTapes.h"
+#include "passes/autodiff/LinearOperators.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/reverse/Arrange.h"
@@ -29,6 +31,9 @@ public:
     if (!isCall(inst.op) || !activity.isActive(inst)) return false;
     const Function* callee = Call(inst).direct();
     if (inst.op == Op::Apply) return mode != DerivativeKind::Original && callee && !callee->rules.empty();
+    if (isLinearOperator(inst, differentiator.effects))
+      return mode != DerivativeKind::Jvp || !hasConstantPoint(Call(inst));
+    if (inst.op == Op::TapedApply) return true;
     return inst.op == Op::Jvp || inst.op == Op::TaylorSeries || inst.op == Op::LaneMap || !callee;
   }
 
@@ -43,9 +48,15 @@ public:
   }
 
 private:
+  bool hasConstantPoint(const Call& call) const {
+    auto isVaried = [&](Value* value) { return activity.isVaried(value); };
+    return !isVaried(call.callee) && std::ranges::none_of(call.arguments, isVaried);
+  }
+
   Values expand(Builder& builder, const Inst& copy, const Inst& inst) {
     if (inst.op == Op::IsUndifferentiated) return {builder.boolean(false)};
     if (inst.op == Op::Apply) return expandRule(differentiator, builder, copy, activity.activeArguments(inst), mode);
+    if (isTaped(inst)) return emitWithoutTape(differentiator, builder, copy);
     if (!Call(inst).direct())
       return builder.create(withDirectCallee(differentiator, builder, function, copy), typesOf(inst.results))->results;
     if (inst.op == Op::LaneMap) return emitLanesAsLoop(builder, copy);

@@ -96,6 +96,7 @@ void LaneAnalysis::visitCall(const Inst& inst, Instance& instance) {
   }
   visit(*callee);
   if (callee->changes) set(instance.changes);
+  if (callee->hasWideRecords) set(instance.hasWideRecords);
   for (Value* result : inst.results)
     if (callee->varyingResults[result->index]) mark(result, instance);
 }
@@ -106,6 +107,7 @@ void LaneAnalysis::visitTape(const Inst& inst, Instance& instance) {
     if (instance.varying[access.record[i]] && fields.insert({access.layout, i}).second) isSettled = false;
     if (!fieldVaries(access.layout, i)) continue;
     set(instance.changes);
+    set(instance.hasWideRecords);
     if (inst.op == Op::TapeLoad) mark(access.record[i], instance);
   }
 }
@@ -146,6 +148,9 @@ void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
   case Op::LaneMap: return visitCall(inst, instance);
   case Op::TapeStore:
   case Op::TapeLoad: return visitTape(inst, instance);
+  // Code without lanes may be the one that reads a kept tape, or that made it.
+  case Op::TapeKeep:
+  case Op::TapeRoot: lanesPart |= instance.hasWideRecords; return;
   case Op::If: return visitIf(inst, instance);
   case Op::For:
   case Op::While: return visitLoop(inst, instance);
@@ -183,6 +188,8 @@ void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
   case Op::Jvp:
   case Op::TaylorSeries:
   case Op::Vjp:
+  case Op::TapedApply:
+  case Op::TapedVjp:
   case Op::CanDifferentiate:
   case Op::IsUndifferentiated:
   case Op::WithoutDerivative:
@@ -197,6 +204,8 @@ void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
   case Op::TapeAllocate:
   case Op::TapeMark:
   case Op::TapeRelease:
+  case Op::TapeOpen:
+  case Op::TapeMaker:
   case Op::LaneSplat:
   case Op::LaneIndices:
   case Op::LaneGet:

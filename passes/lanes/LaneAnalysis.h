@@ -17,6 +17,8 @@ struct Instance {
   ValueTable<bool> varying;
   /// Whether it, or something that it calls, has to be written anew.
   bool changes = false;
+  /// Whether it, or something that it calls, reads or writes a record that has lanes.
+  bool hasWideRecords = false;
   unsigned visitedInRound = 0;
 };
 

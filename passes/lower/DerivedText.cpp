@@ -89,6 +89,7 @@ Values writeDescribe(Writer& writer, Value* x) {
   case TypeKind::Tangent:
   case TypeKind::Cell:
   case TypeKind::Tape:
+  case TypeKind::KeptTape:
   case TypeKind::Lanes: break;
   }
   return {writer.string(x->type.str())};

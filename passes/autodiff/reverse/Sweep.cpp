@@ -63,6 +63,7 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
   // An aggregate only goes into an array, and `distribute` takes the element's adjoint straight to its fields.
   case Op::Aggregate:
   case NEVER_ACTIVE_OPS:
+  case LINEAR_OPERATOR_OPS:
   case PREPARED_AWAY_OPS:
   case OTHER_STAGE_OPS: refuseInstruction(inst);
   }
