@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cost
-from program import Program
+from program import Layout, Program
 from tree import Case
 
 NUDGE = 1e-3
@@ -26,23 +26,23 @@ Answers = list[tuple[str, list[float]]]
 
 class Mode(NamedTuple):
     flags: tuple[str, ...]
-    is_split: bool = False
+    layout: Layout = Layout.USUAL
 
     def interpreted(self) -> Mode:
-        return self if self.flags[0].startswith("--") else Mode(("--interpret", *self.flags), self.is_split)
+        return self if self.flags[0].startswith("--") else Mode(("--interpret", *self.flags), self.layout)
 
 
 ORACLE = Mode(("--oracle",))
 MODES = {
     "interpreted": Mode(("--interpret", "-O")),
     "interpreted-O0": Mode(("--interpret", "-O0")),
-    "interpreted-split": Mode(("--interpret", "-O"), True),
+    "interpreted-split": Mode(("--interpret", "-O"), Layout.SPLIT),
     "native": Mode(("-O",)),
     "native-O0": Mode(("-O0",)),
-    "native-split": Mode(("-O",), True),
-    "native-O0-split": Mode(("-O0",), True),
-    "cost": Mode(("--count-work", "-O")),
-    "cost-O0": Mode(("--count-work", "-O0")),
+    "native-split": Mode(("-O",), Layout.SPLIT),
+    "native-O0-split": Mode(("-O0",), Layout.SPLIT),
+    "cost": Mode(("--count-work", "-O"), Layout.JOINED),
+    "cost-O0": Mode(("--count-work", "-O0"), Layout.JOINED),
 }
 COST_MODES = ("cost", "cost-O0")
 
@@ -96,7 +96,7 @@ class Checker:
 
     def run(self, program: Program, mode: Mode, nudge: float = 0, rounding: int = 0,
             size: int = 0) -> dict[int, Answers]:
-        main = program.write(self.folder / "source", mode.is_split)
+        main = program.write(self.folder / "source", mode.layout)
         command = [str(self.talus), "run", "-j", "1", "--cache-dir", str(self.folder / "cache"), *mode.flags, str(main),
                    "--", str(nudge), str(rounding), str(size)]
         environment = {**os.environ, "TALUS_VERIFY": "1", "TALUS_CHECK_LEAKS": "1", "TALUS_THREADS": "2"}

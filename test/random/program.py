@@ -2,6 +2,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from features import FEATURES, Feature
@@ -19,10 +20,19 @@ LONG_SIZES = ["17", *(f'Int("{length}")!' for length in (9, 16, 17, 19, 21, 35))
 LONG_SHARE = 0.08
 
 
+class Layout(Enum):
+    JOINED = auto()
+    """All is in one module."""
+    USUAL = auto()
+    """The support is in one module, and the cases in another."""
+    SPLIT = auto()
+    """The cases' functions are spread over several modules."""
+
+
 def indented(text: str) -> str:
     lines, depth = [], 0
     for line in text.splitlines():
-        lines.append("    " * (depth - line.startswith(("}", "case "))) + line)
+        lines.append("    " * (depth - line.startswith(("}", "case "))) + line.lstrip())
         depth += line.count("{") - line.count("}")
     return "\n".join(lines) + "\n"
 
@@ -33,8 +43,9 @@ class Program:
     size: str
     cases: Sequence[Case]
 
-    def write(self, folder: Path, is_split: bool) -> Path:
-        """Writes the modules, and gives the file to run. The cases' functions are in one module unless split."""
+    def write(self, folder: Path, layout: Layout) -> Path:
+        """Writes the modules, and gives the file to run."""
+        is_split = layout is Layout.SPLIT
         names = [f"Part{index}" for index in range(MODULE_COUNT - 1)] * is_split + ["Main"]
         texts = ["".join(f"import {name}\n" for name in ["Base", *names[:index]]) for index in range(len(names))]
         for case in self.cases:
@@ -47,7 +58,10 @@ class Program:
         folder.mkdir(parents=True, exist_ok=True)
         support = dict.fromkeys(name for case in self.cases for name in case.support)
         base = [f"public let n = {self.size}\n", *((INPUTS / name).read_text() for name in support)]
-        (folder / "Base.talus").write_text("\n".join(base))
+        if layout is Layout.JOINED:
+            texts[0] = texts[0].replace("import Base\n", "\n".join(base), 1)
+        else:
+            (folder / "Base.talus").write_text("\n".join(base))
         for name, text in zip(names, texts):
             (folder / f"{name}.talus").write_text(indented(text))
         return folder / "Main.talus"

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import COST_MODES, MODES, Checker, Fault
+from compare import COST_MODES, MODES, ORACLE, Checker, Fault
 from features import FEATURES, Feature
 from program import Program, generate, generate_linear
 from reducer import reduce
@@ -51,7 +51,7 @@ def report(fault: Fault, keep: Path | None) -> None:
     number = fault.program.cases[0].number
     print(f"case {number} fails in mode {fault.mode}: {fault.message}", flush=True)
     if keep:
-        main = fault.program.write(keep / str(number), fault.mode in MODES and MODES[fault.mode].is_split)
+        main = fault.program.write(keep / str(number), MODES.get(fault.mode, ORACLE).layout)
         print(f"it is kept in {main}", flush=True)
 
 
