@@ -7,8 +7,10 @@ from program import Program
 from tree import Case, Node
 
 SIZES = (16, 64, 256, 1024)
-GROWTHS = (1.15, 1.5)
-"""By how much the ratio of work must grow, twice in a row. Once may be chance, as the branches taken differ."""
+SUSPECT_GROWTH = 1.15
+"""A ratio of work that grows this much from the second size to the third may do so by chance, as other branches are
+taken. The last size decides."""
+FAULTY_GROWTH = 1.5
 LINEAR_GROWTH = 8
 """From one size to the next, the work of a function that is near linear grows less than this."""
 
@@ -35,22 +37,23 @@ def measuring(cases: Sequence[Case]) -> Program:
     return Program("Int(CommandLine.arguments.last!)!", [measured(case) for case in cases])
 
 
+def stays_suspect(works: list[Work]) -> bool:
+    """Whether a case with this work at the first sizes should go on to the next, or is at fault if there is none."""
+    if len(works) == 1:
+        return True
+    before, after = works[-2:]
+    least_growth = (0, SUSPECT_GROWTH, FAULTY_GROWTH)[len(works) - 2]
+    return after.of_function < LINEAR_GROWTH * before.of_function and after.ratio() > least_growth * before.ratio()
+
+
 def growing(cases: Sequence[Case], measure: Callable[[Sequence[Case], int], dict[int, Work]]) -> list[tuple[Case, str]]:
-    """Each such case, with a message. A case goes on to the next size only while that could show something."""
+    """Each such case, with a message."""
     suspects = [case for case in cases if case.used_functions()]
     works: dict[int, list[Work]] = {case.number: [] for case in suspects}
-    found = []
     for size in SIZES:
-        measured, suspects = suspects, []
-        for number, work in (measure(measured, size) if measured else {}).items():
+        for number, work in (measure(suspects, size) if suspects else {}).items():
             works[number].append(work)
-        for case in measured:
-            past = works[case.number]
-            growths = [after.ratio() / before.ratio() for before, after in zip(past, past[1:])]
-            if len(growths) >= 2 and all(growth > least for growth, least in zip(growths[-2:], GROWTHS)):
-                ratios = ", ".join(f"{work.ratio():.1f} at n = {n}" for n, work in zip(SIZES, past))
-                found.append((case, f"the gradient's work grows faster than the function's\nthe ratio is {ratios}"))
-            elif not growths or (past[-1].of_function < LINEAR_GROWTH * past[-2].of_function
-                                 and (len(growths) == 1 or growths[-1] > GROWTHS[0])):
-                suspects.append(case)
-    return found
+        suspects = [case for case in suspects if stays_suspect(works[case.number])]
+    return [(case, "the gradient's work grows faster than the function's\nthe ratio is "
+             + ", ".join(f"{work.ratio():.1f} at n = {size}" for size, work in zip(SIZES, works[case.number])))
+            for case in suspects]

@@ -193,6 +193,7 @@ class Generator:
         self.is_plain = self.random.random() < (0.2 if features else 0.5)
         self.is_terse = self.is_plain or bool(features)
         self.styles = [(weight, style) for weight, style in self.grammar.styles if ORDERS[style] <= self.highest_order]
+        self.known_holders: dict[str, set[str]] = {}
         self.biases: dict[str, float] = {}
         self.running_weights: dict[int, list[float]] = {}
 
@@ -228,10 +229,21 @@ class Generator:
                 pass
         return None
 
+    def holders(self, sort: str) -> set[str]:
+        """The sorts that have a part of this sort, at any depth."""
+        if sort not in self.known_holders:
+            parts = self.grammar.parts.get(sort, [])
+            direct = {name for _, part in parts for name in re.findall(r"\?([A-Z]\w*)", part)}
+            self.known_holders[sort] = direct.union(*map(self.holders, direct))
+        return self.known_holders[sort]
+
     def place(self, scope: Scope, sort: str, is_assigned: bool) -> Node:
         whole = [v.name for v in scope.variables if v.sort == sort and v.is_mutable >= is_assigned]
         node_sort, part = "" if is_assigned else sort, None
         parts = self.grammar.parts.get(sort, [])
+        # Features add many parts, and a search among them that cannot succeed takes most of a case's time.
+        if self.features and not whole:
+            require(any(v.is_mutable >= is_assigned and v.sort in self.holders(sort) for v in scope.variables))
         if parts and (not whole or self.random.random() < (0.55 if sort == "Real" else 0.3)):
             mark, inner = "!" if is_assigned else "@", scope._replace(fuel=min(scope.fuel, 1))
             part = self.first_available(
