@@ -38,6 +38,21 @@ std::unique_ptr<Function> arranged(Differentiator& differentiator, Function& ori
   return copy;
 }
 
+/// An array that is both stored and taken over by another instruction is copied by the first of the two.
+bool storesCopiesItself(Function& function) {
+  ownership::Moves moves(function);
+  std::unordered_set<const Value*> stored;
+  std::unordered_set<const Value*> copied;
+  walk(function, [&](const Inst& inst) {
+    for (size_t i = 0; i < inst.operands.size(); ++i) {
+      if (!inst.operands[i]->type.isArray() || !consumesOperand(inst, i)) continue;
+      if (inst.op == Op::TapeStore) stored.insert(inst.operands[i]);
+      if (!moves.moves(inst, i)) copied.insert(inst.operands[i]);
+    }
+  });
+  return std::ranges::any_of(stored, [&](const Value* array) { return copied.contains(array); });
+}
+
 } // namespace
 
 /// What the instructions of one function cost.
@@ -304,6 +319,21 @@ Value* WorkCounter::countMap(Builder& builder, Function& body, Value* count, Val
     return Values{inner.call(copy, joined(joined({&index, 1}, arguments), left)).back()};
   };
   return builder.forLoop(builder.integer(0), count, {&budget, 1}, call).front();
+}
+
+bool storesCopies(Differentiator& differentiator, Function& sweeps) {
+  std::unordered_set<const Function*> seen;
+  for (std::vector<Function*> pending{&sweeps}; !pending.empty();) {
+    Function& function = *pending.back();
+    pending.pop_back();
+    if (function.isDeclaration() || !seen.insert(&function).second) continue;
+    if (storesCopiesItself(*arranged(differentiator, function))) return true;
+    walk(function, [&](const Inst& inst) {
+      Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
+      if (callee && std::ranges::count(callee->results, Type::tape()) != 0) pending.push_back(callee);
+    });
+  }
+  return false;
 }
 
 } // namespace talus::autodiff

@@ -9,8 +9,8 @@
 //                                     }
 //
 // An instruction costs 1, and an array that is made or copied costs its size (see Sizes.h). So the count is about the
-// time that the code takes, and no less than the number of values that its VJP stores. A call whose work cannot be
-// seen, as of another module's function, uses up any budget.
+// time that the code takes, and no less than the number of values that its VJP stores, unless that `storesCopies`.
+// A call whose work cannot be seen, as of another module's function, uses up any budget.
 #pragma once
 
 #include "passes/autodiff/Sizes.h"
@@ -49,5 +49,9 @@ private:
   std::unordered_map<const Function*, Function*> copies;
   std::unordered_map<const Function*, std::optional<int64_t>> fixedCosts;
 };
+
+/// Whether these sweeps, or a VJP that they call, put a copy of an array on the tape. A count of the original's work
+/// does not show that.
+bool storesCopies(Differentiator& differentiator, Function& sweeps);
 
 } // namespace talus::autodiff

@@ -53,10 +53,14 @@ public:
     } else if (begin) {
       bounds = {builder.add(begin, start), builder.add(begin, stop)};
     }
+    return callSweeps(builder, sweepsOfRange(), startRun(builder, bounds, state), adjoints);
+  }
+
+  Function& sweepsOfRange() {
+    if (!range) range = &outlineRange();
     Selection shifted = selection;
     for (int& position : shifted.parameters) position += begin ? 1 : 2;
-    Function& sweeps = differentiator.bothSweeps(outlineRange(), shifted);
-    return callSweeps(builder, sweeps, startRun(builder, bounds, state), adjoints);
+    return differentiator.bothSweeps(*range, shifted);
   }
 
 private:
@@ -93,9 +97,9 @@ private:
     std::vector<Parameter> parameters = step.parameters;
     parameters.insert(parameters.begin(), begin ? 1 : 2, {Type::integer()});
     Type type = Type::function(FunctionKind::Thin, parameters, step.results);
-    Function& range = differentiator.createFunction(step.name + ".range", type, step);
-    Builder builder(range, range.entry(), loop.location);
-    const Values& inputs = range.entry().arguments;
+    Function& outlined = differentiator.createFunction(step.name + ".range", type, step);
+    Builder builder(outlined, outlined.entry(), loop.location);
+    const Values& inputs = outlined.entry().arguments;
     size_t carriedCount = step.results.size();
     auto pass = [&](Builder& inner, Value* index, Values arguments) {
       if (begin) arguments.insert(arguments.begin(), index);
@@ -103,8 +107,8 @@ private:
     };
     Flags direction = loop.has(Reversed) ? Reversed : 0;
     builder.returnValues(builder.forLoop(inputs[0], inputs[1], slice(inputs, 2, carriedCount), pass, direction));
-    differentiator.tidy(range);
-    return range;
+    differentiator.tidy(outlined);
+    return outlined;
   }
 
   Differentiator& differentiator;
@@ -116,6 +120,7 @@ private:
   Values captures;
   bool isRecorded;
   Reruns reruns;
+  Function* range = nullptr;
 };
 
 /// Steps of one block each. Where a block ends follows from the state at its start, so no list of them is kept, and
@@ -212,6 +217,8 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
                 isRecorded);
   bool keepsAnArray = std::ranges::any_of(step.entry().outputs(),
                                           [](Value* next) { return next->type.isArray() && !isMadeAnew(next); });
+  // With a copy for each pass, a block's tape could hold many states.
+  bool usesBlocks = keepsAnArray && !storesCopies(differentiator, passes.sweepsOfRange());
 
   Values known = adjoints.eachOrZero(builder, pick(inst.results, activeSlots));
   Values state = primals.restore(initial);
@@ -219,7 +226,7 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   Value* slots = primals.restore(stateCount);
   auto schedule = [&] {
     Value* count = isCounted ? builder.subtract(end, begin) : end;
-    if (!keepsAnArray) return reverseOnSchedule(differentiator.module, builder, passes, count, slots, state, known);
+    if (!usesBlocks) return reverseOnSchedule(differentiator.module, builder, passes, count, slots, state, known);
     Blocks blocks(differentiator.sizes, passes);
     state.insert(state.begin(), builder.integer(0));
     known.insert(known.begin(), count);
