@@ -49,9 +49,9 @@ Function& Differentiator::jvp(Function& original, const Selection& selection, Se
           }).forward;
 }
 
-SplitVjp Differentiator::vjp(Function& original, const Selection& selection, const Indices& kept) {
-  return make({&original, Form::Vjp, selection, {}, kept}, vjpType(original.type(), selection, kept),
-              [&](SplitVjp made) { buildVjp(*this, made, original, selection, kept); });
+SplitVjp Differentiator::vjp(Function& original, const Selection& selection, const Handover& handover) {
+  return make({&original, Form::Vjp, selection, {}, handover}, vjpType(original.type(), selection, handover),
+              [&](SplitVjp made) { buildVjp(*this, made, original, selection, handover); });
 }
 
 Function& Differentiator::bothSweeps(Function& original, const Selection& selection) {
@@ -105,7 +105,8 @@ std::string Differentiator::nameOf(const Key& key) const {
     name += format("{}from{}{}", key.shape.order, key.shape.given, key.shape.summed ? "sum" : "");
   if (key.original->home != module.name) name += "." + module.name;
   name += listed("p", key.selection.parameters) + listed("r", key.selection.results);
-  return key.kept.empty() ? name : name + listed("k", key.kept);
+  if (!key.handover.kept.empty()) name += listed("k", key.handover.kept);
+  return key.handover.undone.empty() ? name : name + listed("u", key.handover.undone);
 }
 
 Function& Differentiator::createFunction(std::string name, Type type, const Function& origin) {

@@ -29,8 +29,7 @@ public:
   Differentiator(Module& module, PassContext& context);
 
   Function& jvp(Function& original, const Selection& selection, SeriesShape shape = {});
-  /// The caller promises to pass the `kept` arrays to the reverse function again.
-  SplitVjp vjp(Function& original, const Selection& selection, const Indices& kept = {});
+  SplitVjp vjp(Function& original, const Selection& selection, const Handover& handover = {});
   /// Both sweeps in one function, which leaves nothing on the tape.
   Function& bothSweeps(Function& original, const Selection& selection);
   /// The two sweeps, with a `KeptTape` between them. See KeptTapes.h.
@@ -71,6 +70,8 @@ public:
   std::map<std::pair<const void*, std::optional<DerivativeKind>>, Function*> indirectCallers;
   /// The copies that `mergeOverlappingArrays` makes: by the original, and a text that says how each gets its arrays.
   std::map<std::pair<Function*, std::string>, Function*> mergedCopies;
+  /// The answers of `needsWholeArrays` so far.
+  std::unordered_map<const Function*, bool> needWholeArrays;
   Explanation explanation;
   /// Functions whose Taylor series must be made from their JVPs.
   std::unordered_set<const Function*> firstOrderOnly;
@@ -84,7 +85,7 @@ private:
     Form form;
     Selection selection;
     SeriesShape shape;
-    Indices kept;
+    Handover handover;
     auto operator<=>(const Key&) const = default;
   };
 

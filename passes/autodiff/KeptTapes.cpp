@@ -106,7 +106,7 @@ bool keepsTape(Differentiator& differentiator, const Inst& taped, const Selectio
 
 SplitVjp buildKeptVjp(Differentiator& differentiator, const std::string& name, Function& original,
                       const Selection& selection) {
-  SplitVjp vjp = differentiator.vjp(original, selection, borrowedArrays(original));
+  SplitVjp vjp = differentiator.vjp(original, selection, {.kept = borrowedArrays(original)});
   std::vector<Type> results = original.results;
   results.push_back(Type::keptTape());
   std::vector<Parameter> parameters = vjp.reverse->parameters;

@@ -38,6 +38,10 @@ inline Indices floatPositions(const std::vector<Parameter>& parameters) {
   return positionsWhere(parameters.size(), [&](size_t i) { return parameters[i].type.holdsFloats(); });
 }
 
+inline Indices arrayPositions(const std::vector<Type>& types) {
+  return positionsWhere(types.size(), [&](size_t i) { return types[i].isArray(); });
+}
+
 /// `positions`, and then those of `count` more things that begin at `first`.
 inline Indices withRange(Indices positions, size_t first, size_t count) {
   for (size_t i = 0; i < count; ++i) positions.push_back(static_cast<int>(first + i));

@@ -130,15 +130,9 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
       differentiator.tidy(*function);
       continue;
     }
-    if (mode == DerivativeKind::Vjp) {
-      if (inlineAroundWholeArrays(differentiator, *function)) {
-        differentiator.tidy(*function);
-        continue;
-      }
-      if (arrangeArrays(*function)) {
-        activity = findActivity();
-        if (mergeOverlappingArrays(differentiator, *function, activity)) activity = findActivity();
-      }
+    if (mode == DerivativeKind::Vjp && arrangeArrays(*function)) {
+      activity = findActivity();
+      if (mergeOverlappingArrays(differentiator, *function, activity)) activity = findActivity();
     }
     Values aliases =
         mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);

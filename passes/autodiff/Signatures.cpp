@@ -28,16 +28,22 @@ Type jvpType(Type original, const Selection& selection, SeriesShape shape) {
   return Type::function(FunctionKind::Thin, parameters, results);
 }
 
-Type reverseType(Type original, const Selection& selection, const Indices& kept) {
+Type reverseType(Type original, const Selection& selection, const Handover& handover) {
   std::vector<Parameter> parameters{{Type::tape()}};
-  for (int position : kept) parameters.push_back({original.parameters()[position].type});
-  return withReverseSweep(parameters, {}, original, selection);
+  for (int position : handover.kept) parameters.push_back({original.parameters()[position].type});
+  Type type = withReverseSweep(parameters, {}, original, selection);
+  if (handover.undone.empty()) return type;
+  parameters = type.parameters();
+  std::vector<Type> results = type.results();
+  for (int result : arrayPositions(original.results())) parameters.push_back({original.results()[result], true});
+  for (int position : handover.undone) results.push_back(original.parameters()[position].type);
+  return Type::function(FunctionKind::Thin, parameters, results);
 }
 
-Type vjpType(Type original, const Selection& selection, const Indices& kept) {
+Type vjpType(Type original, const Selection& selection, const Handover& handover) {
   std::vector<Type> results = original.results();
   results.push_back(Type::tape());
-  results.push_back(reverseType(original, selection, kept));
+  results.push_back(reverseType(original, selection, handover));
   return Type::function(FunctionKind::Thin, original.parameters(), results);
 }
 

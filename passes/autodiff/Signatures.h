@@ -14,6 +14,16 @@ struct Selection {
   auto operator<=>(const Selection&) const = default;
 };
 
+/// The array parameters that a caller within the module helps a reverse function to get, so that it need not store
+/// them.
+struct Handover {
+  /// Borrowed ones, which the caller passes again.
+  Indices kept;
+  /// Owned ones, which the reverse function makes again from the arrays that the function gave, and gives back.
+  Indices undone;
+  auto operator<=>(const Handover&) const = default;
+};
+
 /// What a forward derivative carries beside each value.
 struct SeriesShape {
   /// The number of Taylor coefficients.
@@ -30,10 +40,10 @@ inline bool takesAccumulator(const Parameter& parameter) { return parameter.type
 
 /// (arguments, coefficients of each selected one) -> (results, coefficients of each selected one)
 Type jvpType(Type original, const Selection& selection, SeriesShape shape = {});
-/// (tape, the `kept` arguments again, seeds, accumulators) -> adjoints
-Type reverseType(Type original, const Selection& selection, const Indices& kept = {});
+/// (tape, kept arguments, seeds, accumulators, array results if any argument is undone) -> (adjoints, undone arguments)
+Type reverseType(Type original, const Selection& selection, const Handover& handover = {});
 /// (arguments) -> (results, tape, the reverse function)
-Type vjpType(Type original, const Selection& selection, const Indices& kept = {});
+Type vjpType(Type original, const Selection& selection, const Handover& handover = {});
 /// (arguments, seeds, accumulators) -> (results, adjoints)
 Type bothSweepsType(Type original, const Selection& selection);
 

@@ -25,41 +25,13 @@ public:
   /// Adds to the part of `base` that the path and the forward subscripts lead to.
   void addAt(Builder& builder, Value* base, op::Path path, ValueSpan subscripts, Value* addend);
 
-  /// The adjoints of arrays, taken out of their places for a callee to add to.
-  class Loans {
-  public:
-    explicit Loans(Adjoints& adjoints) : adjoints(adjoints) {}
-    Value* borrow(Builder& builder, Value* array);
-    /// An array of the same shape, for a callee that must add to something which the caller does not want.
-    Value* scratchFor(Builder& builder, Value* array);
-    /// Whether its adjoint, or one that may overlap it, is out already.
-    bool isLent(Value* array) const;
-    /// Takes them back, in the order in which they were borrowed.
-    void giveBack(Builder& builder, ValueSpan returned);
-
-  private:
-    struct Loan {
-      /// Null for scratch.
-      Value* array;
-      /// For each of its places, whether the adjoint was taken from there. Null stands for true.
-      Values isTaken;
-      /// Whether it was taken from none, as its place was lent already. The callee then gets a zero, which is added in
-      /// afterwards. Null stands for false.
-      Value* isBlocked = nullptr;
-    };
-
-    Value* scratchLike(Builder& builder, Value* array);
-    Value* overlapsEarlier(Builder& builder, const Place& place) const;
-
-    Adjoints& adjoints;
-    std::vector<Loan> loans;
-  };
-
   /// Whether the adjoint went through a choice, and so is zero in many passes of a loop.
   bool isOftenZero(const Value* adjoint) const { return oftenZero.lookup(adjoint); }
   void markOftenZero(const Value* adjoint) { oftenZero[adjoint] = true; }
 
 private:
+  friend class Loans;
+
   /// Those of its places whose roots are active.
   Places placesOf(Value* array) const;
   /// Whether the view is at this place. Null if it always is.

@@ -15,12 +15,6 @@ namespace {
 /// A recursion down two branches of one tree would ask for ever deeper copies.
 constexpr size_t mostSubscripts = 2;
 
-bool hasCountedLoop(const Function& function) {
-  bool found = false;
-  walk(function, [&](const Inst& inst) { found |= inst.op == Op::For || inst.op == Op::MatrixProduct; });
-  return found;
-}
-
 /// Spells a recipe, with its values numbered. Two calls that spell alike can share a copy.
 class Speller {
 public:
@@ -50,21 +44,32 @@ public:
       : differentiator(differentiator), function(function), activity(activity) {}
 
   bool run() {
-    std::unordered_map<const Inst*, Indices> overlapping;
+    std::unordered_map<const Inst*, std::vector<Overlap>> found;
     walk(function, [&](const Inst& inst) {
-      if (Indices positions = findOverlaps(inst); !positions.empty()) overlapping[&inst] = positions;
+      if (std::vector<Overlap> overlaps = findOverlaps(inst); !overlaps.empty()) found[&inst] = overlaps;
     });
-    if (overlapping.empty()) return false;
-    Rewriter(function).run([&](Builder& builder, Inst& inst) {
-      if (auto found = overlapping.find(&inst); found != overlapping.end()) merge(builder, inst, found->second);
-      return true;
+    if (found.empty()) return false;
+    Rewriter rewriter(function);
+    rewriter.run([&](Builder& builder, Inst& inst) {
+      auto overlaps = found.find(&inst);
+      if (overlaps == found.end()) return true;
+      Values results = areRowsOfOnePair(overlaps->second) ? mergeIfEqual(builder, inst, overlaps->second)
+                                                          : mergeRoots(builder, inst, overlaps->second);
+      for (Value* result : inst.results) results[result->index]->name = result->name;
+      rewriter.replace(inst.results, results);
+      return false;
     });
     return true;
   }
 
 private:
-  /// The positions of the arguments that are worth merging.
-  Indices findOverlaps(const Inst& inst) {
+  /// Two arguments, by their positions, and a place of each.
+  struct Overlap {
+    int first, second;
+    Place firstPlace, secondPlace;
+  };
+
+  std::vector<Overlap> findOverlaps(const Inst& inst) {
     bool lends = inst.op == Op::Apply || inst.op == Op::ParallelMap;
     const Function* callee = lends && activity.isActive(inst) ? Call(inst).direct() : nullptr;
     if (!callee || isOpaque(*callee)) return {};
@@ -74,31 +79,67 @@ private:
     if (!facts) facts.emplace(function, /*returnConsumes=*/true);
 
     std::unordered_map<const Value*, std::vector<std::pair<int, Place>>> placesByRoot;
-    std::set<int> positions;
+    std::vector<Overlap> overlaps;
     for (int position : lent)
       for (const Place& place : facts->placesOf(Call(inst).arguments[position])) {
         auto& earlier = placesByRoot[place.root];
         for (const auto& [otherPosition, other] : earlier)
-          if (otherPosition != position && isWorthMerging(place, other, *callee))
-            positions.insert({otherPosition, position});
+          if (otherPosition != position && place.mayOverlap(other))
+            overlaps.push_back({otherPosition, position, other, place});
         earlier.emplace_back(position, place);
       }
+    if (!areRowsOfOnePair(overlaps))
+      std::erase_if(overlaps, [](const Overlap& overlap) {
+        return std::max(overlap.firstPlace.subscripts.size(), overlap.secondPlace.subscripts.size()) > mostSubscripts;
+      });
+    return overlaps;
+  }
+
+  /// Whether the arrays of each overlap are the same if two lists of subscripts are equal, and else all apart. So it is
+  /// for `f(a[i], a[j])`, however many arrays an element holds.
+  static bool areRowsOfOnePair(const std::vector<Overlap>& overlaps) {
+    return std::ranges::all_of(overlaps, [&](const Overlap& overlap) {
+      const auto& [first, second, one, other] = overlap;
+      return one.guards.empty() && other.guards.empty() && one.path == other.path &&
+             one.subscripts == overlaps.front().firstPlace.subscripts &&
+             other.subscripts == overlaps.front().secondPlace.subscripts;
+    });
+  }
+
+  static Indices positionsIn(const std::vector<Overlap>& overlaps) {
+    std::set<int> positions;
+    for (const Overlap& overlap : overlaps) positions.insert({overlap.first, overlap.second});
     return {positions.begin(), positions.end()};
   }
 
-  /// Two rows are mostly distinct, and `Adjoints::Loans` then lends both. A callee that loops over them runs faster
-  /// that way, and can afford a zero row when they are one.
-  static bool isWorthMerging(const Place& place, const Place& other, const Function& callee) {
-    if (!place.mayOverlap(other) || std::max(place.subscripts.size(), other.subscripts.size()) > mostSubscripts)
-      return false;
-    return place.path != other.path || place.subscripts == other.subscripts || !hasCountedLoop(callee);
+  Values mergeIfEqual(Builder& builder, const Inst& inst, const std::vector<Overlap>& overlaps) {
+    Call call(inst);
+    Values arguments = toValues(call.arguments);
+    for (const Overlap& overlap : overlaps) arguments[overlap.second] = arguments[overlap.first];
+    auto merged = [&](Builder& inner) {
+      return callCopy(inner, inst, arguments, positionsIn(overlaps), [](const Value*) { return false; });
+    };
+    const Values& ones = overlaps.front().firstPlace.subscripts;
+    const Values& others = overlaps.front().secondPlace.subscripts;
+    if (ones == others) return merged(builder);
+    Value* areEqual = builder.boolean(true);
+    for (size_t i = 0; i < ones.size(); ++i)
+      areEqual = builder.binary(Op::And, areEqual, builder.compare(Op::Equal, ones[i], others[i]));
+    return builder.ifThenElse(areEqual, merged,
+                              [&](Builder& inner) { return inner.create(inst, typesOf(inst.results))->results; });
   }
 
-  void merge(Builder& builder, Inst& inst, const Indices& merged) {
+  Values mergeRoots(Builder& builder, const Inst& inst, const std::vector<Overlap>& overlaps) {
+    return callCopy(builder, inst, toValues(Call(inst).arguments), positionsIn(overlaps),
+                    [&](const Value* value) { return facts->isView(value); });
+  }
+
+  /// Calls a copy that takes the `merged` arguments once each, or what they are made from where `isMade` holds.
+  Values callCopy(Builder& builder, const Inst& inst, const Values& arguments, const Indices& merged,
+                  FunctionRef<bool(const Value*)> isMade) {
     Function& callee = *Call(inst).direct();
-    Values arguments = toValues(Call(inst).arguments);
     Values parts = pick(arguments, merged);
-    Recipe recipe(parts, [&](const Value* value) { return facts->isView(value); });
+    Recipe recipe(parts, isMade);
     Indices others = positionsWhere(arguments.size(), [&](size_t i) { return !contains(merged, i); });
 
     Speller speller;
@@ -117,7 +158,8 @@ private:
       copy = &differentiator.createFunction(callee.name + ".$merged", type, callee);
       fillCopy(*copy, callee, recipe, arguments, others);
     }
-    inst.become(withCallee(inst, builder.functionRef(*copy), joined(pick(arguments, others), recipe.inputs)));
+    Operation call = withCallee(inst, builder.functionRef(*copy), joined(pick(arguments, others), recipe.inputs));
+    return builder.create(std::move(call), typesOf(inst.results))->results;
   }
 
   void fillCopy(Function& copy, Function& callee, const Recipe& recipe, const Values& passed, const Indices& others) {

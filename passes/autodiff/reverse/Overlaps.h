@@ -3,6 +3,10 @@
 //
 //   %row = extract %m[%i]                 func @f.$merged(%m, %i) { … the body of @f, on %m and (extract %m[%i]) … }
 //   apply @f, %m, %row             =>     apply @f.$merged, %m, %i
+//
+// Two rows of one array are mostly distinct, and `Loans` can then lend both. So there a test chooses the copy:
+//
+//   apply @f, %first, %second      =>     if %i == %j { apply @f.$merged, %first } else { apply @f, %first, %second }
 #pragma once
 
 #include "passes/autodiff/Differentiator.h"

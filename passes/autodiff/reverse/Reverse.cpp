@@ -26,8 +26,10 @@ namespace {
 /// In instructions. A longer function gains little from having both sweeps in one, and may have its VJP already.
 constexpr size_t longestMerged = 10'000;
 
-/// Adds the seeds and accumulators to `inputs` as arguments, sweeps the whole body, and gives the adjoints.
-Values sweepFunction(Sweep& sweep, Function& function, const Selection& selection, Block& inputs) {
+/// Adds the seeds and accumulators to `inputs` as arguments, sweeps the whole body, and gives the adjoints. If
+/// parameters are `undone`, it also takes the arrays that the function gave, and gives those parameters.
+Values sweepFunction(Sweep& sweep, Function& function, const Selection& selection, Block& inputs,
+                     const Indices& undone = {}) {
   Builder builder = sweep.primals.reverseBuilder();
   Block& body = function.entry();
   Values seeds;
@@ -35,10 +37,15 @@ Values sweepFunction(Sweep& sweep, Function& function, const Selection& selectio
   for (int position : selection.parameters)
     if (takesAccumulator(function.parameters[position]))
       sweep.adjoints.set(body.arguments[position], function.addArgument(inputs, function.parameters[position].type));
+  for (int result : undone.empty() ? Indices() : arrayPositions(function.results)) {
+    Value* version = function.addArgument(inputs, function.results[result]);
+    if (sweep.facts.moves(body.terminator(), result)) sweep.rollback.set(body.outputs()[result], version);
+  }
   sweep.block(builder, body, pick(body.outputs(), selection.results), seeds);
   Values adjoints;
   for (int position : selection.parameters)
     adjoints.push_back(sweep.adjoints.orZero(builder, body.arguments[position]));
+  for (int position : undone) adjoints.push_back(sweep.rollback.versionOf(body.arguments[position]));
   return adjoints;
 }
 
@@ -73,16 +80,16 @@ void callBothSweeps(Function& target, SplitVjp vjp, const Indices& kept) {
 } // namespace
 
 void buildVjp(Differentiator& differentiator, SplitVjp target, Function& original, const Selection& selection,
-              const Indices& kept) {
+              const Handover& handover) {
   Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);
   Function& function = *source.function;
   Block& body = function.entry();
   Block& reverse = *function.createBlock({Type::tape()});
-  Sweep sweep(differentiator, source, pick(body.arguments, kept), /*isSplit=*/true);
+  Sweep sweep(differentiator, source, pick(body.arguments, handover.kept), /*isSplit=*/true, handover.undone);
   sweep.primals.enterSplit(body, reverse);
-  for (int position : kept)
+  for (int position : handover.kept)
     sweep.primals.provide(body.arguments[position], function.addArgument(reverse, function.parameters[position].type));
-  Values adjoints = sweepFunction(sweep, function, selection, reverse);
+  Values adjoints = sweepFunction(sweep, function, selection, reverse, handover.undone);
   Builder(function, reverse).returnValues(adjoints);
   Value* reverseFunction = sweep.primals.atEnd().functionRef(*target.reverse);
   explainAndApply(differentiator, sweep.primals.plan, function, original);
@@ -95,7 +102,7 @@ void buildBothSweeps(Differentiator& differentiator, Function& target, Function&
   if (!original.isDeclaration() && sizeOf(original.entry()) > longestMerged) {
     Indices kept =
         positionsWhere(original.parameters.size(), [&](size_t i) { return takesAccumulator(original.parameters[i]); });
-    return callBothSweeps(target, differentiator.vjp(original, selection, kept), kept);
+    return callBothSweeps(target, differentiator.vjp(original, selection, {kept}), kept);
   }
   Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);
   Function& function = *source.function;

@@ -9,24 +9,28 @@
 
 namespace talus::autodiff {
 
-Sweep::Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit)
+Sweep::Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit,
+             const Indices& undoneParameters)
     : differentiator(differentiator), function(*source.function), activity(source.activity), facts(function, isSplit),
-      policy(facts, std::move(givenParameters)), undone(function, activity, facts),
+      policy(facts, std::move(givenParameters)), undone(differentiator, function, activity, facts, undoneParameters),
       primals(differentiator, function, facts, policy), adjoints(differentiator.tangents, activity, facts, primals),
       rollback(undone, facts, primals) {}
 
 void Sweep::block(Builder& builder, Block& forward, const Values& outputs, const Values& seeds) {
   for (size_t i = 0; i < outputs.size(); ++i)
     if (seeds[i]) adjoints.add(builder, outputs[i], seeds[i]);
+  rollback.storeTaken(forward.terminator());
   std::vector<Inst*> insts = forward.insts;
   for (size_t i = insts.size() - 1; i-- > 0;) {
     Inst& inst = *insts[i];
     bool writes = primals.isDirect() && differentiator.effects.mayWrite(inst);
     bool hasAdjoint = std::ranges::any_of(inst.results, [&](Value* result) { return adjoints.of(result); });
-    bool isUndone = undone.areChangedBy(inst);
+    // Calls and control flow undo their changes in the course of their reverse.
+    bool isCompound = inst.op == Op::Apply || !inst.regions.empty();
     builder.location = inst.location;
-    if (isUndone && inst.regions.empty()) rollback.undo(builder, inst);
-    if (hasAdjoint || (isUndone && !inst.regions.empty())) instruction(builder, inst);
+    if (undone.inverts(inst) && !isCompound) rollback.undo(builder, inst);
+    if (hasAdjoint || (isCompound && undone.inverts(inst))) instruction(builder, inst);
+    if (undone.areChangedBy(inst)) rollback.storeTaken(inst);
     primals.passOver(inst, writes);
   }
 }

@@ -10,7 +10,8 @@ namespace talus::autodiff {
 class Sweep {
 public:
   /// If `isSplit`, the reverse code goes into a function of its own, which is passed only the `givenParameters`.
-  Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit);
+  Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit,
+        const Indices& undoneParameters = {});
 
   /// Reverses the block of the innermost frame, whose `outputs` have these adjoints. A seed may be null.
   void block(Builder& builder, Block& forward, const Values& outputs, const Values& seeds);
@@ -19,18 +20,16 @@ private:
   Differentiator& differentiator;
   Function& function;
   const Activity& activity;
-  BodyFacts facts;
-  StoragePolicy policy;
-
-  UndoneArrays undone;
 
 public:
+  BodyFacts facts;
+  StoragePolicy policy;
+  UndoneArrays undone;
   Primals primals;
   Adjoints adjoints;
-
-private:
   Rollback rollback;
 
+private:
   bool canDelay(const Inst& inst) { return !undone.areChangedBy(inst) && primals.canDelay(inst); }
   void instruction(Builder& builder, Inst& inst);
   void arithmetic(Builder& builder, const Inst& inst);
@@ -65,7 +64,10 @@ private:
 
   // Calls
   void call(Builder& builder, Inst& inst);
-  void splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Indices& kept,
+  Handover handoverFor(const Inst& inst);
+  void takeUndone(const Inst& inst, const Handover& handover, ValueSpan results);
+  void recomputeByUndoing(Builder& builder, Inst& inst, const Selection& selection);
+  void splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Handover& handover,
                  Function* knownReverse = nullptr);
   void rule(Builder& builder, const Inst& inst);
   void reverseOperator(Builder& builder, const Inst& inst);

@@ -1,6 +1,7 @@
 // The reverse of the array instructions. An adjoint passes from each version of an array to the one before, in place.
 #include "ir/Views.h"
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/reverse/Loans.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
 namespace talus::autodiff {
@@ -140,8 +141,9 @@ void Sweep::matrixProduct(Builder& builder, const Inst& inst) {
   bool flipsLeft = inst.has(TransposeLeft);
   bool flipsRight = inst.has(TransposeRight);
   auto addProduct = [&](Value* factor, op::MatrixProduct term, bool transposesLeft, bool transposesRight) {
-    Adjoints::Loans loans(adjoints);
-    term.sum = loans.borrow(builder, factor);
+    Loans loans(adjoints);
+    loans.ask(factor);
+    term.sum = loans.lend(builder).front();
     auto flags = static_cast<Flags>((transposesLeft ? TransposeLeft : 0) | (transposesRight ? TransposeRight : 0));
     loans.giveBack(builder, Values{builder.value({term, flags}, factor->type)});
   };

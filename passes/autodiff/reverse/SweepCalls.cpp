@@ -5,6 +5,7 @@
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Reruns.h"
 #include "passes/autodiff/Rules.h"
+#include "passes/autodiff/reverse/Loans.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
 #include <utility>
@@ -23,16 +24,14 @@ void Sweep::pullBack(Builder& builder, ValueSpan given, Type callee, const Indic
   Values returned;
   Indices waiting = lent;
   do {
-    Adjoints::Loans loans(adjoints);
+    Loans loans(adjoints);
     Indices due = std::exchange(waiting, {});
-    Values accumulators;
     for (int i : lent) {
-      bool waits = isRepeatable && contains(due, i) && loans.isLent(arguments[i]);
+      bool waits = isRepeatable && contains(due, i) && loans.isAskedFor(arguments[i]);
       if (waits) waiting.push_back(i);
-      accumulators.push_back(contains(due, i) && !waits ? loans.borrow(builder, arguments[i])
-                                                        : loans.scratchFor(builder, arguments[i]));
+      contains(due, i) && !waits ? loans.ask(arguments[i]) : loans.askForScratch(arguments[i]);
     }
-    returned = run(accumulators);
+    returned = run(loans.lend(builder));
     loans.giveBack(builder, pick(returned, lent));
   } while (!waiting.empty());
   for (size_t i = 0; i < arguments.size(); ++i)
@@ -55,10 +54,11 @@ Values Sweep::rerun(Builder& builder, const Inst& inst, FunctionRef<Values()> em
 /// A call becomes one of these:
 /// - a call of the VJP, and later one of its reverse function;
 /// - if it can be delayed, one call of both sweeps, in the reverse code;
-/// - for a `@recompute` callee, the call as it is, and later one of both sweeps.
+/// - for a `@recompute` callee, the call as it is, and later one of both sweeps; but see `recomputeByUndoing`.
 void Sweep::call(Builder& builder, Inst& inst) {
   Values arguments = toValues(Call(inst).arguments);
   Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
+  if (selection.results.empty()) selection.parameters.clear();
   Function* callee = localCallee(inst);
   if (!callee) {
     Value* foreign = Call(inst).callee;
@@ -69,13 +69,13 @@ void Sweep::call(Builder& builder, Inst& inst) {
     return splitCall(builder, inst, vjp.function, vjp.selection, {});
   }
   bool isDelayed = canDelay(inst);
+  if (callee->recompute && undone.inverts(inst)) return recomputeByUndoing(builder, inst, selection);
   if (!isDelayed && !callee->recompute) {
-    Indices kept = positionsWhere(arguments.size(), [&](size_t i) {
-      return takesAccumulator(callee->parameters[i]) && policy.isAvailable(arguments[i]);
-    });
-    SplitVjp vjp = throughCall(inst, *callee, [&] { return differentiator.vjp(*callee, selection, kept); });
-    return splitCall(builder, inst, primals.before(inst).functionRef(*vjp.forward), selection, kept, vjp.reverse);
+    Handover handover = handoverFor(inst);
+    SplitVjp vjp = throughCall(inst, *callee, [&] { return differentiator.vjp(*callee, selection, handover); });
+    return splitCall(builder, inst, primals.before(inst).functionRef(*vjp.forward), selection, handover, vjp.reverse);
   }
+
   Function& sweeps =
       throughCall(inst, *callee, [&]() -> Function& { return differentiator.bothSweeps(*callee, selection); });
   Values operands =
@@ -94,25 +94,88 @@ void Sweep::call(Builder& builder, Inst& inst) {
   });
 }
 
+/// The arrays that the reverse function of a local callee is passed again, and those that it undoes.
+Handover Sweep::handoverFor(const Inst& inst) {
+  const Function& callee = *Call(inst).direct();
+  ValueSpan arguments = Call(inst).arguments;
+  Handover handover;
+  for (int i : arrayPositions(typesOf(arguments))) {
+    if (!callee.parameters[i].owned) {
+      if (policy.isAvailable(arguments[i]) || rollback.has(arguments[i])) handover.kept.push_back(i);
+    } else if ((undone.inverts(inst) && undone.contains(arguments[i])) || needsWholeArrays(differentiator, callee)) {
+      handover.undone.push_back(i);
+    }
+  }
+  return handover;
+}
+
+/// `results` are those of the reverse function.
+void Sweep::takeUndone(const Inst& inst, const Handover& handover, ValueSpan results) {
+  ValueSpan versions = results.last(handover.undone.size());
+  for (size_t i = 0; i < versions.size(); ++i)
+    rollback.setIfTaken(inst, Call(inst).arguments[handover.undone[i]], versions[i]);
+}
+
+/// For a `@recompute` callee that changes an undone array. The forward call stores only what it overwrites. The reverse
+/// code undoes the call, and then runs its VJP and the reverse function of that, which undoes it once more.
+void Sweep::recomputeByUndoing(Builder& builder, Inst& inst, const Selection& selection) {
+  Function& callee = *Call(inst).direct();
+  Values arguments = toValues(Call(inst).arguments);
+  Indices arrayResults = arrayPositions(callee.results);
+  Handover handover;
+  for (int i : arrayPositions(typesOf(arguments)))
+    (callee.parameters[i].owned ? handover.undone : handover.kept).push_back(i);
+  Handover undoing{.undone = handover.undone};
+  SplitVjp logged = differentiator.vjp(callee, {}, undoing);
+  Values seeds = adjoints.ofEach(pick(inst.results, selection.results));
+  size_t count = inst.results.size();
+  primals.note(Treatment::RunAgain, inst);
+  bool isRecorded = needsRecording(inst);
+  auto runAgain = [&](const Values& accumulators) {
+    SplitVjp vjp = throughCall(inst, callee, [&] { return differentiator.vjp(callee, selection, handover); });
+    Values inputs = rollback.restore(builder, arguments);
+    auto sweeps = [&] {
+      Value* mark = builder.value(op::TapeMark{}, Type::tape());
+      Values outputs = builder.call(*vjp.forward, inputs);
+      Values operands = joined(joined({&outputs[count], 1}, pick(inputs, handover.kept)), joined(seeds, accumulators));
+      Values results = builder.call(*vjp.reverse, joined(operands, pick(outputs, arrayResults)));
+      builder.create(op::TapeRelease{mark});
+      return results;
+    };
+    Values results = isRecorded ? rerun(builder, inst, sweeps) : sweeps();
+    takeUndone(inst, handover, results);
+    return results;
+  };
+  splitCall(builder, inst, primals.before(inst).functionRef(*logged.forward), {}, undoing, logged.reverse);
+  if (!selection.results.empty()) pullBack(builder, arguments, callee.type(), selection.parameters, runAgain);
+}
+
 /// The forward call becomes one of the VJP, whose tape the reverse function then reads.
-void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Indices& kept,
+void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Handover& handover,
                       Function* knownReverse) {
   Type callee = Call(inst).callee->type;
   Values arguments = toValues(Call(inst).arguments);
   Values seeds = adjoints.eachOrZero(builder, pick(inst.results, selection.results));
+  Values laterVersions;
+  if (!handover.undone.empty())
+    for (Value* result : pick(inst.results, arrayPositions(callee.results())))
+      laterVersions.push_back(rollback.versionOf(result));
   inst.set(&op::Apply::callee, vjp);
   Value* tape = primals.adopt(function.addResult(inst, Type::tape()));
   Value* returned = primals.adopt(function.addResult(inst, vjp->type.results().back()));
   primals.noteTapeUse();
   Value* reverse = knownReverse ? builder.functionRef(*knownReverse) : primals.restore(returned);
-  Values operands = joined(primals.restore(joined({&tape, 1}, pick(arguments, kept))), seeds);
+  Values operands = joined(rollback.restore(builder, joined({&tape, 1}, pick(arguments, handover.kept))), seeds);
   // Repeats would multiply in a recursion, but another module's function cannot call back into this one. And a seed
   // that is an array is consumed by the first run.
   bool isRepeatable = vjp->definedBy(Op::WitnessFunction) &&
                       std::ranges::all_of(seeds, [](Value* seed) { return seed->type.isFloat(); });
-  pullBack(
-      builder, arguments, callee, selection.parameters,
-      [&](const Values& accumulators) { return builder.apply(reverse, joined(operands, accumulators)); }, isRepeatable);
+  auto run = [&](const Values& accumulators) {
+    Values results = builder.apply(reverse, joined(joined(operands, accumulators), laterVersions));
+    takeUndone(inst, handover, results);
+    return results;
+  };
+  pullBack(builder, arguments, callee, selection.parameters, run, isRepeatable);
 }
 
 void Sweep::rule(Builder& builder, const Inst& inst) {

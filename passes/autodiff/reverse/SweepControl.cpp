@@ -182,7 +182,7 @@ void Sweep::fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const 
 Values Sweep::storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots,
                          const Values& initial) {
   if (Loop loop(inst); loop.isCounted) {
-    bool descends = !inst.has(Reversed) && (undone.areChangedBy(inst) || !hasIndependentPasses(inst, activity, facts));
+    bool descends = !inst.has(Reversed) && (undone.inverts(inst) || !hasIndependentPasses(inst, activity, facts));
     Value* begin = primals.restore(loop.begin);
     Value* end = primals.restore(loop.end);
     return builder.forLoop(

@@ -5,6 +5,7 @@
 #include "passes/analysis/Affine.h"
 #include "passes/analysis/ArrayCounts.h"
 #include "passes/analysis/Checkpoints.h"
+#include "passes/opt/FunctionFacts.h"
 
 #include <algorithm>
 #include <optional>
@@ -13,40 +14,79 @@
 namespace talus::autodiff {
 namespace {
 
-/// The versions that an array goes through in one loop, as each instruction takes it over from the last.
+bool changesAnArray(const Inst& inst) {
+  return inst.op == Op::Update || inst.op == Op::Take || inst.op == Op::ArrayAppend || inst.op == Op::ArrayDropLast;
+}
+
+bool isCheckpointed(const Inst& inst) { return isLoop(inst) && checkpointOf(inst.body()); }
+
+/// The callee of an `apply`, if its derivative comes from its body.
+const Function* transparentCallee(const Inst& inst) {
+  const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
+  return callee && !isOpaque(*callee) ? callee : nullptr;
+}
+
+/// Whether the block changes arrays a bounded number of times. To undo any more could take more memory than the copy
+/// that `@recompute` promises to keep instead.
+bool changesLittle(const Block& block, EffectAnalysis& effects, bool isInLoop = false) {
+  return std::ranges::all_of(block.insts, [&](const Inst* inst) {
+    if (changesAnArray(*inst) || inst->op == Op::MatrixProduct) return !isInLoop && inst->op != Op::MatrixProduct;
+    const Function* callee = transparentCallee(*inst);
+    if (callee && std::ranges::any_of(callee->results, &Type::isArray))
+      return !isInLoop && !effects.isRecursive(*callee) && changesLittle(callee->entry(), effects);
+    return std::ranges::all_of(inst->regions, [&](const Region& region) {
+      return changesLittle(*region.front(), effects, isInLoop || isLoop(*inst));
+    });
+  });
+}
+
+/// The versions that an array goes through, as each instruction takes it over from the last.
 struct Chain {
   std::unordered_set<const Value*> versions;
   std::vector<const Inst*> changers;
-  /// Whether it passes from one pass to the next, and whether it is changed on the way.
+  std::vector<const Inst*> inverted;
+  /// Whether it passes from one pass of its loop to the next, and whether it is changed on the way.
   bool isCarried = false;
   bool isChanged = false;
 };
 
 class ChainFinder {
 public:
-  ChainFinder(const Function& function, const Activity& activity, const BodyFacts& facts)
-      : function(function), activity(activity), facts(facts) {
+  ChainFinder(Differentiator& differentiator, const Function& function, const Activity& activity,
+              const BodyFacts& facts)
+      : differentiator(differentiator), function(function), activity(activity), facts(facts) {
     visit(function.entry(), nullptr);
   }
 
   /// The instruction whose region holds this one, or null.
   const Inst* parentOf(const Inst* inst) const { return parents.at(inst); }
 
-  /// The chains that are worth undoing.
-  std::vector<Chain> find() {
+  std::vector<Chain> find(const Indices& parameters) {
     std::vector<Chain> chains;
     std::unordered_set<const Value*> covered;
-    for (auto [inst, array] : demands) {
-      if (covered.contains(array)) continue;
-      std::optional<Chain> chain = bestChain(*inst, array);
-      if (!chain) continue;
-      covered.insert(chain->versions.begin(), chain->versions.end());
-      chains.push_back(std::move(*chain));
-    }
+    auto add = [&](Chain chain) {
+      covered.insert(chain.versions.begin(), chain.versions.end());
+      chains.push_back(std::move(chain));
+    };
+    for (Value* parameter : pick(function.entry().arguments, parameters)) add(follow(parameter, nullptr, nullptr));
+    for (auto [inst, array] : demands)
+      if (std::optional<Chain> chain = covered.contains(array) ? std::nullopt : bestChain(*inst, array))
+        add(std::move(*chain));
     return chains;
   }
 
 private:
+  /// The values that the reverse of an active instruction needs as they are, and not just some of their elements.
+  Values neededWhole(const Inst& inst) const {
+    if (auto rule = inst.match<op::WithRule>()) return {rule->closure};
+    if (isCheckpointed(inst)) return freeValues(inst.body());
+    if (!isCall(inst.op) || std::ranges::none_of(typesOf(Call(inst).arguments), &Type::isArray)) return {};
+    const Function* callee = transparentCallee(inst);
+    bool isNeeded =
+        inst.op != Op::Apply || (callee && (callee->recompute || needsWholeArrays(differentiator, *callee)));
+    return isNeeded ? toValues(Call(inst).arguments) : Values();
+  }
+
   void visit(const Block& block, const Inst* parent) {
     for (const Inst* inst : block.insts) {
       parents[inst] = parent;
@@ -57,14 +97,15 @@ private:
           for (Value* input : facts.recipeOf(value).inputs)
             if (input->type.isArray() && !facts.isStable(input)) demands.emplace_back(inst, input);
       // The body of a checkpointed loop becomes a function of its own, with a plan of its own.
-      if (isLoop(*inst) && checkpointOf(inst->body())) continue;
+      if (isCheckpointed(*inst)) continue;
       for (const Region& region : inst->regions) visit(*region.front(), inst);
     }
   }
 
-  bool isInside(const Inst* inst, const Inst& outer) const {
-    while (inst && inst != &outer) inst = parentOf(inst);
-    return inst != nullptr;
+  /// Everything is inside null, which stands for the function.
+  bool isInside(const Inst* inst, const Inst* outer) const {
+    while (inst && inst != outer) inst = parentOf(inst);
+    return inst == outer;
   }
 
   /// The array is copied once after the loop that is chosen, so an outer loop is better than an inner one. But a loop
@@ -73,8 +114,8 @@ private:
     std::optional<Chain> best;
     for (const Inst* loop = parentOf(&user); loop; loop = parentOf(loop)) {
       if (!isLoop(*loop)) continue;
-      std::optional<Chain> chain = follow(array, *loop, user);
-      if (!chain || !chain->isCarried || !chain->isChanged) continue;
+      Chain chain = follow(array, loop, &user);
+      if (!chain.isCarried || !chain.isChanged) continue;
       best = std::move(chain);
       if (coversArray(*loop, array)) break;
     }
@@ -89,45 +130,53 @@ private:
     return (counted ? counts->origin(counted->array) : end) == counts->origin(array);
   }
 
-  /// Gives nothing if some step cannot be undone, or if a copy in each pass costs less.
-  std::optional<Chain> follow(Value* array, const Inst& bound, const Inst& user) {
+  /// Follows the array within the loop `bound`, or the whole function, as far as it can be undone. It also ends at a
+  /// loop over all its elements, where a copy costs less; but not at one around `user`, which needs the array.
+  Chain follow(Value* array, const Inst* bound, const Inst* user) {
     Chain chain;
     for (Values pending{array}; !pending.empty();) {
       Value* version = pending.back();
       pending.pop_back();
       if (!chain.versions.insert(version).second) continue;
       for (auto [taker, operand] : takers[version]) {
-        if (taker == &bound || !isInside(taker, bound)) return std::nullopt;
-        if (isLoop(*taker) && !isInside(&user, *taker) && coversArray(*taker, version)) return std::nullopt;
-        Values next = successors(*taker, operand);
-        if (next.empty()) return std::nullopt;
+        if (taker == bound || !isInside(taker, bound)) return {};
         chain.changers.push_back(taker);
-        chain.isChanged |= taker->op != Op::Yield && !isLoop(*taker);
-        if (taker->op == Op::Yield && parentOf(taker) == &bound) {
+        if (isLoop(*taker) && !(user && isInside(user, taker)) && coversArray(*taker, version) && !holdsDemand(*taker))
+          continue;
+        std::optional<Values> next = successors(*taker, operand);
+        if (!next) continue;
+        chain.inverted.push_back(taker);
+        chain.isChanged |= changesAnArray(*taker) || taker->op == Op::Apply;
+        if (taker->op == Op::Yield && parentOf(taker) == bound) {
           chain.isCarried = true;
-          next.pop_back(); // The loop's result, which is stored.
+          next->pop_back(); // The loop's result, which is stored.
         }
-        append(pending, next);
+        append(pending, *next);
       }
     }
     return chain;
   }
 
-  /// What an operand becomes, with a loop's result last. Empty if the instruction has no inverse.
-  Values successors(const Inst& taker, size_t operand) const {
-    if (isAccess(taker) || taker.op == Op::ArrayAppend || taker.op == Op::ArrayDropLast) {
-      Values arrays = taker.results;
-      std::erase_if(arrays, [](const Value* result) { return !result->type.isArray(); });
-      return arrays;
-    }
-    const Inst& control = taker.op == Op::Yield ? *parentOf(&taker) : taker;
-    if (control.regions.empty() || (isLoop(control) && checkpointOf(control.body()))) return {};
-    // A loop's operands, like those of a `yield`, end with one for each result.
-    size_t position = operand + control.results.size() - taker.operands.size();
-    if (control.op == Op::If) return {control.results[position]};
-    return {Loop(control).carried[position], control.results[position]};
+  bool holdsDemand(const Inst& loop) const {
+    return std::ranges::any_of(demands, [&](const auto& demand) { return isInside(demand.first, &loop); });
   }
 
+  /// What an operand becomes, with a loop's result last. Nothing if the instruction has no inverse.
+  std::optional<Values> successors(const Inst& taker, size_t operand) const {
+    if (taker.op == Op::Return) return Values();
+    const Function* callee = transparentCallee(taker);
+    if (changesAnArray(taker) ||
+        (callee && (!callee->recompute || changesLittle(callee->entry(), differentiator.effects))))
+      return pick(taker.results, arrayPositions(typesOf(taker.results)));
+    const Inst& control = taker.op == Op::Yield ? *parentOf(&taker) : taker;
+    if (control.regions.empty() || isCheckpointed(control)) return std::nullopt;
+    // A loop's operands, like those of a `yield`, end with one for each result.
+    size_t position = operand + control.results.size() - taker.operands.size();
+    if (control.op == Op::If) return Values{control.results[position]};
+    return Values{Loop(control).carried[position], control.results[position]};
+  }
+
+  Differentiator& differentiator;
   const Function& function;
   const Activity& activity;
   const BodyFacts& facts;
@@ -141,21 +190,45 @@ private:
 
 } // namespace
 
-Values neededWhole(const Inst& inst) {
-  if (auto rule = inst.match<op::WithRule>()) return {rule->closure};
-  if (isLoop(inst)) return checkpointOf(inst.body()) ? freeValues(inst.body()) : Values();
-  if (!isCall(inst.op)) return {};
-  Call call(inst);
-  bool runsAgain = inst.op != Op::Apply || (call.direct() && call.direct()->recompute);
-  return runsAgain ? toValues(call.arguments) : Values();
+bool needsWholeArrays(Differentiator& differentiator, const Function& function) {
+  std::unordered_map<const Function*, bool>& known = differentiator.needWholeArrays;
+  std::unordered_set<const Function*> seen{&function};
+  std::vector<const Function*> pending{&function};
+  bool isFound = false;
+  while (!isFound && !pending.empty()) {
+    const Function* next = pending.back();
+    pending.pop_back();
+    if (known.contains(next)) {
+      isFound = known[next];
+      continue;
+    }
+    walk(*next, [&](const Inst& inst) {
+      if (!isCall(inst.op) || std::ranges::none_of(typesOf(Call(inst).arguments), &Type::isArray)) return;
+      const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
+      // The library's rules are for factorizations, which cost more than a copy.
+      isFound |=
+          inst.op == Op::Vjp || inst.op == Op::ParallelMap || (callee && mustStayWhole(*callee) && !callee->isLibrary);
+      if (transparentCallee(inst) && seen.insert(callee).second) pending.push_back(callee);
+    });
+  }
+  if (isFound) return known[&function] = true;
+  for (const Function* reached : seen) known[reached] = false;
+  return false;
 }
 
-UndoneArrays::UndoneArrays(const Function& function, const Activity& activity, const BodyFacts& facts) {
-  ChainFinder finder(function, activity, facts);
-  for (const Chain& chain : finder.find()) {
+UndoneArrays::UndoneArrays(Differentiator& differentiator, const Function& function, const Activity& activity,
+                           const BodyFacts& facts, const Indices& parameters) {
+  ChainFinder finder(differentiator, function, activity, facts);
+  for (const Chain& chain : finder.find(parameters)) {
     arrays.insert(chain.versions.begin(), chain.versions.end());
-    for (const Inst* changer : chain.changers)
-      while (changer && changers.insert(changer).second) changer = finder.parentOf(changer);
+    inverted.insert(chain.inverted.begin(), chain.inverted.end());
+    for (const Inst* changer : chain.changers) {
+      changers.insert(changer);
+      for (const Inst* outer = finder.parentOf(changer); outer; outer = finder.parentOf(outer)) {
+        changers.insert(outer);
+        inverted.insert(outer);
+      }
+    }
   }
 }
 

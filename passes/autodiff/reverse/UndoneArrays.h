@@ -1,9 +1,12 @@
 // Chooses the arrays that the reverse sweep rolls back, where it would otherwise store a copy in each pass of a loop.
 //
 //   for i in 1..<n { a[i] = f(a, i) }      if f is `@recompute`, its reverse needs all of `a` as it was in pass i
+//
+// This goes through calls. A VJP can be asked to undo some of its owned parameters: its reverse function then takes
+// the arrays that the function gave, and gives back those parameters as they were.
 #pragma once
 
-#include "passes/autodiff/Activity.h"
+#include "passes/autodiff/Differentiator.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/BodyFacts.h"
 
@@ -11,12 +14,14 @@
 
 namespace talus::autodiff {
 
-/// The values that the reverse of an active instruction needs as they are, and not just some of their elements.
-Values neededWhole(const Inst& inst);
+/// Whether the reverse of the function, or of one that it passes arrays to, may need an array whole.
+bool needsWholeArrays(Differentiator& differentiator, const Function& function);
 
 class UndoneArrays {
 public:
-  UndoneArrays(const Function& function, const Activity& activity, const BodyFacts& facts);
+  /// The caller has asked for the `parameters` to be undone.
+  UndoneArrays(Differentiator& differentiator, const Function& function, const Activity& activity,
+               const BodyFacts& facts, const Indices& parameters);
 
   /// Whether this version of an array is one of them.
   bool contains(const Value* array) const { return arrays.contains(array); }
@@ -26,10 +31,13 @@ public:
   }
   /// Whether the instruction, or one in its regions, takes one of them over.
   bool areChangedBy(const Inst& inst) const { return changers.contains(&inst); }
+  /// Whether the sweep takes the instruction's change back. For any other changer, it stores the array before that.
+  bool inverts(const Inst& inst) const { return inverted.contains(&inst); }
 
 private:
   std::unordered_set<const Value*> arrays;
   std::unordered_set<const Inst*> changers;
+  std::unordered_set<const Inst*> inverted;
 };
 
 } // namespace talus::autodiff
