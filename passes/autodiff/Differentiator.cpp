@@ -27,12 +27,6 @@ constexpr unsigned lowestLimitedOrder = 5;
 constexpr size_t mostInstructionsIfLimited = 50'000;
 constexpr size_t mostParametersIfLimited = 2'000;
 
-std::string listed(std::string_view label, const Indices& positions) {
-  std::string text = "." + std::string(label);
-  for (size_t i = 0; i < positions.size(); ++i) text += (i ? "_" : "") + std::to_string(positions[i]);
-  return text;
-}
-
 } // namespace
 
 Differentiator::Differentiator(Module& module, PassContext& context)

@@ -3,6 +3,7 @@
 #include "passes/Passes.h"
 #include "passes/analysis/Effects.h"
 #include "passes/autodiff/Activity.h"
+#include "passes/autodiff/Linearity.h"
 #include "passes/autodiff/Naming.h"
 #include "passes/autodiff/Obstacle.h"
 #include "passes/autodiff/Signatures.h"
@@ -64,6 +65,7 @@ public:
   Sizes sizes{module};
   WorkCounter workCounter{*this, Counting::ToTheEnd};
   WorkCounter trialCounter{*this, Counting::WithinBudget};
+  Linearity linearity{module};
   /// Numbers the layouts of tape records.
   int64_t layoutCount = 0;
   /// The functions that only call a function value: by their type, and the member they call if it is a bundle.

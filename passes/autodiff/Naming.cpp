@@ -13,4 +13,10 @@ std::string describe(const Value& value) {
   return value.name.empty() || value.name[0] == '$' ? "the value being differentiated" : format("'{}'", value.name);
 }
 
+std::string listed(std::string_view label, const Indices& positions) {
+  std::string text = "." + std::string(label);
+  for (size_t i = 0; i < positions.size(); ++i) text += (i ? "_" : "") + std::to_string(positions[i]);
+  return text;
+}
+
 } // namespace talus::autodiff

@@ -11,4 +11,7 @@ inline bool hasVisibleSource(const Function& function) { return !function.isLibr
 std::string describe(const Function& function);
 std::string describe(const Value& value);
 
+/// A part of the name of a generated function, such as ".p0_2".
+std::string listed(std::string_view label, const Indices& positions);
+
 } // namespace talus::autodiff

@@ -30,6 +30,7 @@ void Obstacle::explain(Diagnostics& diagnostics, Location error) const {
     if (!note.location) note.location = error;
     if (i == 0 || note.location.str() != error.str()) diagnostics.add(std::move(note));
   }
+  for (const Diagnostic& detail : details) diagnostics.add(detail);
 }
 
 } // namespace talus::autodiff

@@ -8,6 +8,8 @@ namespace talus::autodiff {
 struct Obstacle {
   /// The cause first.
   std::vector<Diagnostic> notes;
+  /// Shown after the cause. They lead into a rule, and are not on the way from the operator.
+  std::vector<Diagnostic> details;
   /// A hand-written rule serves the other mode only.
   bool isMissingMode = false;
 

@@ -2,8 +2,9 @@
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
+#include "passes/autodiff/Forward.h"
+#include "passes/autodiff/LinearCalls.h"
 #include "passes/autodiff/Positions.h"
-#include "passes/opt/FunctionPasses.h"
 
 namespace talus::autodiff {
 
@@ -11,38 +12,55 @@ TALUS_DIAGNOSTIC(RuleCoversOtherParameters, "{} reaches a parameter that no rule
                                             "'wrt:', or leave it out with 'withoutDerivative(at:)'");
 TALUS_DIAGNOSTIC(RuleServesOneMode, "the rule for '{}' is not visibly linear, so it does not serve {} mode; add a rule "
                                     "that returns a '{}'");
+TALUS_DIAGNOSTIC(ArgumentGoesThroughCall, "the closure's argument goes through this call of '{}'");
+TALUS_DIAGNOSTIC(OperationIsNotLinear, "this operation is not linear in the closure's argument");
+TALUS_DIAGNOSTIC(OperationHasOffset, "this mixes the closure's argument with a value that does not depend on it");
+TALUS_DIAGNOSTIC(OperationTestsArgument, "this tests a value that depends on the closure's argument; an iteration that "
+                                         "converges to something linear needs a function and a rule of its own");
+TALUS_DIAGNOSTIC(OperationIsHidden, "this passes the closure's argument to {}, whose code is not known here");
+TALUS_DIAGNOSTIC(OperationHasVaryingSlope, "this call is not linear in the closure's argument, since the slopes that "
+                                           "its rule gives depend on that");
+TALUS_DIAGNOSTIC(OperationHasNoPullback, "the differential of {} leads back to that function, so only a rule that "
+                                         "returns a 'pullback' can give the transpose of this call");
+TALUS_DIAGNOSTIC(ClosureGivesConstant, "this rule's closure gives a value that is not zero when its argument is");
 
 namespace {
 
-/// Whether the rule's closure is linear in its argument. The test runs on a function that calls the rule and then the
-/// closure, so it covers each closure that the rule may return.
-bool isLinearRule(Differentiator& differentiator, const Rule& rule) {
-  Function& thunk = *rule.thunk;
-  Type closure = thunk.results.back();
-  FunctionHeader header{.name = thunk.name + ".$linear", .parameters = thunk.parameters, .results = closure.results()};
-  header.parameters.insert(header.parameters.end(), closure.parameters().begin(), closure.parameters().end());
-  Function probe(header);
-  Builder builder(probe, probe.createEntry());
-  ValueSpan arguments = probe.entry().arguments;
-  size_t first = thunk.parameters.size();
-  Value* linear = inlineBody(builder, thunk, arguments.first(first)).back();
-  builder.returnValues(builder.apply(linear, arguments.subspan(first)));
-  resolveClosuresIn(differentiator.module, probe);
-  Indices seeds = floatPositions(closure.parameters());
-  for (int& position : seeds) position += static_cast<int>(first);
-  return isVisiblyLinear(probe, seeds);
+const DiagnosticKind& messageFor(Fault::Reason reason) {
+  switch (reason) {
+  case Fault::Offset: return OperationHasOffset;
+  case Fault::Test: return OperationTestsArgument;
+  case Fault::HiddenCode: return OperationIsHidden;
+  case Fault::VaryingSlope: return OperationHasVaryingSlope;
+  case Fault::NoPullback: return OperationHasNoPullback;
+  case Fault::ConstantResult: return ClosureGivesConstant;
+  case Fault::Inherited:
+  case Fault::Nonlinear: break;
+  }
+  return OperationIsNotLinear;
 }
 
-/// Of the rules that cover the active arguments, prefers one of the wanted mode, and then the narrowest.
+/// The notes that lead from the rule's closure to the operation that is not linear.
+std::vector<Diagnostic> explain(const Fault& fault, const Rule& rule) {
+  std::vector<Diagnostic> notes;
+  auto add = [&](Location at, const DiagnosticKind& kind, std::string_view subject) {
+    notes.insert(notes.begin(), {Severity::Note, at, kind.name, format(kind.pattern, subject)});
+  };
+  Location at = fault.location ? fault.location : rule.thunk->location;
+  if (!at) return notes;
+  bool isNamed = fault.callee && !fault.callee->isLibrary;
+  add(at, messageFor(fault.reason), isNamed ? describe(*fault.callee) : "a function");
+  for (; at.caller(); at = at.caller())
+    if (!at.inlinedFunction().empty() && at.caller().str() != rule.thunk->location.str())
+      add(at.caller(), ArgumentGoesThroughCall, at.inlinedFunction());
+  return notes;
+}
+
 const Rule& chooseRule(Differentiator& differentiator, const Inst& call, const Indices& active, DerivativeKind mode) {
   const Function& callee = *Call(call).direct();
-  std::vector<const Rule*> covering;
-  for (const Rule& rule : callee.rules)
-    if (covers(selectSource(callee, rule.parameters).parameters, active)) covering.push_back(&rule);
-  std::ranges::sort(covering, {},
-                    [&](const Rule* rule) { return std::tuple(rule->kind != mode, rule->parameters.size(), rule); });
+  std::vector<const Rule*> covering = rulesCovering(callee, active, mode);
   for (const Rule* rule : covering)
-    if (rule->kind == mode || isLinearRule(differentiator, *rule)) return *rule;
+    if (rule->kind == mode || !differentiator.linearity.of(*rule).fault) return *rule;
   if (covering.empty()) {
     Indices first = selectSource(callee, callee.rules.front().parameters).parameters;
     int uncovered = *std::ranges::find_if(active, [&](int position) { return !contains(first, position); });
@@ -53,27 +71,78 @@ const Rule& chooseRule(Differentiator& differentiator, const Inst& call, const I
   Obstacle obstacle(call.location, RuleServesOneMode, callee.sourceName, isForward ? "forward" : "reverse",
                     isForward ? "differential" : "pullback");
   obstacle.isMissingMode = true;
+  if (std::optional<Fault> fault = differentiator.linearity.of(*covering.front()).fault)
+    obstacle.details = explain(*fault, *covering.front());
   throw Obstacle(obstacle);
+}
+
+/// If the rule's closure passes its argument back to the function, as a solver's does, the parameters that take it.
+std::optional<Indices> ownLinearParameters(const Rule& rule, const Verdict& verdict) {
+  auto own = std::ranges::find(verdict.calls, rule.thunk, &LinearCall::rule);
+  return own == verdict.calls.end() || verdict.fault ? std::nullopt : std::optional(own->parameters);
+}
+
+/// Inlines the thunk, and makes its calls of the function that it is a rule for exact at zero.
+Values inlineExactAtZero(Differentiator& differentiator, Builder& builder, const Function& thunk, const Indices& linear,
+                         ValueSpan arguments) {
+  Function copy{FunctionHeader(thunk)};
+  adoptBody(copy, thunk.entry());
+  walk(copy, [&](Inst& inst) {
+    Function* named = inst.op == Op::FunctionRef ? inst.namedFunction() : nullptr;
+    if (named && std::ranges::count(named->rules, &thunk, &Rule::thunk) > 0)
+      inst.become(op::FunctionRef{&exactAtZero(differentiator, *named, linear)});
+  });
+  return inlineBody(builder, copy, arguments);
 }
 
 } // namespace
 
+std::vector<const Rule*> rulesCovering(const Function& function, const Indices& parameters, DerivativeKind mode) {
+  std::vector<const Rule*> covering;
+  for (const Rule& rule : function.rules)
+    if (covers(selectSource(function, rule.parameters).parameters, parameters)) covering.push_back(&rule);
+  std::ranges::sort(covering, {},
+                    [&](const Rule* rule) { return std::tuple(rule->kind != mode, rule->parameters.size(), rule); });
+  return covering;
+}
+
+Indices coveredParameters(const Function& function, const Rule& rule) {
+  return positionsWhere(function.parameters.size(),
+                        [&](size_t i) { return contains(rule.parameters, sourceParameterOf(function, i)); });
+}
+
 Values expandRule(Differentiator& differentiator, Builder& builder, const Inst& call, const Indices& activeArguments,
                   DerivativeKind mode) {
   const Rule& rule = chooseRule(differentiator, call, activeArguments, mode);
-  const Function& callee = *Call(call).direct();
+  Function& callee = *Call(call).direct();
   ValueSpan arguments = Call(call).arguments;
   differentiator.settleQueries(*rule.thunk);
-  Values values = inlineBody(builder, *rule.thunk, arguments);
-  Value* closure = values.back();
-  values.pop_back();
-  Values covered;
-  for (size_t i = 0; i < arguments.size(); ++i)
-    if (contains(rule.parameters, sourceParameterOf(callee, i))) covered.push_back(arguments[i]);
   // The library's rules, which are for factorizations, do not promise that a zero tangent stays zero at an infinite or
   // NaN slope. So their closures are just called.
-  bool isLinear = !rule.thunk->isLibrary && isLinearRule(differentiator, rule);
-  Operation use(op::WithRule{closure, values, covered, rule.kind}, isLinear ? Linear : 0);
+  Verdict verdict = rule.thunk->isLibrary ? Verdict{Fault()} : differentiator.linearity.of(rule);
+  std::optional<Indices> linear = ownLinearParameters(rule, verdict);
+
+  // A linear function is its own differential. Transposing the pullback instead would never end at the second order,
+  // since the reverse of that transpose needs the JVP of the pullback, which calls this function.
+  if (linear && rule.kind == DerivativeKind::Vjp && mode == DerivativeKind::Jvp && covers(*linear, activeArguments)) {
+    Function& exact = exactAtZero(differentiator, callee, *linear);
+    Values values = builder.call(exact, arguments);
+    Value* differential = bindAllButLinear(differentiator, builder, exact, *linear, arguments);
+    return builder.create(op::WithRule{differential, values, pick(arguments, *linear), mode}, typesOf(values))->results;
+  }
+
+  Values values = linear ? inlineExactAtZero(differentiator, builder, *rule.thunk, *linear, arguments)
+                         : inlineBody(builder, *rule.thunk, arguments);
+  Value* closure = values.back();
+  values.pop_back();
+  bool callsUsersRule =
+      std::ranges::any_of(verdict.calls, [](const LinearCall& inner) { return !inner.rule->isLibrary; });
+  if (!verdict.fault && callsUsersRule && rule.kind == DerivativeKind::Vjp && mode == rule.kind)
+    closure = pullbackExactAtZero(differentiator, builder, *rule.thunk, closure);
+  // As its own JVP, a closure would run each solver in it twice.
+  bool runsAsJvp = !verdict.fault && verdict.calls.empty();
+  Values covered = pick(arguments, coveredParameters(callee, rule));
+  Operation use(op::WithRule{closure, values, covered, rule.kind}, runsAsJvp ? Linear : 0);
   return builder.create(std::move(use), typesOf(values))->results;
 }
 

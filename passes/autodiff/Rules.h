@@ -20,7 +20,10 @@ Values applyRule(Builder& builder, const Inst& use, Value* closure, ValueSpan ta
 /// Applies the transpose of a linear closure, as its VJP at `zeros`.
 Values applyTranspose(Builder& builder, Value* closure, ValueSpan zeros, ValueSpan tangents);
 
-/// Whether the results only move, add and scale these parameters, with no branch or opaque call on them.
-bool isVisiblyLinear(const Function& function, const Indices& parameters);
+/// The function's rules that cover these parameters: first those of the wanted mode, and among them the narrowest.
+std::vector<const Rule*> rulesCovering(const Function& function, const Indices& parameters, DerivativeKind mode);
+
+/// The parameters that the rule's closure takes or gives a tangent for.
+Indices coveredParameters(const Function& function, const Rule& rule);
 
 } // namespace talus::autodiff

@@ -29,13 +29,13 @@ Value* TangentOps::forEachLeaf(Builder& builder, Value* target, Value* count, Le
 }
 
 Function& TangentOps::helper(std::string_view operation, std::vector<Parameter> parameters,
-                             FunctionRef<Value*(Builder&, const Values&)> body) {
+                             FunctionRef<Value*(Builder&, const Values&)> body, std::optional<Type> result) {
   Type array = parameters[0].type;
   std::string name = format("$tangent.{}<{}>", operation, array);
   Function*& function = helpers[name];
   if (function) return *function;
   function = module.createFunction(
-      {.name = name, .home = module.name, .parameters = std::move(parameters), .results = {array}});
+      {.name = name, .home = module.name, .parameters = std::move(parameters), .results = {result.value_or(array)}});
   Builder builder(*function, function->createEntry());
   builder.returnValues({body(builder, function->entry().arguments)});
   return *function;
@@ -71,6 +71,24 @@ Value* TangentOps::zeroLike(Builder& builder, Value* value) {
                        });
   });
   return builder.call(zero, {&value, 1})[0];
+}
+
+Value* TangentOps::isZero(Builder& builder, Value* value) {
+  Type type = value->type;
+  if (type.isFloat()) return builder.compare(Op::Equal, value, builder.real(type, 0));
+  if (!type.holdsFloats()) return builder.boolean(true);
+  auto test = [&](Builder& body, const Values& arguments) {
+    std::vector<Indices> paths;
+    Indices element{indexStep};
+    appendLeafPaths(type.element(), element, paths);
+    auto step = [&](Builder& inner, Value* index, Values all) {
+      for (const Indices& path : paths)
+        all[0] = inner.binary(Op::And, all[0], isZero(inner, inner.extract(arguments[0], path, {&index, 1})));
+      return all;
+    };
+    return body.forLoop(body.integer(0), body.count(arguments[0]), Values{body.boolean(true)}, step)[0];
+  };
+  return builder.call(helper("is_zero", {{type}}, test, Type::boolean()), {&value, 1})[0];
 }
 
 Value* TangentOps::add(Builder& builder, Value* sum, Value* addend) {

@@ -19,6 +19,8 @@ public:
   static Value* zeros(Builder& builder, Type flatArray, Value* count);
   /// Zeros that take O(1), for a callee in another module, which can only read them.
   Value* sharedZeros(Builder& builder, Type flatArray, Value* count);
+  /// Whether all of its floating-point numbers are zero.
+  Value* isZero(Builder& builder, Value* value);
   /// Adds in place; `sum` may be null.
   Value* add(Builder& builder, Value* sum, Value* addend);
   /// Adds in place to the part of `sum` at a path.
@@ -30,9 +32,10 @@ private:
   using LeafStep = FunctionRef<Value*(Builder&, Value* target, const Indices& path, ValueSpan index)>;
   /// Emits a loop over the first `count` elements of the array `target`, with a `step` for each leaf of an element.
   static Value* forEachLeaf(Builder& builder, Value* target, Value* count, LeafStep step);
-  /// The function for one operation on one type of array. It may call itself, as a type may hold itself.
+  /// The function for one operation on one type of array. It may call itself, as a type may hold itself. With no
+  /// `result`, it gives such an array.
   Function& helper(std::string_view operation, std::vector<Parameter> parameters,
-                   FunctionRef<Value*(Builder&, const Values&)> body);
+                   FunctionRef<Value*(Builder&, const Values&)> body, std::optional<Type> result = {});
   Value* scaledBy(Builder& builder, Value* tangent, Value* factor);
 
   Module& module;
