@@ -1,8 +1,10 @@
 #include "backend/codegen/CodeBuilder.h"
 
+#include "ir/DerivedNames.h"
 #include "runtime/Abi.h"
 #include "support/Format.h"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/MDBuilder.h>
 
 namespace talus::codegen {
@@ -32,7 +34,12 @@ CodeBuilder::CodeBuilder(Unit& unit, llvm::Function& function, bool takesSite)
 }
 
 llvm::Value* CodeBuilder::site() {
-  return blamed ? unit.text(format("{}:{}", blamed.file(), blamed.line())) : callerSite;
+  if (!blamed) return callerSite;
+  std::string text = format("{}:{}", blamed.file(), blamed.line());
+  // With debug information, a derivative adds the name of its frame.
+  if (llvm::DISubprogram* frame = function.getSubprogram(); frame && !derivativePath(function.getName()).empty())
+    text += format(": in {}", std::string_view(frame->getName()));
+  return unit.text(text);
 }
 
 llvm::Value* CodeBuilder::notNegative(llvm::Value* number) {

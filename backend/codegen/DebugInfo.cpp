@@ -1,5 +1,7 @@
 #include "backend/codegen/DebugInfo.h"
 
+#include "ir/DerivedNames.h"
+
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
 
@@ -55,7 +57,7 @@ void DebugInfo::beginFunction(const Function& source, CodeBuilder& code) {
   locations.clear();
   variables.clear();
   Location place = placeOf(source);
-  std::string_view name = source.sourceName.empty() ? source.name : source.sourceName;
+  std::string name = source.sourceName.empty() ? source.name : source.sourceName + derivativePath(source.name);
   subprogram = place ? createSubprogram(name, place) : nullptr;
   code.function.setSubprogram(subprogram);
   setLocation({}, code);
@@ -88,9 +90,7 @@ void DebugInfo::assign(const Value& value, PartsRef parts, CodeBuilder& code, un
   llvm::Value*& room = variables[{here->getInlinedAt(), value.name, value.type.identity()}];
   if (!room) {
     room = code.stackRoom(unit.layouts.of(value.type).size);
-    // A debugger cannot evaluate the name of a struct's leaf if it has dots.
-    std::string name(value.name);
-    std::replace(name.begin(), name.end(), '.', '_');
+    std::string name = debuggerName(value);
     llvm::DISubprogram* scope = here->getScope()->getSubprogram();
     llvm::DIType* type = typeOf(value.type);
     llvm::DILocalVariable* variable =

@@ -1,5 +1,6 @@
 #include "passes/autodiff/Differentiator.h"
 
+#include "ir/DerivedNames.h"
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
 #include "passes/autodiff/Forward.h"
@@ -82,7 +83,7 @@ SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitV
   made.forward->blocks.clear();
   ++origins[made.forward].order;
   if (key.form == Form::Vjp) {
-    made.reverse = &createFunction(name + ".reverse", type.results().back(), *key.original);
+    made.reverse = &createFunction(name + std::string(suffix::reverse), type.results().back(), *key.original);
     made.reverse->blocks.clear();
   }
   derivatives[key] = made;
@@ -93,8 +94,8 @@ SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitV
 
 /// The name depends only on what is differentiated, so an exported one survives edits of the body.
 std::string Differentiator::nameOf(const Key& key) const {
-  constexpr const char* forms[] = {".$jvp", ".$vjp", ".$sweeps", ".$kept", ".$tangents"};
-  std::string name = key.original->name + forms[static_cast<int>(key.form)];
+  constexpr std::string_view forms[] = {suffix::jvp, suffix::vjp, suffix::bothSweeps, suffix::keptVjp, ".$tangents"};
+  std::string name = key.original->name + std::string(forms[static_cast<int>(key.form)]);
   if (key.shape.order > 1)
     name += format("{}from{}{}", key.shape.order, key.shape.given, key.shape.summed ? "sum" : "");
   if (key.original->home != module.name) name += "." + module.name;

@@ -13,6 +13,7 @@
 #include "passes/autodiff/Forward.h"
 
 #include "ir/Cloner.h"
+#include "ir/DerivedNames.h"
 #include "ir/Views.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/LinearOperators.h"
@@ -49,8 +50,12 @@ public:
     builder.location = inst.location;
     if (auto rule = inst.match<op::WithRule>()) map(inst.results, mapped(rule->values));
     if (isLoop(inst) && !activity.activeAmong(Loop(inst).carried).empty()) return transformLoop(builder, inst);
-    if (activity.isActive(inst)) return transform(builder, inst);
-    if (inst.op != Op::WithRule) Cloner::clone(builder, inst);
+    if (activity.isActive(inst)) {
+      transform(builder, inst);
+      for (Value* result : inst.results) nameSeries(*result);
+    } else if (inst.op != Op::WithRule) {
+      Cloner::clone(builder, inst);
+    }
   }
 
 private:
@@ -85,7 +90,20 @@ private:
 
   /// `all` holds `count` coefficients for each chosen value.
   void setSeries(ValueSpan values, const Indices& chosen, ValueSpan all, size_t count) {
-    for (size_t i = 0; i < chosen.size(); ++i) series[values[chosen[i]]] = slice(all, i * count, count);
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      series[values[chosen[i]]] = slice(all, i * count, count);
+      nameSeries(*values[chosen[i]]);
+    }
+  }
+
+  /// `x$tangent`, `x$coefficient2` and so on. The JVP of a JVP has those names already, and calls its own
+  /// `x$tangent_2`.
+  void nameSeries(const Value& value) {
+    if (value.name.empty()) return;
+    std::string level = depth == 0 ? "" : format("_{}", depth + 1);
+    Series all = series.lookup(&value);
+    for (size_t j = 0; j < all.size(); ++j)
+      if (all[j]) nameAfter(value, (j == 0 ? "tangent" : format("coefficient{}", j + 1)) + level, *all[j]);
   }
 
   /// `outputs` holds the copies of the instruction's results, and then the series of the chosen ones.
@@ -332,6 +350,7 @@ private:
   const Function& source;
   const Activity& activity;
   SeriesShape shape;
+  unsigned depth = forwardDepth(source.name);
   ValueTable<Series> series;
 };
 

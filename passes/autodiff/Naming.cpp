@@ -1,5 +1,6 @@
 #include "passes/autodiff/Naming.h"
 
+#include "ir/DerivedNames.h"
 #include "support/Format.h"
 
 namespace talus::autodiff {
@@ -10,7 +11,8 @@ std::string describe(const Function& function) {
 }
 
 std::string describe(const Value& value) {
-  return value.name.empty() || value.name[0] == '$' ? "the value being differentiated" : format("'{}'", value.name);
+  bool isNamed = !value.name.empty() && value.name[0] != '$' && !isDerivedName(value.name);
+  return isNamed ? format("'{}'", value.name) : "the value being differentiated";
 }
 
 std::string listed(std::string_view label, const Indices& positions) {

@@ -11,6 +11,7 @@
 #include "passes/opt/Simplifier.h"
 
 #include "ir/Cloner.h"
+#include "ir/DerivedNames.h"
 #include "ir/Scalars.h"
 #include "ir/edit/Uses.h"
 #include "passes/Passes.h"
@@ -135,7 +136,9 @@ void Simplifier::replace(Value* value, Value* replacement) {
   // It gains uses that were not counted, so it must never pass for a value that is used once.
   constexpr unsigned moreThanOnce = 2;
   uses[replacement] += moreThanOnce;
-  if (replacement->name.empty() && positions.lookup(replacement) != 0) replacement->name = value->name;
+  bool isBetterName = replacement->name.empty() ||
+                      (isDerivedName(replacement->name) && !value->name.empty() && !isDerivedName(value->name));
+  if (isBetterName && positions.lookup(replacement) != 0) replacement->name = value->name;
   changed = true;
 }
 

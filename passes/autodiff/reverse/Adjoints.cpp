@@ -1,9 +1,15 @@
 #include "passes/autodiff/reverse/Adjoints.h"
 
+#include "ir/DerivedNames.h"
 #include "ir/Views.h"
 #include "passes/autodiff/Positions.h"
 
 namespace talus::autodiff {
+
+void Adjoints::set(const Value* value, Value* adjoint) {
+  adjoints[value] = adjoint;
+  if (adjoint) nameAfter(*value, "adjoint", *adjoint);
+}
 
 Value* Adjoints::orZero(Builder& builder, Value* value) {
   return of(value) ? of(value) : primals.zeroLike(builder, value);

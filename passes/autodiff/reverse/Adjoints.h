@@ -12,7 +12,7 @@ public:
       : tangents(tangents), activity(activity), facts(facts), primals(primals) {}
 
   Value* of(const Value* value) const { return adjoints.lookup(value); }
-  void set(const Value* value, Value* adjoint) { adjoints[value] = adjoint; }
+  void set(const Value* value, Value* adjoint);
   Value* orZero(Builder& builder, Value* value);
   Values ofEach(ValueSpan values) const;
   void setEach(ValueSpan values, ValueSpan each);

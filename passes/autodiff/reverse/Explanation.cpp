@@ -1,5 +1,6 @@
 #include "passes/autodiff/reverse/Explanation.h"
 
+#include "ir/DerivedNames.h"
 #include "ir/Views.h"
 #include "passes/autodiff/Naming.h"
 #include "support/Format.h"
@@ -13,7 +14,9 @@ namespace {
 constexpr size_t linesOnPage = 50;
 constexpr size_t phrasesOnLine = 5;
 
-bool hasUserName(const Value& value) { return !value.name.empty() && value.name[0] != '$' && value.name[0] != '_'; }
+bool hasUserName(const Value& value) {
+  return !value.name.empty() && value.name[0] != '$' && value.name[0] != '_' && !isDerivedName(value.name);
+}
 
 std::string phrase(const Value& value) {
   if (hasUserName(value)) return format(value.type.isArray() ? "the array '{}'" : "'{}'", value.name);
