@@ -20,11 +20,29 @@ Value* remade(Builder& builder, Value* value) {
   return builder.value(op::Aggregate{fields}, value->type);
 }
 
+/// Sets the part at `path` leaf by leaf.
+Value* updatedByLeaves(Builder& builder, const Inst& update, Value* base, Indices path, Value* element) {
+  auto aggregate = element->match<op::Aggregate>();
+  if (!aggregate) return builder.update(base, path, Access(update).subscripts, element, update.flags);
+  path.push_back(0);
+  for (Value* field : aggregate->fields) {
+    base = updatedByLeaves(builder, update, base, path, field);
+    ++path.back();
+  }
+  return base;
+}
+
 /// The adjoint of an element goes straight to the fields that it was made from. So those must be what a region uses,
 /// and not an aggregate of them from outside it.
 void remakeAggregates(Function& function) {
-  Rewriter(function).run([](Builder& builder, Inst& inst) {
+  Rewriter rewriter(function);
+  rewriter.run([&](Builder& builder, Inst& inst) {
     if (inst.op == Op::Aggregate) return false;
+    if (auto update = inst.match<op::Update>(); update && update->element->definedBy(Op::Aggregate)) {
+      Indices path(update->path.begin(), update->path.end());
+      rewriter.replace(inst.result(), updatedByLeaves(builder, inst, update->base, path, update->element));
+      return false;
+    }
     for (Value*& operand : inst.operands) operand = remade(builder, operand);
     return true;
   });

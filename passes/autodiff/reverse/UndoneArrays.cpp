@@ -45,9 +45,11 @@ struct Chain {
   std::unordered_set<const Value*> versions;
   std::vector<const Inst*> changers;
   std::vector<const Inst*> inverted;
-  /// Whether it passes from one pass of its loop to the next, and whether it is changed on the way.
+  /// Whether it passes from one pass of its loop to the next.
   bool isCarried = false;
-  bool isChanged = false;
+  /// Whether it is changed on the way, or comes round again. If neither, each pass makes it anew, and can afford a
+  /// copy.
+  bool isReused = false;
 };
 
 class ChainFinder {
@@ -115,7 +117,7 @@ private:
     for (const Inst* loop = parentOf(&user); loop; loop = parentOf(loop)) {
       if (!isLoop(*loop)) continue;
       Chain chain = follow(array, loop, &user);
-      if (!chain.isCarried || !chain.isChanged) continue;
+      if (!chain.isCarried || !chain.isReused) continue;
       best = std::move(chain);
       if (coversArray(*loop, array)) break;
     }
@@ -146,7 +148,7 @@ private:
         std::optional<Values> next = successors(*taker, operand);
         if (!next) continue;
         chain.inverted.push_back(taker);
-        chain.isChanged |= changesAnArray(*taker) || taker->op == Op::Apply;
+        chain.isReused |= changesAnArray(*taker) || taker->op == Op::Apply || std::ranges::count(*next, array) != 0;
         if (taker->op == Op::Yield && parentOf(taker) == bound) {
           chain.isCarried = true;
           next->pop_back(); // The loop's result, which is stored.
