@@ -56,6 +56,22 @@ struct KeptTapeHeader {
 /// The letters that tell `talus_stop` the type of each detail.
 enum class DetailKind : char { Int = 'i', Bool = 'b', Double = 'd', Float = 'f', String = 's' };
 
+/// What the journal may assume of a call that leaves Talus.
+enum class CallKind : uint8_t {
+  /// A C function whose result is used. It may read and change any state.
+  Query,
+  /// One that is called for its effect alone, or `writeMatrix`.
+  Action,
+  /// A C function that has a rule. It may read state, and is taken to change none.
+  Formula,
+  /// One of the C library's random generators, which changes only its own state.
+  Draw,
+  /// `now()`.
+  Clock,
+  /// `readMatrix`.
+  Read,
+};
+
 using ModuleStart = void (*)(Thread* thread, Site site);
 /// Runs the calls of a `parallel_map` for the indices in begin ..< end.
 using ParallelBody = void (*)(void* frame, int64_t begin, int64_t end, Thread* thread, Site site);

@@ -1,131 +1,133 @@
 #include "runtime/Journal.h"
 
-#include "runtime/Thread.h"
+#include "runtime/Runtime.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace talus::runtime {
-namespace {
 
-/// Hashes `word` into `key`. Each step can be undone, so two different words never collide under one key.
-int64_t mixKey(int64_t key, int64_t word) {
-  uint64_t mixed = (static_cast<uint64_t>(key) ^ static_cast<uint64_t>(word)) * 0x9E3779B97F4A7C15U;
-  return static_cast<int64_t>(mixed ^ (mixed >> 29U));
+size_t Journal::firstActive() const {
+  size_t first = scopes.size();
+  while (first > 0 && !scopes[--first].replay) {
+  }
+  return first;
 }
 
-Journal& journal() { return currentThread().journal; }
+const Replay* Journal::replay() const {
+  if (scopes.empty()) return nullptr;
+  const std::optional<Replay>& innermost = scopes[firstActive()].replay;
+  return innermost ? &*innermost : nullptr;
+}
 
-} // namespace
+void Journal::beginRecording() { scopes.emplace_back().outerRules = openRules; }
 
-Array<int64_t> Journal::endRecording() {
-  const std::vector<Entry>& entries = scopes.back().entries;
-  Array<int64_t> recording = makeArray<int64_t>(2 * std::ssize(entries));
-  for (const Entry& entry : entries) {
-    recording[2 * entry.position] = entry.key;
-    recording[2 * entry.position + 1] = entry.result;
-  }
+Recording Journal::endRecording() {
+  Recording recording = std::move(scopes.back().recording);
   scopes.pop_back();
+  recording.summary.changeCount = !replay() || replay()->hasOwnState(changeCount) ? changeCount : -1;
   return recording;
 }
 
-void Journal::beginReplay(const Array<int64_t>& recording) {
-  Scope& scope = scopes.emplace_back();
-  scope.isReplay = true;
-  for (int64_t i = 0; i < recording.count / 2; ++i)
-    scope.entries.push_back({recording[2 * i], i, recording[2 * i + 1]});
-  std::ranges::sort(scope.entries);
-}
-
-void Journal::seek(int64_t position) {
-  Scope& scope = scopes.back();
-  scope.start = position;
-  if (scope.replayedCount != 0) scope.replayedByKey = {};
-  scope.replayedCount = 0;
-}
-
-std::optional<int64_t> Journal::Scope::takeNext(int64_t key) {
-  auto first = std::ranges::lower_bound(entries, Entry{key, start, INT64_MIN});
-  if (first == entries.end() || first->key != key) return std::nullopt;
-  int64_t& taken = replayedByKey[key];
-  if (taken >= entries.end() - first || first[taken].key != key) return std::nullopt;
-  ++replayedCount;
-  return first[taken++].result;
-}
-
-std::optional<int64_t> Journal::replay(int64_t key) {
-  std::optional<int64_t> result;
-  size_t depth = scopes.size();
-  while (!result && depth > 0)
-    if (scopes[--depth].isReplay) result = scopes[depth].takeNext(key);
-  if (!result && parent) {
-    std::lock_guard lock(parent->mutex);
-    result = parent->replay(mixKey(key, share));
-  }
-  // A recording that began inside this replay will be replayed in its turn, so it needs the result too.
-  if (result) append(depth, key, *result);
-  return result;
-}
-
-void Journal::record(int64_t key, int64_t result) {
-  append(0, key, result);
-  if (!parent) return;
-  std::lock_guard lock(parent->mutex);
-  parent->record(mixKey(key, share), result);
-}
-
-void Journal::append(size_t firstScope, int64_t key, int64_t result) {
-  for (size_t i = firstScope; i < scopes.size(); ++i)
-    if (!scopes[i].isReplay) scopes[i].entries.push_back({key, std::ssize(scopes[i].entries), result});
-}
-
-void Journal::joinShare(Journal& outer, int64_t index) {
-  parent = outer.isOpen() ? &outer : nullptr;
-  share = index;
-}
-
-void Journal::clear() {
-  scopes.clear();
-  parent = nullptr;
-}
-
-double repeatInReruns(int64_t key, double fresh) {
-  if (std::optional<int64_t> first = journal().replay(key)) return std::bit_cast<double>(*first);
-  journal().record(key, std::bit_cast<int64_t>(fresh));
-  return fresh;
-}
-
-extern "C" {
-
-void talus_begin_recording() { journal().beginRecording(); }
-void talus_end_recording(Array<int64_t>* recording) { *recording = journal().endRecording(); }
-
-void talus_begin_rerun(const Array<int64_t>* recording) {
-  journal().beginReplay(*recording);
+void Journal::beginRerun(std::shared_ptr<const Recording> recording) {
+  beginRecording();
+  scopes.back().replay.emplace(std::move(recording));
   addToMuteCount(1);
 }
 
-void talus_end_rerun() {
-  journal().endReplay();
+void Journal::endRerun() {
+  scopes.pop_back();
   addToMuteCount(-1);
 }
 
-void talus_is_rerunning(bool* result) { *result = isMuted(); }
-void talus_journal_is_open(bool* result) { *result = journal().isOpen(); }
-void talus_journal_position(int64_t* position) { *position = journal().position(); }
-void talus_journal_seek(const int64_t* position) { journal().seek(*position); }
-void talus_journal_mix(const int64_t* key, const int64_t* word, int64_t* mixed) { *mixed = mixKey(*key, *word); }
-void talus_journal_record(const int64_t* key, const int64_t* result) { journal().record(*key, *result); }
+void Journal::beginSweep() { firstSweeps.back() ? beginRerun(firstSweeps.back()) : beginRecording(); }
 
-void talus_journal_replay(const int64_t* key, bool* isFound, int64_t* result) {
-  std::optional<int64_t> found = journal().replay(*key);
-  *isFound = found.has_value();
-  *result = found.value_or(0);
+void Journal::endSweep() {
+  if (firstSweeps.back()) return endRerun();
+  firstSweeps.back() = std::make_shared<Recording>(endRecording());
 }
 
-void talus_bits_of_double(const double* number, int64_t* bits) { *bits = std::bit_cast<int64_t>(*number); }
-void talus_double_of_bits(const int64_t* bits, double* number) { *number = std::bit_cast<double>(*bits); }
+void Journal::beginRule(Place place) {
+  for (Scope& scope : active()) {
+    if (scope.outerRules != openRules) continue;
+    scope.place = place;
+    if (place == Place::Rule) scope.replay ? scope.replay->beginRule(changeCount) : scope.recording.beginStep();
+  }
+  ++openRules;
+}
 
-} // extern "C"
+void Journal::endRule() {
+  --openRules;
+  for (Scope& scope : active()) {
+    if (scope.outerRules != openRules) continue;
+    if (scope.replay && scope.place == Place::Rule) scope.replay->endRule();
+    scope.place = Place::Plain;
+  }
+}
+
+bool Journal::announce(CallKind kind) {
+  if (openRules == 0 && OutsideCall{{}, kind}.mayChangeState() && !isRerunning()) ++changeCount;
+  return isOpen();
+}
+
+bool Journal::beginCall(const OutsideCall& call) {
+  Scope& first = active().front();
+  pending = call;
+  replayed = first.replay ? first.replay->beginCall(call, first.place, changeCount) : std::nullopt;
+  return !replayed;
+}
+
+Words Journal::endCall(Words fresh) {
+  Words result = replayed.value_or(fresh);
+  for (Scope& scope : active()) {
+    if (scope.replay) {
+      if (!replayed && scope.place == Place::Rule) result = scope.replay->endCallInRule(pending, fresh);
+    } else if (scope.place != Place::Closure) {
+      if (scope.place == Place::Plain) scope.recording.beginStep();
+      if (scope.place == Place::Plain && pending.mayChangeState()) scope.recording.noteChange();
+      scope.recording.add(pending, result);
+    }
+  }
+  return result;
+}
+
+bool Journal::needsOneThread() const {
+  return std::ranges::count(std::span(scopes).subspan(firstActive()), Place::Rule, &Scope::place) > 0;
+}
+
+std::vector<Journal> Journal::split(int64_t count) const {
+  std::vector<Journal> parts(count);
+  const std::vector<int64_t> bounds = replay() ? replay()->shareBounds(count) : std::vector<int64_t>();
+  for (int64_t i = 0; i < count; ++i) {
+    Journal& part = parts[i];
+    part.openRules = openRules;
+    part.changeCount = changeCount;
+    for (const Scope& scope : std::span(scopes).subspan(firstActive()))
+      part.scopes.push_back({scope.outerRules, scope.place, {}, scope.replay});
+    if (replay()) part.scopes.front().replay->seek(bounds[i]);
+  }
+  return parts;
+}
+
+void Journal::join(std::span<const Journal> parts) {
+  const int64_t before = changeCount;
+  for (const Journal& part : parts) changeCount += part.changeCount - before;
+  const std::span<Scope> own = active();
+  for (size_t depth = 0; depth < own.size(); ++depth) {
+    if (std::optional<Replay>& rerun = own[depth].replay) {
+      const std::vector<int64_t> bounds = rerun->shareBounds(std::ssize(parts));
+      // A map that took no step is not the one whose shares come next in the recording.
+      bool tookStep = false;
+      for (size_t i = 0; i < parts.size(); ++i) {
+        tookStep |= parts[i].position() != bounds[i];
+        rerun->learnFrom(*parts[i].replay());
+      }
+      if (tookStep) rerun->seek(bounds.back());
+    } else {
+      std::vector<const Recording*> shares;
+      for (const Journal& part : parts) shares.push_back(&part.scopes[depth].recording);
+      own[depth].recording.addShares(shares);
+    }
+  }
+}
 
 } // namespace talus::runtime

@@ -1,71 +1,74 @@
-// What C functions gave in the first run of some code, so that a rerun takes the same path.
+// Lets code that runs again see what its first run saw of C, files and the clock.
 #pragma once
 
-#include "runtime/Runtime.h"
-
-#include <mutex>
-#include <optional>
-#include <unordered_map>
-#include <vector>
+#include "runtime/Replay.h"
 
 namespace talus::runtime {
 
-/// A reverse pass may run code again, and `drand48()` must then give what it gave the first time. So the first run
-/// records the result of each call, and the rerun replays them. Recordings and replays nest.
+/// A derivative may run code again, and `drand48()` must then give what it gave the first time. So the first run
+/// records each outside call, and a rerun replays them in order, and repeats no effect. Replay.h says how rules differ.
 ///
-/// Results are looked up by a key, a hash of the function and its arguments, and not by their position alone. A rerun
-/// may therefore make further calls, as a hand-written derivative rule does, without taking another call's result.
+/// Recordings and reruns nest. A recording takes the calls of the recordings inside it too, but nothing of a rerun
+/// inside it: so what an operator adds to the recordings around it is its first run, however many sweeps it makes.
 class Journal {
 public:
-  bool isOpen() const { return !scopes.empty() || parent; }
+  bool isOpen() const { return !scopes.empty(); }
+  bool isRerunning() const { return replay() != nullptr; }
 
-  void beginRecording() { scopes.emplace_back(); }
-  /// Gives the recording: two words for each call, its key and its result.
-  Array<int64_t> endRecording();
-  void beginReplay(const Array<int64_t>& recording);
-  void endReplay() { scopes.pop_back(); }
-  /// How many recorded calls the innermost replay has passed. A checkpoint saves this, and returns to it with `seek`.
-  int64_t position() const { return scopes.back().start + scopes.back().replayedCount; }
-  void seek(int64_t position);
+  void beginRecording();
+  Recording endRecording();
+  void beginRerun(std::shared_ptr<const Recording> recording);
+  void endRerun();
+  /// How far the innermost rerun has come. A checkpoint saves this, and returns to it with `seek`.
+  int64_t position() const { return replay()->position(); }
+  void seek(int64_t position) { scopes.back().replay->seek(position); }
 
-  /// The result that the call had in the first run, if this is a rerun and it was made then.
-  std::optional<int64_t> replay(int64_t key);
-  void record(int64_t key, int64_t result);
+  /// Between these, the first sweep is recorded and each other is a rerun of it.
+  void beginSweeps() { firstSweeps.emplace_back(); }
+  void endSweeps() { firstSweeps.pop_back(); }
+  void beginSweep();
+  void endSweep();
 
-  /// Passes this worker's calls on to `outer` too. `index`, the first of its share of a `parallel_map`, is mixed into
-  /// their keys, so that a replay does not depend on which thread runs which share.
-  void joinShare(Journal& outer, int64_t index);
-  void clear();
+  void beginRule(Place place);
+  void endRule();
+
+  /// Comes before each outside call. If it gives true, the next two must stand around the call.
+  bool announce(CallKind kind);
+  /// Gives whether to make the call.
+  bool beginCall(const OutsideCall& call);
+  /// Gives the result to use. `fresh` is ignored if the call was not made.
+  Words endCall(Words fresh);
+  int64_t endCall(int64_t fresh) { return endCall(Words(&fresh, 1)).front(); }
+
+  /// Whether the calls of a `parallel_map` must run in order, as in a rule they all belong to one step.
+  bool needsOneThread() const;
+  /// A journal for each call of a `parallel_map`, so that nothing depends on which thread makes it, or when.
+  std::vector<Journal> split(int64_t count) const;
+  void join(std::span<const Journal> parts);
 
 private:
-  struct Entry {
-    int64_t key;
-    int64_t position;
-    int64_t result;
-    auto operator<=>(const Entry&) const = default;
-  };
-
   struct Scope {
-    bool isReplay = false;
-    /// In the order of the calls while recording; sorted by key and position in a replay.
-    std::vector<Entry> entries;
-    int64_t start = 0;
-    int64_t replayedCount = 0;
-    std::unordered_map<int64_t, int64_t> replayedByKey;
-
-    std::optional<int64_t> takeNext(int64_t key);
+    /// How many rules were open when it began. Those are not its concern.
+    int64_t outerRules = 0;
+    Place place = Place::Plain;
+    Recording recording;
+    /// Set in a rerun, which records nothing.
+    std::optional<Replay> replay;
   };
 
-  void append(size_t firstScope, int64_t key, int64_t result);
+  /// The scopes that see a call start here: at the innermost rerun, or else at the outermost recording.
+  size_t firstActive() const;
+  std::span<Scope> active() { return std::span(scopes).subspan(firstActive()); }
+  const Replay* replay() const;
 
   std::vector<Scope> scopes;
-  Journal* parent = nullptr;
-  int64_t share = 0;
-  /// Held by a worker while it uses this journal as its parent's.
-  std::mutex mutex;
+  std::vector<std::shared_ptr<const Recording>> firstSweeps;
+  int64_t openRules = 0;
+  /// How many calls, outside of rules, may have changed the state of C or of a file.
+  int64_t changeCount = 0;
+  /// The call that has begun, and its recorded result if it is left out.
+  OutsideCall pending;
+  std::optional<Words> replayed;
 };
-
-/// For the runtime's own results that vary: `fresh` in a first run, and what that gave in a rerun.
-double repeatInReruns(int64_t key, double fresh);
 
 } // namespace talus::runtime

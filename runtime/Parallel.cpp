@@ -5,12 +5,23 @@
 
 #include <algorithm>
 #include <exception>
+#include <span>
 
 namespace talus::runtime {
 namespace {
 
 /// Enough pieces for each worker to even out calls of unequal cost.
 constexpr int64_t piecesPerWorker = 8;
+
+/// Runs the calls for begin ..< end, each with its own part of the journal.
+void runCalls(ParallelBody body, void* frame, int64_t begin, int64_t end, Thread& thread, Site site,
+              std::span<Journal> parts) {
+  for (int64_t index = begin; index < end; ++index) {
+    std::swap(thread.journal, parts[index]);
+    body(frame, index, index + 1, &thread, site);
+    std::swap(thread.journal, parts[index]);
+  }
+}
 
 /// Hands out the indices in rising order. If several calls stop, it reports the lowest index, as a plain loop would.
 class Job {
@@ -19,11 +30,10 @@ public:
       : body(body), frame(frame), count(count), pieceSize(std::max<int64_t>(1, count / (workers * piecesPerWorker))),
         site(site) {}
 
-  void work(Thread& worker, Thread& parent) {
+  void work(Thread& worker, std::span<Journal> parts) {
     for (int64_t begin = 0; (begin = next.fetch_add(pieceSize, std::memory_order_relaxed)) < count;) {
-      worker.journal.joinShare(parent.journal, begin);
       try {
-        runOn(worker, [&] { body(frame, begin, std::min(begin + pieceSize, count), &worker, site); });
+        runOn(worker, [&] { runCalls(body, frame, begin, std::min(begin + pieceSize, count), worker, site, parts); });
       } catch (...) {
         keepFailure(begin);
       }
@@ -59,14 +69,21 @@ private:
 void talus_parallel_for(ParallelBody body, void* frame, int64_t count, Thread* thread, Site site) {
   thread->site = site;
   int64_t workerCount = thread->isWorker ? 1 : std::min(threadCount(), count);
-  if (workerCount <= 1) return body(frame, 0, count, thread, site);
+  Journal& journal = thread->journal;
+  if (journal.needsOneThread() || (workerCount <= 1 && !journal.isOpen())) return body(frame, 0, count, thread, site);
+  std::vector<Journal> parts = journal.split(count);
+  if (workerCount <= 1) {
+    runCalls(body, frame, 0, count, *thread, site, parts);
+    return journal.join(parts);
+  }
 
   while (std::ssize(thread->workers) < workerCount) thread->workers.push_back(std::make_unique<Thread>(thread));
   for (auto& worker : thread->workers) worker->muteCount = thread->muteCount;
   Job job(body, frame, count, workerCount, site);
-  auto work = [&](int64_t worker) { job.work(*thread->workers[worker], *thread); };
+  auto work = [&](int64_t worker) { job.work(*thread->workers[worker], parts); };
   runOnPool(workerCount, std::ref(work));
   job.rethrowFailure();
+  journal.join(parts);
   // Workers allocate the results that this thread frees, so its caches would otherwise grow for ever.
   thread->trimCachesIfLarge();
 }

@@ -31,7 +31,7 @@ inline std::string_view view(const String& string) { return {string.data, static
 /// Stops the program with `FILE:LINE: cause`, for the user's line that led here. It throws, so destructors run.
 [[noreturn]] void stop(std::string_view cause);
 
-/// Whether code is being run again, so that its output must be dropped.
+/// Whether what `print` writes must be dropped.
 bool isMuted();
 void addToMuteCount(int64_t change);
 

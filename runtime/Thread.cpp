@@ -46,7 +46,7 @@ void Thread::discardMemory() {
   heap.discard(*usage);
   arena.forget(*this);
   muteCount = 0;
-  journal.clear();
+  journal = {};
   if (!isWorker) usage->heldByArenas = 0;
 }
 

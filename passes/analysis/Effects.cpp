@@ -22,8 +22,9 @@ bool isUnfinished(const Function& function) {
 /// These come in pairs, which have no effect beyond that of the code between them.
 bool isRerunBracket(const Function& function) {
   using enum RuntimeFunction;
-  return std::ranges::any_of(std::array{BeginRecording, EndRecording, BeginRerun, EndRerun},
-                             [&](RuntimeFunction bracket) { return function.name == symbolOf(bracket); });
+  return std::ranges::any_of(
+      std::array{BeginRecording, EndRecording, BeginRerun, EndRerun, BeginSweeps, EndSweeps, BeginSweep, EndSweep},
+      [&](RuntimeFunction bracket) { return function.name == symbolOf(bracket); });
 }
 
 } // namespace

@@ -101,7 +101,7 @@ public:
   bool changes(const Inst& inst) const {
     return isOperator(inst) || inst.op == Op::WithRule || inst.op == Op::WithoutDerivative ||
            inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || inst.op == Op::IsUndifferentiated ||
-           isOutsideCall(inst, unused.all(inst));
+           isOutsideCall(inst);
   }
 
   void clone(Builder& builder, const Inst& inst) override {

@@ -22,6 +22,7 @@
 #include "passes/autodiff/Outline.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Prepare.h"
+#include "passes/autodiff/RuleMarks.h"
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/Series.h"
 #include "passes/autodiff/Slopes.h"
@@ -272,14 +273,12 @@ private:
   void transformRule(Builder& builder, const Inst& inst) {
     auto rule = inst.as<op::WithRule>();
     Values tangents = coefficients(builder, rule.arguments, allPositions(rule.arguments.size()), 1);
-    Values outputs;
-    if (rule.mode == DerivativeKind::Jvp) {
-      outputs = applyRule(builder, inst, mapped(rule.closure), tangents);
-    } else {
+    Values outputs = inRuleClosure(differentiator, builder, inst, [&] {
+      if (rule.mode == DerivativeKind::Jvp) return applyRule(builder, inst, mapped(rule.closure), tangents);
       Values zeros;
       for (Value* value : rule.values) zeros.push_back(differentiator.tangents.zeroLike(builder, mapped(value)));
-      outputs = applyTranspose(builder, mapped(rule.closure), zeros, tangents);
-    }
+      return applyTranspose(builder, mapped(rule.closure), zeros, tangents);
+    });
     for (int position : activity.activeAmong(inst.results)) series[inst.results[position]] = {outputs[position]};
   }
 

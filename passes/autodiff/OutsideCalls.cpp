@@ -2,12 +2,15 @@
 
 #include "ir/RuntimeFunctions.h"
 #include "ir/Views.h"
+#include "runtime/Abi.h"
 #include "support/Hash.h"
 
 #include <algorithm>
 
 namespace talus::autodiff {
 namespace {
+
+using runtime::CallKind;
 
 constexpr std::string_view libmFunctions[] = {
     "acos",  "acosh", "asin", "asinh", "atan",   "atan2",     "atanh",     "cbrt",  "ceil",      "copysign", "cos",
@@ -21,63 +24,63 @@ bool isInLibm(std::string_view name) {
   return isListed(name) || (name.ends_with('f') && isListed(name.substr(0, name.size() - 1)));
 }
 
-/// Whether two calls with the same arguments may give different results. A function of libm, or one that the user gave
-/// a derivative, is taken to depend on its arguments alone.
-bool resultMayVary(const Function& callee) {
-  return callee.convention == Convention::C && callee.results.size() == 1 && callee.rules.empty() &&
-         !isInLibm(callee.name);
+constexpr std::string_view libcGenerators[] = {"drand48", "lrand48", "mrand48", "rand", "random"};
+
+CallKind kindOf(const Function& callee, bool isUnused) {
+  if (std::ranges::count(libcGenerators, callee.name) != 0) return CallKind::Draw;
+  if (!callee.rules.empty()) return CallKind::Formula;
+  return isUnused ? CallKind::Action : CallKind::Query;
 }
 
 class Guard {
 public:
-  Guard(Module& module, const Inst& call, bool isUnused) : module(module), call(call), isUnused(isUnused) {}
+  Guard(Module& module, const Inst& call) : module(module), call(call), callee(*Call(call).direct()) {}
 
-  Values emit(Builder& builder) const {
-    if (!resultMayVary(*Call(call).direct())) return callAfresh(builder);
+  Values emit(Builder& builder, bool isUnused) const {
+    Value* kind = builder.integer(static_cast<int64_t>(kindOf(callee, isUnused)));
     return builder.ifThenElse(
-        ask(builder, RuntimeFunction::JournalIsOpen), [&](Builder& inner) { return callThroughJournal(inner); },
-        [&](Builder& inner) { return callAfresh(inner); });
+        ask(builder, RuntimeFunction::AnnounceCall, {kind}),
+        [&](Builder& inner) { return callThroughJournal(inner, kind); }, [&](Builder& inner) { return apply(inner); });
   }
 
 private:
-  Value* ask(Builder& builder, RuntimeFunction question) const {
-    return callRuntime(module, builder, question).front();
+  Value* ask(Builder& builder, RuntimeFunction question, const Values& arguments) const {
+    return callRuntime(module, builder, question, arguments).front();
   }
 
-  Values callAfresh(Builder& builder) const {
-    auto apply = [&](Builder& inner) { return inner.apply(Call(call).callee, Call(call).arguments); };
-    if (!isUnused) return apply(builder);
-    auto skip = [&](Builder& inner) {
-      Values defaults;
-      for (Value* result : call.results) defaults.push_back(inner.defaultOf(result->type));
-      return defaults;
-    };
-    return builder.ifThenElse(ask(builder, RuntimeFunction::IsRerunning), skip, apply);
-  }
+  Values apply(Builder& builder) const { return builder.apply(Call(call).callee, Call(call).arguments); }
 
   /// An unused result is recorded and replayed too, as the other run may use it.
-  Values callThroughJournal(Builder& builder) const {
-    Value* key = keyOfCall(builder);
-    Values replayed = callRuntime(module, builder, RuntimeFunction::JournalReplay, {key});
-    Value* isFound = replayed.front();
-    Value* recordedBits = replayed.back();
-    return builder.ifThenElse(
-        isFound, [&](Builder& inner) { return Values{fromBits(inner, recordedBits, call.result()->type)}; },
+  Values callThroughJournal(Builder& builder, Value* kind) const {
+    Value* name = builder.string(callee.name);
+    Value* mustRun = ask(builder, RuntimeFunction::BeginCall, {name, kind, keyOfCall(builder), hashOfReals(builder)});
+    Values fresh = builder.ifThenElse(
+        mustRun,
         [&](Builder& inner) {
-          Values results = callAfresh(inner);
-          callRuntime(module, inner, RuntimeFunction::JournalRecord, {key, bitsOf(inner, results[0])});
-          return results;
-        });
+          Values results = apply(inner);
+          return Values{results.empty() ? inner.integer(0) : bitsOf(inner, results.front())};
+        },
+        [](Builder& inner) { return Values{inner.integer(0)}; });
+    Value* bits = ask(builder, RuntimeFunction::EndCall, fresh);
+    return call.results.empty() ? Values() : Values{fromBits(builder, bits, call.result()->type)};
   }
 
-  /// A hash of the function's name and of its arguments, by which the journal finds the call.
+  /// A hash of the function's name, and of the arguments that rounding cannot change.
   Value* keyOfCall(Builder& builder) const {
     // As many hexadecimal digits as surely fit an `Int`.
     constexpr size_t digits = 15;
-    Value* key = builder.integer(std::stoll(hashText(Call(call).direct()->name).substr(0, digits), nullptr, 16));
+    Value* key = builder.integer(std::stoll(hashText(callee.name).substr(0, digits), nullptr, 16));
     for (Value* argument : Call(call).arguments)
-      key = callRuntime(module, builder, RuntimeFunction::JournalMix, {key, bitsOf(builder, argument)}).front();
+      if (!argument->type.isFloat()) key = ask(builder, RuntimeFunction::JournalMix, {key, bitsOf(builder, argument)});
     return key;
+  }
+
+  Value* hashOfReals(Builder& builder) const {
+    Value* hash = builder.integer(0);
+    for (Value* argument : Call(call).arguments)
+      if (argument->type.isFloat())
+        hash = ask(builder, RuntimeFunction::JournalMixReal, {hash, builder.convert(argument, Type::f64())});
+    return hash;
   }
 
   Value* bitsOf(Builder& builder, Value* value) const {
@@ -94,18 +97,22 @@ private:
 
   Module& module;
   const Inst& call;
-  bool isUnused;
+  const Function& callee;
 };
 
 } // namespace
 
-bool isOutsideCall(const Inst& inst, bool isUnused) {
+bool isOutsideFunction(const Function& function) {
+  return function.convention == Convention::C && !isInLibm(function.name);
+}
+
+bool isOutsideCall(const Inst& inst) {
   const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
-  return callee && (resultMayVary(*callee) || (callee->convention == Convention::C && isUnused));
+  return callee && isOutsideFunction(*callee);
 }
 
 Values guardOutsideCall(Module& module, Builder& builder, const Inst& call, bool isUnused) {
-  return Guard(module, call, isUnused).emit(builder);
+  return Guard(module, call).emit(builder, isUnused);
 }
 
 } // namespace talus::autodiff

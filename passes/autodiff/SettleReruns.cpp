@@ -6,12 +6,14 @@
 //   %y = apply %f, %x                           =>    %y = apply %f, %x
 //   %recording = apply %talus_end_recording           %recording = default
 //
-// Both brackets must stand in one block, and nothing between them may write.
+// Both brackets must stand in one block, and nothing between them may write. The pass first marks the rules that may
+// call C (see RuleMarks.h).
 #include "ir/RuntimeFunctions.h"
 #include "ir/Views.h"
 #include "passes/Passes.h"
 #include "passes/analysis/CallGraph.h"
 #include "passes/analysis/Effects.h"
+#include "passes/autodiff/RuleMarks.h"
 
 #include <unordered_set>
 
@@ -26,8 +28,9 @@ Bracket bracketOf(const Inst& inst) {
   const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
   if (!callee) return Bracket::None;
   auto is = [&](RuntimeFunction function) { return callee->name == symbolOf(function); };
-  if (is(RuntimeFunction::BeginRecording) || is(RuntimeFunction::BeginRerun)) return Bracket::Opens;
-  return is(RuntimeFunction::EndRecording) || is(RuntimeFunction::EndRerun) ? Bracket::Closes : Bracket::None;
+  using enum RuntimeFunction;
+  if (is(BeginRecording) || is(BeginRerun) || is(BeginSweeps) || is(BeginSweep)) return Bracket::Opens;
+  return is(EndRecording) || is(EndRerun) || is(EndSweeps) || is(EndSweep) ? Bracket::Closes : Bracket::None;
 }
 
 class BracketRemover {
@@ -67,12 +70,13 @@ private:
 } // namespace
 
 bool settleReruns(Module& module, PassContext& /*context*/) {
+  bool marked = autodiff::markRules(module);
   BracketRemover remover;
   // Callees go first, since the brackets that they lose would count as effects in their callers.
   for (const Component& component : componentsBottomUp(module.functions()))
     for (Function* function : component.members)
       if (!function->isDeclaration()) remover.visit(function->entry());
-  return remover.changed;
+  return marked || remover.changed;
 }
 
 } // namespace talus

@@ -1,6 +1,7 @@
 #include "passes/autodiff/WorkCounter.h"
 
 #include "ir/Cloner.h"
+#include "ir/RuntimeFunctions.h"
 #include "ir/Views.h"
 #include "passes/analysis/Checkpoints.h"
 #include "passes/autodiff/Differentiator.h"
@@ -106,10 +107,12 @@ public:
     // Such a call is counted by a run of its own, so the effects of the real one are not looked at.
     if (!callsOut(inst)) return mustStop && inst.op != Op::Apply && counter.differentiator.effects.mayWrite(inst);
     const Function* callee = Call(inst).direct();
-    if (callee && callee->convention == Convention::C) return mustStop && isOutsideCall(inst, /*isUnused=*/false);
+    if (callee && callee->convention == Convention::C) return mustStop && isOutsideCall(inst);
     auto holdsFloats = [](ValueSpan values) { return std::ranges::any_of(typesOf(values), &Type::holdsFloats); };
     bool mayStore = holdsFloats(inst.operands) && holdsFloats(inst.results);
     if (!callee || (callee->convention == Convention::Talus && !callee->isLibrary)) return mustStop || mayStore;
+    // A copy that may give up must write no file, and open none of the journal's brackets, which it might leave open.
+    if (inst.results.empty() && callee->name != symbolOf(RuntimeFunction::Print)) return mustStop && !callee->isPure;
     // The library's work follows the sizes of its arrays. What reads the clock or a file takes no numbers.
     return mustStop && !callee->isPure && !inst.results.empty() && !holdsFloats(inst.operands);
   }

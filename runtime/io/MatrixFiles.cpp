@@ -1,9 +1,12 @@
 // `readMatrix` and `writeMatrix`.
 #include "runtime/Runtime.h"
+#include "runtime/Thread.h"
 #include "runtime/io/Files.h"
 #include "runtime/io/Table.h"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 namespace talus::runtime {
 namespace {
@@ -11,6 +14,37 @@ namespace {
 char delimiterFor(std::string_view path) {
   if (path.ends_with(".csv")) return ',';
   return path.ends_with(".tsv") ? '\t' : ' ';
+}
+
+int64_t keyOf(std::string_view path) { return static_cast<int64_t>(std::hash<std::string_view>()(path)); }
+
+int64_t hashOf(std::span<const double> elements) {
+  return std::accumulate(elements.begin(), elements.end(), int64_t{0}, mixReal);
+}
+
+/// A table as the journal holds it: its rows, its columns, and the bits of each element.
+std::vector<int64_t> wordsOf(const Table& table) {
+  std::vector<int64_t> words{table.rows, table.columns};
+  for (double element : table.elements) words.push_back(std::bit_cast<int64_t>(element));
+  return words;
+}
+
+Table tableOf(Words words) {
+  Table table;
+  table.rows = words[0];
+  table.columns = words[1];
+  for (int64_t word : words.subspan(2)) table.elements.push_back(std::bit_cast<double>(word));
+  return table;
+}
+
+/// A rerun gets what the first run read, whatever has become of the file.
+Table readTable(const std::string& path, int64_t skipLines) {
+  Journal& journal = currentThread().journal;
+  if (!journal.announce(CallKind::Read)) return parseTable(readFile(path), skipLines);
+  std::vector<int64_t> fresh;
+  if (journal.beginCall({"readMatrix", CallKind::Read, mixKey(keyOf(path), skipLines)}))
+    fresh = wordsOf(parseTable(readFile(path), skipLines));
+  return tableOf(journal.endCall(fresh));
 }
 
 } // namespace
@@ -22,7 +56,7 @@ void talus_read_matrix(const String* name, const int64_t* skipLines, int64_t* ro
   const std::string path(view(*name));
   if (*skipLines < 0) stopOnFile("read", path, "'skipLines' must not be negative");
   try {
-    const Table table = parseTable(readFile(path), *skipLines);
+    const Table table = readTable(path, *skipLines);
     *rows = table.rows;
     *columns = table.columns;
     *elements = makeArray<double>(std::ssize(table.elements));
@@ -36,10 +70,13 @@ void talus_read_matrix(const String* name, const int64_t* skipLines, int64_t* ro
 
 void talus_write_matrix(const Array<double>* elements, const int64_t* rows, const int64_t* columns,
                         const bool* isSingle, const String* name) {
-  if (isMuted()) return;
   const std::string path(view(*name));
   const TableView table{*rows, *columns, {elements->begin(), elements->end()}, *isSingle};
-  writeFile(path, path.ends_with(".npy") ? formatNpy(table) : formatDelimited(table, delimiterFor(path)));
+  Journal& journal = currentThread().journal;
+  const bool isOpen = journal.announce(CallKind::Action);
+  if (!isOpen || journal.beginCall({"writeMatrix", CallKind::Action, keyOf(path), hashOf(table.elements)}))
+    writeFile(path, path.ends_with(".npy") ? formatNpy(table) : formatDelimited(table, delimiterFor(path)));
+  if (isOpen) journal.endCall(0);
 }
 }
 

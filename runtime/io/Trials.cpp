@@ -4,6 +4,7 @@
 #include "runtime/Thread.h"
 
 #include <array>
+#include <bit>
 #include <ctime>
 #include <map>
 #include <mutex>
@@ -46,10 +47,13 @@ std::string_view textOf(Site site) { return site ? site : ""; }
 extern "C" {
 
 void talus_now(double* seconds) {
-  constexpr int64_t clockKey = -1;
+  Journal& journal = currentThread().journal;
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
-  *seconds = repeatInReruns(clockKey, static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec)));
+  *seconds = static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
+  if (!journal.announce(CallKind::Clock)) return;
+  journal.beginCall({"now", CallKind::Clock});
+  *seconds = std::bit_cast<double>(journal.endCall(std::bit_cast<int64_t>(*seconds)));
 }
 
 void talus_start_measuring_memory() { startMeasuringMemory(); }

@@ -4,6 +4,7 @@
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Reruns.h"
+#include "passes/autodiff/RuleMarks.h"
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/reverse/Loans.h"
 #include "passes/autodiff/reverse/Sweep.h"
@@ -184,14 +185,12 @@ void Sweep::rule(Builder& builder, const Inst& inst) {
   Values seeds;
   for (Value* result : inst.results)
     seeds.push_back(adjoints.of(result) ? adjoints.of(result) : primals.zeroLike(builder, use.values[result->index]));
-  Values outputs;
-  if (use.mode == DerivativeKind::Vjp) {
-    outputs = applyRule(builder, inst, closure, seeds);
-  } else {
+  Values outputs = inRuleClosure(differentiator, builder, inst, [&] {
+    if (use.mode == DerivativeKind::Vjp) return applyRule(builder, inst, closure, seeds);
     Values zeros;
     for (Value* argument : use.arguments) zeros.push_back(primals.zeroLike(builder, argument));
-    outputs = applyTranspose(builder, closure, zeros, seeds);
-  }
+    return applyTranspose(builder, closure, zeros, seeds);
+  });
   for (size_t i = 0; i < outputs.size(); ++i) adjoints.add(builder, use.arguments[i], outputs[i]);
 }
 
