@@ -49,7 +49,8 @@ void collect(const ast::Decl& decl, std::string_view owner, PublicDeclarations& 
   std::string path = format("{}.{}", owner, decl.name);
   if (const auto* extension = decl.as<ast::ExtensionDecl>())
     for (const ast::Decl* member : extension->members) collect(*member, path, found);
-  if (decl.access != ast::Access::Public) return;
+  // A name with an underscore is the library's own, which only the compiler and the library use.
+  if (decl.access != ast::Access::Public && !std::string_view(decl.name).starts_with('_')) return;
   if (decl.is<ast::TypeAliasDecl>()) found.emplace(Kind::Alias, path);
   if (decl.is<ast::CaseDecl>()) found.emplace(Kind::Case, path);
   if (decl.is<ast::PropertyDecl>()) found.emplace(Kind::Getter, path + ".get");
