@@ -119,7 +119,9 @@ public:
     case Op::TapeOpen: return gives({Type::tape()});
     case Op::TapeKeep: return is({Type::tape(), Type::tape(), integer}, {Type::keptTape()});
     case Op::TapeMaker: return is({Type::keptTape()}, {integer});
-    case Op::TapeRoot: return is({Type::keptTape()}, {Type::tape()});
+    case Op::TapeRoot:
+      require(!inst.as<op::TapeRoot>().operand->def, "its operand must be a parameter, which outlives the root");
+      return is({Type::keptTape()}, {Type::tape()});
     case Op::LaneSplat: return takes({someLanes.of(result()).element()});
     case Op::LaneIndices: return is({}, {anInt.of(someLanes.of(result()))});
     case Op::LaneGet: return is({someLanes.of(operand(0)), integer}, {operand(0).element()});

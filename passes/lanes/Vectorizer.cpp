@@ -125,6 +125,7 @@ Function& Vectorizer::functionFor(Instance& instance) {
                         .sourceName = original.sourceName,
                         .home = module.name,
                         .location = original.location,
+                        .neverInline = original.neverInline,
                         .isLibrary = original.isLibrary};
   for (size_t i = 0; i < original.parameters.size(); ++i)
     header.parameters.push_back(
