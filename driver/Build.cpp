@@ -243,8 +243,8 @@ std::string fileVersion(const std::string& path) {
 std::string configurationHash(const Options& options) {
   Hasher hasher;
   hasher.add(fileVersion("/proc/self/exe")).add(describeCpu(options.cpu));
-  for (bool flag : {options.optimize, options.debugInfo, options.resilient, options.trapNan, options.explain,
-                    options.verify, options.oracle})
+  for (bool flag : {options.optimize, options.debugInfo, options.resilient, options.trapNan, options.trapKinks,
+                    options.explain, options.verify, options.oracle})
     hasher.add(toText(flag));
   // Debug information names the folder from which the sources' paths start.
   if (options.debugInfo) hasher.add(realPath("."));

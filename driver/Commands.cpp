@@ -3,6 +3,7 @@
 #include "backend/host/CInterface.h"
 #include "backend/interpreter/Interpreter.h"
 #include "driver/Build.h"
+#include "driver/Depfile.h"
 #include "driver/Failure.h"
 #include "driver/Link.h"
 #include "driver/Outputs.h"
@@ -18,8 +19,8 @@ namespace {
 
 TALUS_DIAGNOSTIC(UnknownCpu, "unknown processor '{}'; '--cpu' takes LLVM's names, such as 'x86-64-v3', or 'native'");
 TALUS_DIAGNOSTIC(ImportLacksObject, "'{}' has no object '{}' beside it; compile its source again");
-TALUS_DIAGNOSTIC(NoFunctionToDraw,
-                 "no function's symbol holds '{}'; one that was inlined shows at '-O0' or with '--emit=raw-dot'");
+TALUS_DIAGNOSTIC(NoFunctionToShow,
+                 "no function's symbol holds '{}'; one that was inlined shows at '-O0' or with '--emit=raw-til'");
 TALUS_DIAGNOSTIC(CannotStartProgram,
                  "cannot start the program from the cache '{}': {}; name another with '--cache-dir'");
 
@@ -79,7 +80,7 @@ void addHeader(Outputs& outputs, const std::string& folder, const std::string& m
 /// sees a new target takes the whole step to be done.
 void finishWith(Outputs& outputs, const std::string& target, std::string_view bytes, const ImportGraph& graph,
                 const Options& options) {
-  if (!options.depfile.empty()) outputs.add(options.depfile, makeRule(target, graph, options.command));
+  if (!options.depfile.empty()) addDepfile(outputs, target, graph, options);
   outputs.add(target, bytes, options.command == Command::Build);
   outputs.commit();
 }
@@ -102,13 +103,29 @@ void build(const Options& options) {
   cache.trim();
 }
 
-std::string draw(Module& module, const std::string& wanted) {
-  std::vector<Function*> others;
+/// The functions with bodies whose symbols hold `wanted`.
+std::vector<Function*> functionsNamed(const Module& module, const std::string& wanted) {
+  std::vector<Function*> chosen;
   for (Function* function : module.functions())
-    if (function->isDeclaration() || function->name.find(wanted) == std::string::npos) others.push_back(function);
-  if (!wanted.empty() && others.size() == module.functions().size()) fail({}, NoFunctionToDraw, wanted);
+    if (!function->isDeclaration() && function->name.find(wanted) != std::string::npos) chosen.push_back(function);
+  if (!wanted.empty() && chosen.empty()) fail({}, NoFunctionToShow, wanted);
+  return chosen;
+}
+
+std::string draw(Module& module, const std::string& wanted) {
+  std::vector<Function*> chosen = functionsNamed(module, wanted);
+  std::vector<Function*> others = module.functions();
+  std::erase_if(others, [&](const Function* function) { return std::ranges::count(chosen, function) != 0; });
   module.removeFunctions(others);
   return printDot(module);
+}
+
+std::string printTil(const Module& module, const std::string& wanted) {
+  if (wanted.empty()) return printModule(module);
+  std::string text;
+  for (const Function* function : functionsNamed(module, wanted))
+    text += (text.empty() ? "" : "\n") + printFunction(*function);
+  return text;
 }
 
 std::string emit(Compilation& compilation, const Options& options) {
@@ -120,7 +137,7 @@ std::string emit(Compilation& compilation, const Options& options) {
   std::string text;
   switch (options.emit) {
   case Emit::RawTil:
-  case Emit::Til: return printModule(module);
+  case Emit::Til: return printTil(module, options.function);
   case Emit::RawDot:
   case Emit::Dot: return draw(module, options.function);
   case Emit::Llvm: return compilation.generateCode(CodeForm::LlvmText);

@@ -1,6 +1,7 @@
 #include "driver/Compilation.h"
 
 #include "driver/Failure.h"
+#include "driver/LoadChecks.h"
 #include "ir/verify/Verifier.h"
 #include "support/Files.h"
 #include "support/Hash.h"
@@ -16,6 +17,7 @@ Compilation::Compilation(const Options& options, std::vector<ImportLocation> imp
              {.optimize = options.optimize,
               .resilient = options.resilient,
               .trapsNans = options.trapNan,
+              .trapsKinks = options.trapKinks,
               .verifyEach = options.verify,
               .timePasses = options.timePasses,
               .explanation = options.explain ? &explanation : nullptr}} {
@@ -44,6 +46,7 @@ std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
   ModuleFile* support = importedFiles.find(library::hostModule);
   if (!raw || !subject || !support) return nullptr;
   cInterface = host::describeInterface(*raw, *subject);
+  host::checkSymbols(*cInterface, *raw, diagnostics);
   return host::buildThunks(*cInterface, *support);
 }
 
@@ -100,9 +103,13 @@ std::string Compilation::generateCode(CodeForm form) {
                           .debugInfo = options.debugInfo,
                           .trapNan = options.trapNan,
                           .alwaysDefineMain = role == Role::Program};
-  if (cInterface) settings.emitExtraCode = [&](codegen::Unit& unit) { host::emitEntries(*cInterface, unit); };
+  std::optional<Stamp> stamp = form == CodeForm::Object ? std::optional(makeStamp()) : std::nullopt;
+  settings.emitExtraCode = [&](codegen::Unit& unit) {
+    if (cInterface) host::emitEntries(*cInterface, unit);
+    if (stamp) emitFactSymbols(*stamp, unit);
+  };
   std::string code = talus::generateCode(*current, settings, form);
-  if (form == CodeForm::Object) makeStamp().appendTo(code);
+  if (stamp) stamp->appendTo(code);
   return code;
 }
 
@@ -117,9 +124,11 @@ Stamp Compilation::makeStamp() const {
   Stamp stamp{.module = current->name,
               .sourceHash = sourceHash,
               .definesMain = current->isProgram || role == Role::Program,
-              .cPrefix = cInterface ? cInterface->prefix : "",
               .cHeader = cInterface ? host::printHeader(*cInterface) : "",
               .provided = provided};
+  if (cInterface)
+    for (const auto& [symbol, types] : cInterface->symbolsWithTypes())
+      stamp.cExports.push_back({symbol, hashText(types)});
   for (ModuleFile* file : importedFiles.files()) {
     if (std::ranges::find(importLocations, file->name(), &ImportLocation::name)->isLibrary) continue;
     for (Fact& fact : interfaceFacts(*file)) stamp.used.push_back(std::move(fact));

@@ -15,6 +15,8 @@ namespace {
 
 TALUS_DIAGNOSTIC(ImportNotFound,
                  "no module '{}': there is no {}.talus or {}.talusmodule in {}; name its folder with '-I'");
+TALUS_DIAGNOSTIC(ImportLacksImport, "'{}' imports '{}', but there is no {}.talus or {}.talusmodule in {}; name its "
+                                    "folder with '-I'");
 TALUS_DIAGNOSTIC(ImportIsSwifts, "no module '{}': math and differentiation need no import in Talus; remove this line");
 TALUS_DIAGNOSTIC(ImportCycle, "the imports form a cycle: {}; move what they share into a module of its own");
 TALUS_DIAGNOSTIC(ImportIsAmbiguous, "module '{}' is '{}' here, but '{}' elsewhere in this build; rename one of them");
@@ -97,7 +99,7 @@ private:
       return known->second;
     }
     if (path.empty()) {
-      reportMissing(import, folders);
+      reportMissing(import, importer, folders);
       return std::nullopt;
     }
     Unit unit{.name = import.name,
@@ -112,9 +114,12 @@ private:
     return add(std::move(unit));
   }
 
-  void reportMissing(const frontend::Import& import, const TextList& folders) {
+  void reportMissing(const frontend::Import& import, const Unit& importer, const TextList& folders) {
     constexpr std::string_view swiftModules[] = {"Darwin", "Foundation", "Glibc", "Swift", "_Differentiation"};
-    if (std::ranges::count(swiftModules, import.name) != 0)
+    if (importer.isPrebuilt())
+      diagnostics.error(import.location, ImportLacksImport, importer.path, import.name, import.name, import.name,
+                        describe(folders));
+    else if (std::ranges::count(swiftModules, import.name) != 0)
       diagnostics.error(import.location, ImportIsSwifts, import.name);
     else
       diagnostics.error(import.location, ImportNotFound, import.name, import.name, import.name, describe(folders));

@@ -3,10 +3,10 @@
 #include "driver/Build.h"
 #include "driver/Failure.h"
 #include "driver/LinkCommand.h"
+#include "driver/LoadChecks.h"
 #include "driver/Process.h"
 #include "support/Hash.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileUtilities.h>
 
 #include <algorithm>
@@ -27,6 +27,8 @@ TALUS_DIAGNOSTIC(LinkInputIsNotObject,
                  "'{}' is not an object or a library; 'talus compile' writes the .o file to link");
 TALUS_DIAGNOSTIC(LinkLacksCFunction,
                  "no library defines the C function '{}'; name its library with '-l', and its folder with '-L'");
+TALUS_DIAGNOSTIC(LinkHasCFunctionTwice, "'{}' exports the C function '{}', but another input defines that symbol too; "
+                                        "rename the function or its module");
 TALUS_DIAGNOSTIC(LinkerFailed, "the linker failed:\n{}");
 
 struct TalusObject {
@@ -38,6 +40,11 @@ struct TalusObject {
 bool reportsUndefined(std::string_view output, std::string_view symbol) {
   return output.find(format("undefined symbol: {}\n", symbol)) != std::string::npos ||
          output.find(format("undefined reference to `{}'", symbol)) != std::string::npos;
+}
+
+bool reportsDuplicate(std::string_view output, std::string_view symbol) {
+  return output.find(format("duplicate symbol: {}\n", symbol)) != std::string::npos ||
+         output.find(format("multiple definition of `{}'", symbol)) != std::string::npos;
 }
 
 /// The stamps of one link's inputs, and the checks that they allow.
@@ -78,17 +85,29 @@ public:
     for (const TalusObject& object : objects)
       for (const auto& [symbol, declaration] : object.stamp.cFunctions)
         if (reportsUndefined(output, symbol)) diagnostics.error(declaration, LinkLacksCFunction, symbol);
+    for (const TalusObject& object : objects)
+      for (const Stamp::CExport& exported : object.stamp.cExports)
+        if (reportsDuplicate(output, exported.symbol))
+          diagnostics.error({}, LinkHasCFunctionTwice, object.label, exported.symbol);
     flushOrFail(diagnostics);
     while (output.ends_with('\n')) output.pop_back();
     fail({}, LinkerFailed, output);
   }
 
-  /// The patterns of the C interfaces' symbols.
-  TextList cSymbols() const {
-    TextList patterns;
+  std::vector<Stamp::CExport> cExports() const {
+    std::vector<Stamp::CExport> all;
     for (const TalusObject& object : objects)
-      if (!object.stamp.cPrefix.empty()) patterns.push_back(object.stamp.cPrefix + "_*");
-    return patterns;
+      all.insert(all.end(), object.stamp.cExports.begin(), object.stamp.cExports.end());
+    return all;
+  }
+
+  /// The facts that are used of modules in inputs with no stamp.
+  std::set<Fact> uncheckedFacts() const {
+    std::set<Fact> facts;
+    for (const TalusObject& object : objects)
+      for (const Fact& fact : object.stamp.used)
+        if (!byModule.contains(fact.module)) facts.insert(fact);
+    return facts;
   }
 
   void appendStampsTo(std::string& library) const {
@@ -132,18 +151,24 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
 
   std::string output = cache.temporaryPath();
   std::string exports = cache.temporaryPath();
+  std::string standIns = cache.temporaryPath();
+  llvm::FileRemover standInsRemover(standIns);
   llvm::FileRemover outputRemover(output);
   llvm::FileRemover exportsRemover(exports);
   LinkRequest request{.output = output, .shared = options.shared, .flags = userFlags(options)};
   // Paths are made absolute: a shared library with no soname is sought at run time by the path that the linker got.
   for (const LinkInput& input : inputs)
     request.files.push_back(joinPath(realPath(folderOf(input.path)), fileNameOf(input.path)));
+  if (std::set<Fact> unchecked = set.uncheckedFacts(); !unchecked.empty()) {
+    writeOrFail(standIns, standInScript(unchecked));
+    request.files.push_back(standIns);
+  }
   // A library for C exports only its C interface. One for Talus programs exports every symbol, the runtime's included,
   // so that it and the program use one runtime.
-  TextList cSymbols = set.cSymbols();
-  request.exportsRuntime = options.shared && (cSymbols.empty() || options.resilient);
-  if (options.shared && !request.exportsRuntime) {
-    writeOrFail(exports, format("{ global: {}; local: *; };\n", llvm::join(cSymbols, "; ")));
+  std::vector<Stamp::CExport> cExports = set.cExports();
+  request.exportsRuntime = options.shared && (cExports.empty() || options.resilient);
+  if (options.shared && !cExports.empty()) {
+    writeOrFail(exports, versionScript(cExports, !request.exportsRuntime));
     request.flags.push_back("--version-script=" + exports);
   }
 

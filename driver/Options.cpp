@@ -91,7 +91,7 @@ constexpr Flag flags[] = {
     {"--cpu", "NAME", "rbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
     {"--shared", "", "bcl", turn<&Options::shared>, "make a shared library with a C interface"},
     {"--emit", "KIND", "c", setEmit, "print raw-til, til, interface, llvm, asm, dot or raw-dot"},
-    {"--function", "NAME", "c", assign<&Options::function>, "draw only the functions whose symbols hold NAME"},
+    {"--function", "NAME", "c", assign<&Options::function>, "show only the functions whose symbols hold NAME"},
     {"--depfile", "FILE", "bc", assign<&Options::depfile>, "write Make dependencies"},
     {"--restat", "", "c", turn<&Options::restat>, "leave the module file alone if its bytes would not change"},
     {"--resilient", "", "rbclk", turn<&Options::resilient>, "let derivatives change under compiled clients"},
@@ -100,6 +100,7 @@ constexpr Flag flags[] = {
     {"--count-work", "", "r", turn<&Options::countWork>, "interpret, with now() giving the work done, not the time"},
     {"--explain", "", "rbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
     {"--trap-nan", "", "rbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
+    {"--trap-kinks", "", "rbclk", turn<&Options::trapKinks>, "stop where only a convention decides a derivative"},
     {"--cache-dir", "DIR", "rbclkx", assign<&Options::cacheFolder>,
      "the cache (default: TALUS_CACHE_DIR, or ~/.cache/talus)"},
     {"--verbose", "", "rbclkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
@@ -169,6 +170,10 @@ void checkOperands(const CommandInfo& command, const Options& options) {
   bool namesFile = options.output.ends_with(".o") || options.output.ends_with(".talusmodule");
   if (options.command == Command::Compile && options.emit == Emit::Files && namesFile)
     throw Misuse{format("'-o' must name the folder for the module file and the object, not '{}'", options.output)};
+  bool showsTil = options.emit == Emit::RawTil || options.emit == Emit::Til || options.emit == Emit::RawDot ||
+                  options.emit == Emit::Dot;
+  if (!options.function.empty() && !showsTil)
+    throw Misuse{"'--function' needs '--emit' with til, raw-til, dot or raw-dot"};
   if (options.command == Command::Link) {
     if (options.output.empty()) throw Misuse{"'talus link' needs '-o' and the file to write"};
   } else if (count > 1 && options.libraryModule.empty()) {

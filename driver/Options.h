@@ -37,6 +37,7 @@ struct Options {
   bool debugInfo = false;
   bool resilient = false;
   bool trapNan = false;
+  bool trapKinks = false;
   bool shared = false;
   bool interpret = false;
   /// Interprets the program as it is after `specialize`.

@@ -3,22 +3,16 @@
 #include "driver/Failure.h"
 #include "support/Files.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdio>
 
 namespace talus::driver {
 namespace {
 
 TALUS_DIAGNOSTIC(OutputIsInput, "writing '{}' would destroy the input '{}'; name another output with '-o'");
-
-std::string escapeForMake(std::string_view path) {
-  std::string text;
-  for (char letter : path) {
-    if (letter == ' ' || letter == '#' || letter == ':') text += '\\';
-    if (letter == '$') text += '$';
-    text += letter;
-  }
-  return text;
-}
 
 } // namespace
 
@@ -38,6 +32,15 @@ std::string Outputs::addIfChanged(const std::string& path, std::string_view byte
   return isFile(path) && readFile(path) == bytes ? path : add(path, bytes);
 }
 
+void Outputs::addLink(const std::string& path, const std::string& target) {
+  if (struct stat old{}; lstat(path.c_str(), &old) == 0 && !S_ISLNK(old.st_mode)) {
+    errno = EEXIST;
+    failToWrite(path);
+  }
+  const std::string& place = drafts.emplace_back(path).path;
+  if (!makeFolders(folderOf(path)) || symlink(target.c_str(), place.c_str()) != 0) failToWrite(path);
+}
+
 void Outputs::commit() {
   for (; !drafts.empty(); drafts.pop_front())
     if (std::rename(drafts.front().path.c_str(), drafts.front().destination.c_str()) != 0)
@@ -51,19 +54,6 @@ TextList inputFilesOf(const ImportGraph& graph) {
     if (unit.isPrebuilt() && !unit.isLibrary) paths.push_back(objectBeside(unit.path));
   }
   return paths;
-}
-
-std::string makeRule(const std::string& target, const ImportGraph& graph, Command command) {
-  std::string rule = escapeForMake(target) + ":";
-  // An empty rule for each import lets Make go on when one is removed.
-  std::string emptyRules;
-  for (auto unit = graph.rbegin(); unit != graph.rend(); ++unit) {
-    rule += " \\\n  " + escapeForMake(unit->path);
-    if (command == Command::Build && unit->isPrebuilt() && !unit->isLibrary)
-      rule += " \\\n  " + escapeForMake(objectBeside(unit->path));
-    if (unit != graph.rbegin()) emptyRules += escapeForMake(unit->path) + ":\n";
-  }
-  return rule + "\n" + emptyRules;
 }
 
 } // namespace talus::driver

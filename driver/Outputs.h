@@ -21,6 +21,8 @@ public:
   std::string add(const std::string& path, std::string_view bytes, bool executable = false);
   /// The same, but a file that has these bytes already is left alone, so that what depends on it is not built again.
   std::string addIfChanged(const std::string& path, std::string_view bytes);
+  /// A symbolic link at `path`, which may replace only another link.
+  void addLink(const std::string& path, const std::string& target);
   void commit();
 
 private:
@@ -39,8 +41,5 @@ private:
 
 /// The sources and module files of a build, and the objects beside the latter.
 TextList inputFilesOf(const ImportGraph& graph);
-
-/// The rule for `--depfile`.
-std::string makeRule(const std::string& target, const ImportGraph& graph, Command command);
 
 } // namespace talus::driver

@@ -22,14 +22,10 @@ std::optional<Stamp> takeStamp(std::string_view& object) {
   TextList texts = size <= object.size() ? decodeList(object.substr(object.size() - size)) : TextList();
   if (texts.size() < 9) return std::nullopt;
   object.remove_suffix(size);
-  Stamp stamp{texts[0],
-              texts[1],
-              texts[2],
-              !texts[3].empty(),
-              texts[4],
-              texts[5],
-              decodeFacts(texts[6]),
-              decodeFacts(texts[7])};
+  Stamp stamp{
+      texts[0], texts[1], texts[2], !texts[3].empty(), {}, texts[5], decodeFacts(texts[6]), decodeFacts(texts[7])};
+  TextList exports = decodeList(texts[4]);
+  for (size_t i = 0; i + 2 <= exports.size(); i += 2) stamp.cExports.push_back({exports[i], exports[i + 1]});
   TextList functions = decodeList(texts[8]);
   for (size_t i = 0; i + 4 <= functions.size(); i += 4)
     stamp.cFunctions.push_back(
@@ -78,7 +74,9 @@ void Stamp::appendTo(std::string& object) const {
   std::string functions;
   for (const auto& [symbol, at] : cFunctions)
     functions += encodeList({symbol, std::string(at.file()), toText(at.line()), toText(at.column())});
-  std::string bytes = encodeList({module, compilerVersion, sourceHash, definesMain ? "main" : "", cPrefix, cHeader,
+  std::string exports;
+  for (const auto& [symbol, typesHash] : cExports) exports += encodeList({symbol, typesHash});
+  std::string bytes = encodeList({module, compilerVersion, sourceHash, definesMain ? "main" : "", exports, cHeader,
                                   encodeFacts(provided), encodeFacts(used), functions});
   uint64_t size = bytes.size();
   object.append(bytes).append(reinterpret_cast<const char*>(&size), sizeof size).append(magic);

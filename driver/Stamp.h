@@ -36,12 +36,18 @@ struct Stamp {
     Location declaration;
   };
 
+  struct CExport {
+    std::string symbol;
+    /// Of all that a caller relies on: the order, names and layouts of its parameters.
+    std::string typesHash;
+  };
+
   std::string module;
   std::string compilerVersion = TALUS_VERSION;
   std::string sourceHash;
   bool definesMain = false;
-  /// If the object holds a C interface: what its symbols start with, and its header.
-  std::string cPrefix;
+  /// If the object holds a C interface: its functions, and its header.
+  std::vector<CExport> cExports;
   std::string cHeader;
   /// The facts of this module, and those of its imports that it relied on. In a link, each `used` fact must be among
   /// the `provided` ones of some object.

@@ -1,9 +1,8 @@
 #include "driver/Workers.h"
 
 #include "driver/Failure.h"
+#include "runtime/Limits.h"
 #include "support/Tool.h"
-
-#include <llvm/Support/Threading.h>
 
 #include <csignal>
 #include <sys/prctl.h>
@@ -75,6 +74,6 @@ Workers::Event Workers::next() {
   }
 }
 
-unsigned availableCores() { return llvm::hardware_concurrency().compute_thread_count(); }
+unsigned availableCores() { return static_cast<unsigned>(runtime::processorCount()); }
 
 } // namespace talus::driver

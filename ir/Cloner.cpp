@@ -83,6 +83,9 @@ Region Cloner::cloneRegion(const Builder& builder, const Region& region) {
 }
 
 Values inlineBody(Builder& builder, const Function& callee, ValueSpan arguments) {
+  // What a closure of the library passes to the user's function goes by the user's name.
+  for (size_t i = 0; builder.function->isLibrary && !callee.isLibrary && i < arguments.size(); ++i)
+    if (!arguments[i]->def && arguments[i]->name.empty()) arguments[i]->name = callee.entry().arguments[i]->name;
   return Inliner(builder.location, callee.sourceName).cloneBody(builder, callee.entry(), arguments);
 }
 

@@ -16,6 +16,8 @@ struct PassOptions {
   bool resilient = false;
   /// An operation that makes a NaN stops the program, so none may run where it would not have.
   bool trapsNans = false;
+  /// A derivative stops where a convention would decide it.
+  bool trapsKinks = false;
   bool verifyEach = false;
   bool printAfterAll = false;
   bool timePasses = false;

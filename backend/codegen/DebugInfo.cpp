@@ -32,7 +32,10 @@ DebugInfo::DebugInfo(Unit& unit) : unit(unit), builder(unit.output) {
   for (const Function* function : unit.source.functions())
     if (function->home == unit.source.name && function->location) path = function->location.file();
   // Debuggers show and evaluate a language that they know, and C is the nearest.
-  builder.createCompileUnit(dwarf::DW_LANG_C11, fileOf(path), "Talus", unit.options.optimize, "", 0);
+  // There is no `.debug_names`: gdb 13 misreads LLVM's, and makes its own index if there is none.
+  builder.createCompileUnit(dwarf::DW_LANG_C11, fileOf(path), "Talus", unit.options.optimize, "", 0, "",
+                            llvm::DICompileUnit::FullDebug, 0, true, false,
+                            llvm::DICompileUnit::DebugNameTableKind::None);
   unit.output.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   unit.output.addModuleFlag(llvm::Module::Max, "Dwarf Version", dwarfVersion);
 }

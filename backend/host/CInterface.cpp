@@ -1,13 +1,25 @@
 #include "backend/host/CInterface.h"
 
+#include "backend/codegen/Routines.h"
 #include "backend/host/CTypes.h"
+#include "ir/RuntimeFunctions.h"
 #include "serialization/ModuleFile.h"
+#include "support/Diagnostics.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 
 #include <algorithm>
 #include <set>
 
 namespace talus::host {
 namespace {
+
+TALUS_DIAGNOSTIC(ExportClashesWithC,
+                 "'{}' would be exported to C as '{}', which is the name of {}; rename the function or its module");
+
+/// The functions that every library has, after its prefix and `_`.
+constexpr const char* fixedFunctions[] = {"last_error", "talus_call", "talus_description"};
 
 /// Hands out unique names: `f`, then `f_2`, `f_3` and so on.
 class Names {
@@ -88,8 +100,34 @@ std::string reasonToOmit(const FunctionHeader& function) {
   std::vector<Type> types = function.results;
   for (const Parameter& parameter : function.parameters) types.push_back(parameter.type);
   for (Type type : types)
-    if (std::optional<Type> obstacle = obstacleIn(type)) return format("C has no form of the type {}", *obstacle);
+    if (std::optional<Type> obstacle = obstacleIn(type))
+      return format("C has no form of the type {}", sourceSpelling(*obstacle));
   return "";
+}
+
+/// Whose symbol it is already; empty if it is free.
+std::string_view ownerOf(const std::string& symbol, const Module& raw) {
+  if (runtimeFunctionNamed(symbol) || std::ranges::count(codegen::routineSymbols, symbol) != 0)
+    return "a function of Talus's runtime";
+  if (const Function* declared = raw.findFunction(symbol); declared && declared->convention == Convention::C)
+    return "a C function that the module declares";
+  // A search of libm takes in libc, on which it depends.
+  static void* const cLibrary = dlopen(LIBM_SO, RTLD_LAZY);
+  return dlsym(cLibrary, symbol.c_str()) ? "a symbol of the C library" : "";
+}
+
+/// The type, with the names and types of all its parts.
+std::string layoutText(Type type) {
+  std::string text = cTypeName(type) + "{";
+  if (!extentNames(type).empty()) text += layoutText(elementOf(type));
+  if (shapeOf(type) == Shape::Enum)
+    for (const Member& each : type.decl().members) text += each.name + ",";
+  for (size_t i = 0; shapeOf(type) == Shape::Record && i < type.fields().size(); ++i)
+    text += format("{}:{},", fieldNames(type)[i], layoutText(type.fields()[i]));
+  // A Jacobian has a column for each scalar of the tangent.
+  if (shapeOf(type) == Shape::Record && type.is(TypeKind::Nominal))
+    for (const Member& each : type.decl().members) text += each.noDerivative ? "-" : "+";
+  return text + "}";
 }
 
 class InterfaceBuilder {
@@ -97,7 +135,7 @@ public:
   explicit InterfaceBuilder(ModuleFile& file) : file(file) {
     interface.module = file.name();
     interface.prefix = cIdentifier(file.name());
-    for (const char* reserved : {"last_error", "talus_call", "talus_description"}) symbolFor(reserved);
+    for (const char* reserved : fixedFunctions) symbolFor(reserved);
   }
 
   void addFunction(const Function& function) {
@@ -175,6 +213,30 @@ std::vector<Type> CInterface::types() const {
       for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs})
         for (const Port& port : *ports) collectTypes(port.type, found);
   return found;
+}
+
+std::vector<std::pair<std::string, std::string>> CInterface::symbolsWithTypes() const {
+  std::vector<std::pair<std::string, std::string>> symbols;
+  for (const char* name : fixedFunctions) symbols.emplace_back(prefix + "_" + name, "");
+  for (const Export& exported : exports)
+    for (const Entry& entry : exported.entries) {
+      std::string text(spelling(entry.kind));
+      for (int index : entry.wrt) text += format(" {}", index);
+      for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs}) {
+        text += ";";
+        for (const Port& port : *ports) text += format("{}:{},", port.name, layoutText(port.type));
+      }
+      symbols.emplace_back(entry.symbol, text);
+    }
+  return symbols;
+}
+
+void checkSymbols(const CInterface& interface, const Module& raw, Diagnostics& diagnostics) {
+  for (const Export& exported : interface.exports)
+    for (const Entry& entry : exported.entries)
+      if (std::string_view owner = ownerOf(entry.symbol, raw); !owner.empty())
+        diagnostics.error(exported.function.location, ExportClashesWithC, exported.function.sourceName, entry.symbol,
+                          owner);
 }
 
 CInterface describeInterface(const Module& raw, ModuleFile& file) {

@@ -15,6 +15,7 @@
 #include "support/Format.h"
 
 namespace talus {
+class Diagnostics;
 class ModuleFile;
 namespace codegen {
 class Unit;
@@ -69,6 +70,8 @@ struct CInterface {
 
   /// Every type that an entry takes or gives. A type follows those of its fields or elements, as C needs.
   std::vector<Type> types() const;
+  /// Every exported symbol, with a text that changes whenever its compiled callers would misread it.
+  std::vector<std::pair<std::string, std::string>> symbolsWithTypes() const;
   std::string thunkModule() const { return thunkModuleOf(module); }
   std::string thunkSymbol(const Entry& entry) const { return thunkModule() + "." + entry.symbol; }
 };
@@ -76,6 +79,10 @@ struct CInterface {
 /// Decides what a module exports. The functions, with their parameters' names and their order in the source, come
 /// from its `raw` TIL. Which derivatives exist comes from its compiled `file`.
 CInterface describeInterface(const Module& raw, ModuleFile& file);
+
+/// Reports each function whose C symbol is one that the library itself calls: of the C library, of the runtime, or an
+/// `@extern(c)` function of the module.
+void checkSymbols(const CInterface& interface, const Module& raw, Diagnostics& diagnostics);
 
 std::string printHeader(const CInterface& interface);
 /// The interface as JSON, from which the Python package calls the library.

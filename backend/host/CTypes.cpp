@@ -8,6 +8,7 @@
 #include <llvm/IR/LLVMContext.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace talus::host {
 namespace {
@@ -83,6 +84,24 @@ std::string recordName(Type type) {
 } // namespace
 
 std::optional<Type> obstacleIn(Type type) { return findObstacle(type, {}); }
+
+std::string sourceSpelling(Type type) {
+  auto listed = [](const auto& types) {
+    std::string text;
+    for (Type each : types) text += (text.empty() ? "" : ", ") + sourceSpelling(each);
+    return text;
+  };
+  if (type.isArray()) return format("[{}]", sourceSpelling(type.element()));
+  if (type.is(TypeKind::Tuple)) return format("({})", listed(type.fields()));
+  if (type.is(TypeKind::Function))
+    return format("({}) -> {}", listed(type.parameters() | std::views::transform(&Parameter::type)),
+                  sourceSpelling(type.results().front()));
+  if (!type.is(TypeKind::Nominal)) return type.str();
+  if (type.name() == library::optional.path)
+    return format(type.arguments().front().is(TypeKind::Function) ? "({})?" : "{}?", listed(type.arguments()));
+  std::string name(type.name().substr(type.name().find('.') + 1));
+  return type.arguments().empty() ? name : format("{}<{}>", name, listed(type.arguments()));
+}
 
 Shape shapeOf(Type type) {
   if (isScalar(type)) return Shape::Scalar;

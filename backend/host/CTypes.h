@@ -29,6 +29,9 @@ inline constexpr int64_t wordSize = 8;
 /// with no such part.
 std::optional<Type> obstacleIn(Type type);
 
+/// As a user writes it, for messages.
+std::string sourceSpelling(Type type);
+
 Shape shapeOf(Type type);
 /// The type of the elements of an Array or a Matrix.
 Type elementOf(Type type);

@@ -43,6 +43,21 @@ std::string replaceAll(std::string text, std::string_view from, const std::strin
 
 bool needsFreeing(Type type) { return !type.isTrivial(); }
 
+/// Whether the includer may have defined the name as a macro, as <math.h> does `M_PI` and <stdio.h> does `stdin`.
+bool mayBeMacro(std::string_view name) {
+  constexpr std::string_view lowerCaseMacros[] = {"stdin",    "stdout",    "stderr",
+                                                  "noreturn", "imaginary", "math_errhandling"};
+  bool isNumbered = name.size() > 1 && name[0] == '_' && llvm::isDigit(name[1]);
+  return !isNumbered && (llvm::isUpper(name[0]) || name[0] == '_' || std::ranges::count(lowerCaseMacros, name) != 0);
+}
+
+/// A line about a field, whose name gets a `_` if the includer has a macro of that name.
+std::string fieldLine(const std::string& before, const std::string& field, std::string_view after) {
+  std::string name = cIdentifier(field);
+  auto line = [&](std::string_view suffix) { return format("  {}{}{}{}\n", before, name, suffix, after); };
+  return mayBeMacro(name) ? format("#ifdef {}\n{}#else\n{}#endif\n", name, line("_"), line("")) : line("");
+}
+
 std::string freeFunction(Type type, const std::string& body) {
   std::string name = cTypeName(type);
   return needsFreeing(type) ? format("static inline void {}_free({}* value) {\n{}}\n", name, name, body) : "";
@@ -68,8 +83,8 @@ std::string recordDefinition(Type type) {
   std::vector<std::string> names = fieldNames(type);
   for (size_t i = 0; i < names.size(); ++i) {
     Type field = type.fields()[i];
-    fields += format("  {} {};\n", cTypeName(field), cIdentifier(names[i]));
-    if (needsFreeing(field)) body += format("  {}_free(&value->{});\n", cTypeName(field), cIdentifier(names[i]));
+    fields += fieldLine(cTypeName(field) + " ", names[i], ";");
+    if (needsFreeing(field)) body += fieldLine(cTypeName(field) + "_free(&value->", names[i], ");");
   }
   return structDefinition(type, fields) + freeFunction(type, body);
 }
@@ -99,6 +114,7 @@ std::string prototype(const Entry& entry) {
   std::vector<std::string> parameters;
   auto add = [&](const std::string& type, const std::string& wanted) {
     std::string name = cIdentifier(wanted);
+    if (mayBeMacro(name)) name += "_";
     while (std::ranges::count(names, name) != 0) name += "_";
     names.push_back(name);
     parameters.push_back(type + " " + name);

@@ -8,8 +8,10 @@
 
 namespace talus::autodiff {
 
-TALUS_DIAGNOSTIC(RuleCoversOtherParameters, "{} reaches a parameter that no rule for '{}' covers; add it to the rule's "
-                                            "'wrt:', or leave it out with 'withoutDerivative(at:)'");
+TALUS_DIAGNOSTIC(
+    RuleCoversOtherParameters,
+    "{} reaches a parameter that no rule for '{}' covers; pass it, outside any closure, as a "
+    "'Differentiable' parameter that is in the rule's 'wrt:', or leave it out with 'withoutDerivative(at:)'");
 TALUS_DIAGNOSTIC(RuleServesOneMode, "the rule for '{}' is not visibly linear, so it does not serve {} mode; add a rule "
                                     "that returns a '{}'");
 TALUS_DIAGNOSTIC(ArgumentGoesThroughCall, "the closure's argument goes through this call of '{}'");

@@ -122,6 +122,9 @@ private:
     if (job.source)
       function.blocks =
           Instantiator(job.types).cloneRegion(Builder(function, *function.createBlock()), job.source->blocks);
+    // The library's closures pass the user's values on. A message must not call those by the library's names.
+    if (job.source && function.isLibrary && function.sourceName.empty())
+      for (Value* parameter : function.entry().arguments) parameter->name = {};
     function.rules.clear();
     for (const Rule& rule : job.rawRules) addRule(job, rule);
     Rewriter(function).run([&](Builder& before, Inst& inst) {
