@@ -1,10 +1,11 @@
 #include "runtime/Heap.h"
 
+#include "runtime/Limits.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 
 #ifdef TALUS_SANITIZE_ADDRESS
@@ -25,15 +26,7 @@ constexpr uint64_t hugePagesFrom = uint64_t{4} << 20;
 int64_t findMemoryLimit() {
   if (const char* megabytes = std::getenv("TALUS_MEMORY_LIMIT"))
     if (int64_t limit = std::strtoll(megabytes, nullptr, 10); limit > 0 && limit < INT64_MAX >> 20) return limit << 20;
-  int64_t limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    FILE* file = std::fopen(path, "re");
-    if (!file) continue;
-    char text[32] = {};
-    if (std::fgets(text, sizeof text, file))
-      if (int64_t groupLimit = std::strtoll(text, nullptr, 10); groupLimit > 0) limit = std::min(limit, groupLimit);
-    std::fclose(file);
-  }
+  int64_t limit = std::min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), findGroupLimits().bytes);
   return limit - limit / 16;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/Host.h"
 
+#include "runtime/FloatEnvironment.h"
 #include "runtime/Stop.h"
 #include "runtime/Thread.h"
 
@@ -49,6 +50,7 @@ const StartOutcome& ensureStarted(HostedModule& module) {
 } // namespace
 
 const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
+  const DefaultFloatEnvironment environment;
   const StartOutcome& start = ensureStarted(*module);
   if (start.failure) return start.failure->c_str();
   static thread_local HostThread host;

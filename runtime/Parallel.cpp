@@ -1,4 +1,5 @@
 // `parallel_map`: shares out the indices, and keeps the first stop.
+#include "runtime/FloatEnvironment.h"
 #include "runtime/ParallelPool.h"
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
@@ -31,6 +32,7 @@ public:
         site(site) {}
 
   void work(Thread& worker, std::span<Journal> parts) {
+    const DefaultFloatEnvironment environment;
     for (int64_t begin = 0; (begin = next.fetch_add(pieceSize, std::memory_order_relaxed)) < count;) {
       try {
         runOn(worker, [&] { runCalls(body, frame, begin, std::min(begin + pieceSize, count), worker, site, parts); });

@@ -6,7 +6,8 @@
 
 namespace talus::runtime {
 
-/// Calls `task` with each of 0 ..< count, on up to `threadCount()` threads, and waits for all. `task` must not throw.
+/// Calls `task` with each of 0 ..< count, and waits for all. It uses `threadCount()` threads, or fewer if the system
+/// grants no more. `task` must not throw.
 void runOnPool(int64_t count, const std::function<void(int64_t)>& task);
 
 } // namespace talus::runtime

@@ -1,14 +1,19 @@
 // How a Talus program starts and ends.
+#include "runtime/FloatEnvironment.h"
+#include "runtime/Limits.h"
 #include "runtime/Runtime.h"
 #include "runtime/Stop.h"
 #include "runtime/Thread.h"
 
+#include <malloc.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 
 namespace talus::runtime {
 namespace {
@@ -45,8 +50,26 @@ int reportStop(const char* message) {
   return stoppedStatus;
 }
 
+/// oneTBB's threads let an exception escape if the system refuses them memory or another thread.
+[[noreturn]] void reportEscapedException() {
+  // With too little memory to throw even `bad_alloc`, there is no exception at all.
+  const char* cause = "out of memory";
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::bad_alloc&) {
+    cause = "out of memory";
+  } catch (const std::exception& failure) {
+    cause = failure.what();
+  } catch (...) {
+    cause = "a C++ function threw an exception";
+  }
+  std::_Exit(reportStop(cause));
+}
+
 void* runProgram(void* context) {
   auto& program = *static_cast<Program*>(context);
+  // A C library that was built with `-ffast-math` may have changed it, just by being loaded.
+  const DefaultFloatEnvironment environment;
   // Never destroyed: the system takes the memory back faster than the heap could.
   static Thread& thread = *new Thread;
   try {
@@ -87,10 +110,17 @@ int talus_main(int count, char** commandLine, ModuleStart start) {
   // A write that fails must give an error, not a signal.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::set_terminate(reportEscapedException);
+  // OpenBLAS would start a thread for each processor as it is loaded, each with 128 MiB, and use none of them.
+  setenv("OPENBLAS_NUM_THREADS", "1", /*replace=*/0);
+  const std::optional<size_t> limit = addressSpaceLimit();
+  // `malloc` would set 64 MiB aside for each thread.
+  if (limit) mallopt(M_ARENA_MAX, 1);
   Program program{start};
   constexpr size_t largestStack = size_t{512} << 20;
-  constexpr size_t smallestStack = size_t{8} << 20;
-  for (size_t size = largestStack; size >= smallestStack; size /= 4)
+  constexpr size_t smallestStack = size_t{1} << 20;
+  for (size_t size = std::clamp(limit.value_or(SIZE_MAX) / 4, smallestStack, largestStack); size >= smallestStack;
+       size /= 4)
     if (runOnStack(size, program)) return program.status;
   runProgram(&program);
   return program.status;

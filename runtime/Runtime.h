@@ -38,7 +38,7 @@ void addToMuteCount(int64_t change);
 /// The program's name and arguments; none in a host program.
 Array<char*> commandLine();
 
-/// How many threads a `parallel_map` may use: `TALUS_THREADS`, or else the number of processors.
+/// How many threads a `parallel_map` may use: `TALUS_THREADS`, or else the processors that it has use of.
 int64_t threadCount();
 
 /// Starts measuring the memory of this thread and its workers, stored values included.

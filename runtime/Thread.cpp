@@ -31,7 +31,10 @@ std::span<const char> findStack() {
 /// check: those of functions that cannot recurse, of C functions, and of the stop itself.
 const char* findStackLimit() {
   constexpr size_t largestReserve = size_t{8} << 20;
-  std::span<const char> stack = findStack();
+  static thread_local const std::span<const char> stack = findStack();
+  // A fiber runs on a stack that its host has allocated, whose end is unknown.
+  const char* frame = static_cast<const char*>(__builtin_frame_address(0));
+  if (frame < stack.data() || frame >= stack.data() + stack.size()) return nullptr;
   return stack.data() + std::min(stack.size() / 4, largestReserve);
 }
 
@@ -64,8 +67,7 @@ void Thread::trimCachesIfLarge() {
 Thread& currentThread() { return *current; }
 
 ThreadScope::ThreadScope(Thread& thread) : outer(current) {
-  static thread_local const char* const stackLimit = findStackLimit();
-  thread.stackLimit = stackLimit;
+  thread.stackLimit = findStackLimit();
   current = &thread;
 }
 

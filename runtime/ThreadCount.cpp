@@ -1,7 +1,6 @@
 // The count of threads. It has a file of its own, so that a program that only asks for it does not load oneTBB.
+#include "runtime/Limits.h"
 #include "runtime/Runtime.h"
-
-#include <sched.h>
 
 #include <charconv>
 #include <cstdlib>
@@ -12,10 +11,7 @@ namespace {
 
 int64_t findThreadCount() {
   const char* setting = std::getenv("TALUS_THREADS");
-  if (!setting || !*setting) {
-    cpu_set_t processors;
-    return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
-  }
+  if (!setting || !*setting) return processorCount();
   constexpr int64_t mostThreads = 1024;
   int64_t count = 0;
   const char* end = setting + std::strlen(setting);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 
 namespace talus::runtime {
@@ -23,20 +24,46 @@ template <class T> T load(const char* bytes, bool isBigEndian) {
   return value;
 }
 
+/// A float16: a sign, 5 bits of exponent and 10 of fraction.
+struct Half {
+  uint16_t bits;
+
+  explicit operator double() const {
+    const int exponent = (bits >> 10) & 31;
+    const int fraction = bits & 1023;
+    const double special = fraction == 0 ? INFINITY : NAN;
+    const double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+    return std::copysign(exponent == 31 ? special : size, bits >> 15 ? -1 : 1);
+  }
+};
+
 struct ElementType {
-  std::string_view code;
+  /// What NumPy takes for the type after the byte order, with a space on either side of each.
+  std::string_view spellings;
   size_t size;
   double (*read)(const char* bytes, bool isBigEndian);
 };
 
-template <class T> constexpr ElementType elementType(std::string_view code) {
-  return {code, sizeof(T), [](const char* bytes, bool isBig) { return static_cast<double>(load<T>(bytes, isBig)); }};
+template <class T> constexpr ElementType elementType(std::string_view spellings) {
+  return {spellings, sizeof(T),
+          [](const char* bytes, bool isBig) { return static_cast<double>(load<T>(bytes, isBig)); }};
 }
 
+/// A file does not say what its `long double` is, so like NumPy this takes it for the machine's own.
 constexpr ElementType elementTypes[] = {
-    elementType<double>("f8"),   elementType<float>("f4"),   elementType<int64_t>("i8"),  elementType<int32_t>("i4"),
-    elementType<int16_t>("i2"),  elementType<int8_t>("i1"),  elementType<uint64_t>("u8"), elementType<uint32_t>("u4"),
-    elementType<uint16_t>("u2"), elementType<uint8_t>("u1"), elementType<uint8_t>("b1")};
+    elementType<double>(" f8 d float64 double float "),
+    elementType<float>(" f4 f float32 single "),
+    elementType<Half>(" f2 e float16 half "),
+    elementType<long double>(" f16 g float128 longdouble "),
+    elementType<int64_t>(" i8 l q p int64 int "),
+    elementType<int32_t>(" i4 i int32 "),
+    elementType<int16_t>(" i2 h int16 "),
+    elementType<int8_t>(" i1 b int8 "),
+    elementType<uint64_t>(" u8 L Q P uint64 uint "),
+    elementType<uint32_t>(" u4 I uint32 "),
+    elementType<uint16_t>(" u2 H uint16 "),
+    elementType<uint8_t>(" u1 B uint8 b1 ? bool "),
+};
 
 /// The header from the start of a key's value on.
 std::string_view valueOf(std::string_view header, std::string_view key) {
@@ -47,8 +74,9 @@ std::string_view valueOf(std::string_view header, std::string_view key) {
 
 const ElementType& findElementType(std::string_view descr) {
   descr = descr.substr(0, descr.find_first_of("'\""));
+  if (descr.find_first_of("<>|=") == 0) descr.remove_prefix(1);
   for (const ElementType& type : elementTypes)
-    if (descr.find_first_of("<>|=") == 0 && descr.substr(1) == type.code) return type;
+    if (type.spellings.find(" " + std::string(descr) + " ") != std::string_view::npos) return type;
   throw TableError{"its elements are not plain real numbers; save them as float64 or float32"};
 }
 

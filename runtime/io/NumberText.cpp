@@ -2,8 +2,6 @@
 
 #include "runtime/Runtime.h"
 
-#include <locale.h>
-
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -40,6 +38,11 @@ std::string_view withoutPlus(std::string_view text) {
 
 } // namespace
 
+locale_t plainLocale() {
+  static const locale_t locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  return locale;
+}
+
 std::optional<int64_t> parseInt(std::string_view text) {
   text = withoutPlus(text);
   int64_t number = 0;
@@ -58,8 +61,7 @@ std::optional<double> parseDouble(std::string_view text) {
   if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
   if (error == std::errc()) return number;
   // Out of range, `from_chars` does not tell on which side.
-  static const locale_t plainLocale = newlocale(LC_ALL_MASK, "C", nullptr);
-  return strtod_l(std::string(text).c_str(), nullptr, plainLocale);
+  return strtod_l(std::string(text).c_str(), nullptr, plainLocale());
 }
 
 extern "C" {

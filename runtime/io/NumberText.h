@@ -1,6 +1,8 @@
 // Numbers as text, whatever the locale.
 #pragma once
 
+#include <locale.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,5 +18,8 @@ std::optional<int64_t> parseInt(std::string_view text);
 
 /// Reads all of `text` as a decimal number, `inf` or `nan`. One that is too large becomes infinite.
 std::optional<double> parseDouble(std::string_view text);
+
+/// The locale "C", whatever a host program has set.
+locale_t plainLocale();
 
 } // namespace talus::runtime

@@ -5,6 +5,29 @@
 
 namespace talus::runtime {
 
+/// While one lasts, OpenBLAS works on a single thread, so that its results do not depend on the machine. A host shares
+/// that setting, and gets its own back when the last turn ends. `OPENBLAS_NUM_THREADS` overrides all this.
+class BlasTurn {
+public:
+  BlasTurn();
+  BlasTurn(const BlasTurn&) = delete;
+  BlasTurn& operator=(const BlasTurn&) = delete;
+  ~BlasTurn();
+};
+
+template <class Signature> struct BlasRoutine;
+
+template <class... Parameters> struct BlasRoutine<void(Parameters...)> {
+  BlasRoutine(void (*code)(Parameters...) = nullptr) : code(code) {}
+
+  void operator()(Parameters... arguments) const {
+    const BlasTurn turn;
+    code(arguments...);
+  }
+
+  void (*code)(Parameters...);
+};
+
 struct Blas {
   /// The values of CBLAS's enums.
   enum Option : int {
@@ -19,18 +42,22 @@ struct Blas {
   };
 
   template <class T>
-  using Gemm = void (*)(Option layout, Option left, Option right, int rows, int columns, int inner, T scale, const T* a,
-                        int aStride, const T* b, int bStride, T sumScale, T* sum, int sumStride);
+  using Gemm = BlasRoutine<void(Option layout, Option left, Option right, int rows, int columns, int inner, T scale,
+                                const T* a, int aStride, const T* b, int bStride, T sumScale, T* sum, int sumStride)>;
 
   Gemm<double> dgemm;
   Gemm<float> sgemm;
-  void (*dtrsm)(Option layout, Option side, Option triangle, Option transposition, Option diagonal, int rows,
-                int columns, double scale, const double* a, int aStride, double* b, int bStride);
-  void (*dgetrf)(const int* rows, const int* columns, double* a, const int* stride, int* pivots, int* status);
-  void (*dpotrf)(const char* triangle, const int* n, double* a, const int* stride, int* status, size_t triangleLength);
+  BlasRoutine<void(Option layout, Option side, Option triangle, Option transposition, Option diagonal, int rows,
+                   int columns, double scale, const double* a, int aStride, double* b, int bStride)>
+      dtrsm;
+  BlasRoutine<void(const int* rows, const int* columns, double* a, const int* stride, int* pivots, int* status)> dgetrf;
+  BlasRoutine<void(const char* triangle, const int* n, double* a, const int* stride, int* status,
+                   size_t triangleLength)>
+      dpotrf;
 };
 
-/// Null where OpenBLAS is not installed. The runtime's own loops then do the work.
+/// Null where OpenBLAS is not installed, or the process's limits leave no room for it.
+/// The runtime's own loops then do the work.
 const Blas* loadBlas();
 
 } // namespace talus::runtime

@@ -16,15 +16,6 @@ void subtractMultiple(double* __restrict target, const double* __restrict source
   for (int64_t i = 0; i < count; ++i) target[i] -= factor * source[i];
 }
 
-/// Clears the column under pivot k, and keeps the multipliers there.
-void eliminate(Dense& a, int64_t k) {
-  if (a[k][k] == 0) return;
-  for (int64_t i = k + 1; i < a.rows; ++i) {
-    a[i][k] /= a[k][k];
-    subtractMultiple(a[i] + k + 1, a[k] + k + 1, a[i][k], a.rows - k - 1);
-  }
-}
-
 int64_t factorCholeskyByLoops(Dense& a) {
   for (int64_t i = 0; i < a.rows; ++i) {
     for (int64_t j = 0; j <= i; ++j) {
@@ -35,51 +26,6 @@ int64_t factorCholeskyByLoops(Dense& a) {
     }
   }
   return 0;
-}
-
-/// The row and column of the largest element from row and column k on.
-std::pair<int64_t, int64_t> findLargest(const Dense& a, int64_t k) {
-  std::pair place(k, k);
-  for (int64_t i = k; i < a.rows; ++i)
-    for (int64_t j = k; j < a.rows; ++j)
-      if (std::abs(a[i][j]) > std::abs(a[place.first][place.second])) place = {i, j};
-  return place;
-}
-
-/// With complete pivoting, P·A·Q = L·U has any zero pivots last. If only the very last may be zero, U's adjugate is
-/// det(V) · V⁻¹ · diag(d, …, d, 1), where d is that pivot and V is U with 1 in its place. Otherwise it is zero.
-Dense adjugateByCompletePivoting(Dense a) {
-  const int64_t n = a.rows;
-  Dense adjugate = Dense::identity(n);
-  Dense swappedColumns(1, n);
-  double scale = 1;
-  for (int64_t k = 0; k + 1 < n; ++k) {
-    const auto [row, column] = findLargest(a, k);
-    if (a[row][column] == 0) return {n, n};
-    a.swapRows(k, row);
-    adjugate.swapRows(k, row);
-    a.swapColumns(k, column);
-    swappedColumns[0][k] = static_cast<double>(column);
-    scale *= (row == k) == (column == k) ? a[k][k] : -a[k][k];
-    eliminate(a, k);
-  }
-  const double lastPivot = std::exchange(a[n - 1][n - 1], 1);
-  substitute(a, {.isLower = true, .hasUnitDiagonal = true}, adjugate);
-  for (int64_t i = 0; i < n; ++i)
-    for (int64_t j = 0; j < n; ++j) adjugate[i][j] *= i + 1 < n ? scale * lastPivot : scale;
-  substitute(a, {.isLower = false}, adjugate);
-  for (int64_t k = n - 2; k >= 0; --k) adjugate.swapRows(k, static_cast<int64_t>(swappedColumns[0][k]));
-  return adjugate;
-}
-
-Dense adjugate(const Array<double>& elements, int64_t n) {
-  const LuFactors factors(Dense(elements, n, n));
-  const double determinant = factors.determinant();
-  if (!std::isnormal(determinant) || factors.isSingular()) return adjugateByCompletePivoting(Dense(elements, n, n));
-  Dense result(n, n);
-  for (int64_t i = 0; i < n; ++i) result[i][i] = determinant;
-  factors.solve(result);
-  return result;
 }
 
 } // namespace
@@ -113,6 +59,14 @@ void Dense::transpose() {
     for (int64_t j = 0; j < i; ++j) std::swap((*this)[i][j], (*this)[j][i]);
 }
 
+void eliminate(Dense& a, int64_t k) {
+  if (a[k][k] == 0) return;
+  for (int64_t i = k + 1; i < a.rows; ++i) {
+    a[i][k] /= a[k][k];
+    subtractMultiple(a[i] + k + 1, a[k] + k + 1, a[i][k], a.rows - k - 1);
+  }
+}
+
 void substitute(const Dense& a, Triangle triangle, Dense& b) {
   const int64_t n = a.rows;
   if (b.columns == 0) return;
@@ -142,6 +96,9 @@ int64_t factorCholesky(Dense& a) {
   const int n = static_cast<int>(a.rows);
   int status = 0;
   blas->dpotrf("U", &n, a[0], &n, &status, 1);
+  // OpenBLAS tests each pivot with `<= 0`, which a NaN passes.
+  for (int i = 0; i < (status == 0 ? n : status); ++i)
+    if (std::isnan(a[i][i])) return i + 1;
   return status;
 }
 
@@ -174,16 +131,16 @@ bool LuFactors::isSingular() const {
   return false;
 }
 
-double LuFactors::determinant() const {
-  // The exponent is kept apart, since the partial products may overflow where the whole does not.
-  double fraction = 1;
-  int exponent = 0;
-  for (int64_t k = 0; k < factors.rows; ++k) {
-    int shift = 0;
-    fraction = std::frexp(pivots[k] == k + 1 ? fraction * factors[k][k] : -fraction * factors[k][k], &shift);
-    exponent += shift;
-  }
-  return fraction == 0 ? 0 : std::ldexp(fraction, exponent);
+void WideProduct::multiplyBy(double factor) {
+  int shift = 0;
+  fraction = std::frexp(fraction * factor, &shift);
+  exponent += shift;
+}
+
+double LuFactors::determinant(int exponent) const {
+  WideProduct product{.exponent = exponent};
+  for (int64_t k = 0; k < factors.rows; ++k) product.multiplyBy(pivots[k] == k + 1 ? factors[k][k] : -factors[k][k]);
+  return product.fraction == 0 ? 0 : std::ldexp(product.fraction, product.exponent);
 }
 
 double LuFactors::logMagnitudeOfDeterminant() const {
@@ -196,12 +153,6 @@ void LuFactors::solve(Dense& b) const {
   for (int64_t k = 0; k < factors.rows; ++k) b.swapRows(k, pivots[k] - 1);
   substitute(factors, {.isLower = true, .hasUnitDiagonal = true}, b);
   substitute(factors, {.isLower = false}, b);
-}
-
-Dense cofactors(const Array<double>& elements, int64_t n) {
-  Dense result = adjugate(elements, n);
-  result.transpose();
-  return result;
 }
 
 } // namespace talus::runtime

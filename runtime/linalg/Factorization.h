@@ -43,6 +43,17 @@ struct Triangle {
   bool isTransposed = false;
 };
 
+/// fraction · 2^exponent. The exponent is kept apart, since the partial products may overflow where the whole does not.
+struct WideProduct {
+  double fraction = 1;
+  int exponent = 0;
+
+  void multiplyBy(double factor);
+};
+
+/// Clears the column under pivot k, and keeps the multipliers there.
+void eliminate(Dense& a, int64_t k);
+
 /// Replaces `b` with the solution of t · x = b, where t is a triangle of `a`.
 void substitute(const Dense& a, Triangle triangle, Dense& b);
 
@@ -57,7 +68,8 @@ public:
 
   /// Whether some pivot is zero, or is no more than the rounding error of the sum that made it.
   bool isSingular() const;
-  double determinant() const;
+  /// It is multiplied by 2 to the power `exponent`.
+  double determinant(int exponent = 0) const;
   double logMagnitudeOfDeterminant() const;
   /// Replaces `b` with the solution of A · x = b.
   void solve(Dense& b) const;
@@ -69,8 +81,5 @@ private:
     ~Pivots() { release(data); }
   } pivots;
 };
-
-/// The derivative of the determinant with respect to each element. It is right for a singular matrix too.
-Dense cofactors(const Array<double>& elements, int64_t n);
 
 } // namespace talus::runtime

@@ -30,21 +30,9 @@ void talus_solve_triangular(const Array<double>* l, const Array<double>* b, cons
 void talus_cholesky(const Array<double>* a, const int64_t* n, Array<double>* l) {
   Dense factor(*a, *n, *n);
   if (const int64_t size = factorCholesky(factor))
-    stop("'cholesky' needs a positive definite matrix, but this one is indefinite or singular from row " +
+    stop("'cholesky' needs a positive definite matrix, but this one is indefinite, singular or NaN from row " +
          std::to_string(size - 1) + " on");
   *l = factor.take();
-}
-
-void talus_determinant(const Array<double>* a, const int64_t* n, double* result) {
-  *result = LuFactors(Dense(*a, *n, *n)).determinant();
-}
-
-void talus_log_determinant(const Array<double>* a, const int64_t* n, double* result) {
-  *result = LuFactors(Dense(*a, *n, *n)).logMagnitudeOfDeterminant();
-}
-
-void talus_cofactors(const Array<double>* a, const int64_t* n, Array<double>* result) {
-  *result = cofactors(*a, *n).take();
 }
 }
 
