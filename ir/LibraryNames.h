@@ -34,6 +34,8 @@
   ROW(closedRangeContains, Function, "Core.ClosedRange.contains(_:)", "a pattern that is a `ClosedRange` calls it")    \
   ROW(rangeFrom,           Function, "Core._rangeFrom(_:)",           "postfix `a...` calls it")                       \
   ROW(matrix,              Struct,   "Core.Matrix",                   "C and Python see it as a two-dimensional array")\
+  ROW(norm,                Function, "Core.norm(_:)",                 "its square becomes a sum of squares")           \
+  ROW(formatArgument,      Getter,   "Core.Real._formatArgument.get", "`String(format:)` gets it for a number")        \
   ROW(keptTape,            Struct,   "Core._Tape",                    "it stands for TIL's `KeptTape`")                \
   ROW(readMatrix,          Function, "Core.readMatrix(_:skipLines:)", "a `static let` must not call it early")         \
   ROW(commandLine,         Enum,     "Core.CommandLine",              "a `static let` must not read it early")         \

@@ -30,8 +30,9 @@ void runMandatoryPasses(Module& module, PassContext& context) {
   auto run = [&](std::initializer_list<Pass> passes) { runUntilError(passes, module, context); };
   run({pass::specialize, pass::structure, pass::flatten, pass::resolveClosures});
   // These look at the derivative operators as the user wrote them, and so come before any optimization.
-  run({pass::explainDefaults, pass::checkDependence, pass::settleReruns});
-  if (context.options.optimize)
+  run({pass::explainDefaults, pass::checkDependence, pass::squareLengths, pass::settleReruns});
+  // The optimizer runs the arms of short branches where they would not have run, and a kink there must not be reported.
+  if (context.options.optimize && !context.options.trapsKinks)
     run({pass::propagateGlobals, pass::inlineCalls, pass::propagateArguments, pass::optimizeLoops});
   run({pass::inferMoves, pass::differentiate, pass::vectorizeLanes});
 }

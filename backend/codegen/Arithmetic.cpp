@@ -90,6 +90,7 @@ public:
     case MathFunction::Sign: return &Arithmetic::sign;
     case MathFunction::Sigmoid: return &Arithmetic::sigmoid;
     case MathFunction::Softplus: return &Arithmetic::softplus;
+    case MathFunction::Refine: return &Arithmetic::exact;
     default: return nullptr;
     }
   }
@@ -173,6 +174,7 @@ private:
     return code.CreateBinaryIntrinsic(llvm::Intrinsic::abs, x, code.getFalse());
   }
 
+  Number exact(Number /*rough*/, Number x) { return x; }
   Number lesser(Number a, Number b) { return code.CreateSelect(less(b, a), b, a); }
   Number greater(Number a, Number b) { return code.CreateSelect(less(a, b), b, a); }
 

@@ -17,6 +17,11 @@ Datum Datum::ofSeries(uint64_t tag, Data coefficients) {
   return {value, new Object{.tag = tag, .items = std::move(coefficients)}};
 }
 
+Datum Datum::asLength(Datum factor, Datum squares) const {
+  if (tag() == 0) return *this;
+  return {bits, new Object{.tag = tag(), .items = items(), .lengthParts = {std::move(factor), std::move(squares)}}};
+}
+
 std::string_view Datum::text() const { return object ? object->text : std::string_view(); }
 
 Data& Datum::ownItems() {

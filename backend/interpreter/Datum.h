@@ -43,6 +43,8 @@ public:
   static Datum ofItems(Data items, int64_t bits = 0);
   /// c₀ + c₁ε + c₂ε² + …, where `tag` names ε and is above every tag in the coefficients.
   static Datum ofSeries(uint64_t tag, Data coefficients);
+  /// The same series, which is known to be factor · √squares at a point where `squares` is zero.
+  Datum asLength(Datum factor, Datum squares) const;
 
   int64_t integer() const { return bits; }
   double real() const { return std::bit_cast<double>(bits); }
@@ -52,6 +54,8 @@ public:
   bool isShared() const;
   /// 0 unless it is a series.
   uint64_t tag() const;
+  /// The factor and the squares that `asLength` was given, or else nothing.
+  const Data& lengthParts() const;
 
   const Data& items() const;
   const Datum& item(size_t position) const { return position < items().size() ? items()[position] : nothing; }
@@ -75,6 +79,7 @@ struct Datum::Object {
   uint64_t tag = 0;
   Data items;
   std::string text;
+  Data lengthParts;
 };
 
 inline Datum::Datum(const Datum& other) : bits(other.bits), object(other.object) {
@@ -83,6 +88,7 @@ inline Datum::Datum(const Datum& other) : bits(other.bits), object(other.object)
 
 inline bool Datum::isShared() const { return object && object->references > 1; }
 inline uint64_t Datum::tag() const { return object ? object->tag : 0; }
+inline const Data& Datum::lengthParts() const { return object ? object->lengthParts : noItems; }
 inline const Data& Datum::items() const { return object ? object->items : noItems; }
 
 /// Thrown when valid-looking TIL does what TIL must not, such as reading outside an array.

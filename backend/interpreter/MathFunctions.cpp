@@ -51,6 +51,7 @@ double plainValue(MathFunction function, double x, double y) {
   case Sign: return x > 0 ? 1 : x < 0 ? -1 : x;
   case Sigmoid: return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
   case Softplus: return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+  case Refine: return y;
   }
   return 0;
 }
@@ -76,8 +77,24 @@ double shareOfLesser(const Number& x, const Number& y) {
   return x.value() == y.value() ? 0.5 : x.value() < y.value() ? 1 : 0;
 }
 
+// The formulas below are chosen by the point, so that neither they nor their own derivatives cancel.
+
 Number hypotSlope(const Number& x, const Number& y) {
-  return x.value() == 0 && y.value() == 0 ? 0 : x / at(Hypot, x, y);
+  if (std::abs(x.value()) <= std::abs(y.value())) return x / at(Hypot, x, y);
+  return std::copysign(1.0, x.value()) / at(Sqrt, 1 + square(y / x));
+}
+
+Number oneLessSquare(const Number& x) { return std::abs(x.value()) < 0.5 ? 1 - square(x) : (1 - x) * (1 + x); }
+
+Number tanhSlope(const Number& x) {
+  if (std::abs(x.value()) < 1) return 1 - square(at(Tanh, x));
+  Number small = at(Exp, (x.value() < 0 ? 2 : -2) * x);
+  return 4 * small / square(1 + small);
+}
+
+Number angleSlope(const Number& x, const Number& y) {
+  Number length = at(Hypot, x, y);
+  return y / length / length;
 }
 
 Number slopeInX(MathFunction function, const Number& x, const Number& y) {
@@ -96,16 +113,16 @@ Number slopeInX(MathFunction function, const Number& x, const Number& y) {
   case Sin: return at(Cos, x);
   case Cos: return -at(Sin, x);
   case Tan: return 1 / square(at(Cos, x));
-  case Asin: return 1 / at(Sqrt, (1 - x) * (1 + x));
-  case Acos: return -1 / at(Sqrt, (1 - x) * (1 + x));
-  case Atan: return 1 / (1 + x * x);
-  case Atan2: return y / (x * x + y * y);
+  case Asin: return 1 / at(Sqrt, oneLessSquare(x));
+  case Acos: return -1 / at(Sqrt, oneLessSquare(x));
+  case Atan: return angleSlope(x, 1);
+  case Atan2: return angleSlope(x, y);
   case Sinh: return at(Cosh, x);
   case Cosh: return at(Sinh, x);
-  case Tanh: return 1 - square(at(Tanh, x));
+  case Tanh: return tanhSlope(x);
   case Asinh: return 1 / at(Hypot, x, 1);
-  case Acosh: return 1 / at(Sqrt, (x - 1) * (x + 1));
-  case Atanh: return 1 / ((1 - x) * (1 + x));
+  case Acosh: return 1 / at(Sqrt, x - 1) / at(Sqrt, x + 1);
+  case Atanh: return 1 / oneLessSquare(x);
   case Erf: return 2 * inv_sqrtpi * at(Exp, -(x * x));
   case Erfc: return -2 * inv_sqrtpi * at(Exp, -(x * x));
   case Lgamma: return at(Polygamma, 0, x);
@@ -118,11 +135,8 @@ Number slopeInX(MathFunction function, const Number& x, const Number& y) {
   case Ceil:
   case Round:
   case Sign: return 0;
-  case Sigmoid: {
-    // The slope is even, and loses no digits on the negative side.
-    Number small = at(Sigmoid, x.value() > 0 ? -x : x);
-    return small * (1 - small);
-  }
+  case Sigmoid: return 0.25 * tanhSlope(0.5 * x);
+  case Refine: return 1;
   case Softplus: return at(Sigmoid, x);
   }
   return 0;
@@ -138,8 +152,9 @@ constexpr Slope slopeInY(MathFunction function) {
   using N = const Number&;
   switch (function) {
   case Pow: return [](N x, N y) -> Number { return x.value() == 0 && y.value() > 0 ? 0 : at(Pow, x, y) * at(Log, x); };
-  case Atan2: return [](N x, N y) { return -x / (x * x + y * y); };
+  case Atan2: return [](N x, N y) { return -angleSlope(y, x); };
   case Polygamma: return [](N x, N y) { return at(Polygamma, x + 1, y); };
+  case Refine: return [](N, N) { return Number(0); };
   case Hypot: return mirroredSlope<Hypot>;
   case Min: return mirroredSlope<Min>;
   case Max: return mirroredSlope<Max>;
@@ -175,6 +190,10 @@ int64_t evaluateOnInts(MathFunction function, int64_t a, int64_t b) { return int
 Datum evaluate(MathFunction function, const Datum& x, const Datum& y) {
   uint64_t tag = std::max(x.tag(), y.tag());
   if (tag == 0) return Datum::ofReal(plainValue(function, x.real(), y.real()));
+  if (function == Abs || function == Hypot)
+    if (std::optional<Datum> length = lengthAtOrigin({x, y})) return *length;
+  if (function == Pow && isZero(x) && y.real() > 0) return {};
+  if (function == Pow && !y.hasObject() && y.real() == 2) return multiply(x, x);
   Number shortX = truncated(tag, x);
   Number shortY = truncated(tag, y);
   Datum rate;

@@ -3,6 +3,7 @@
 #include "backend/interpreter/Machine.h"
 #include "backend/interpreter/Operations.h"
 #include "backend/interpreter/Series.h"
+#include "ir/LibraryNames.h"
 #include "ir/Views.h"
 #include "runtime/Runtime.h"
 #include "support/FunctionRef.h"
@@ -213,6 +214,9 @@ Datum Oracle::withoutDerivative(const Datum& value) const {
 }
 
 std::optional<Data> Oracle::applyRule(Callable& callee, const Data& arguments, Location site) {
+  if (callee.function->home == library::coreModule && callee.function->sourceName == library::norm.name &&
+      callee.function->parameters.front().type == Type::array(callee.function->results.front()))
+    if (std::optional<Datum> length = lengthAtOrigin(arguments.front().items())) return Data{*length};
   for (Callable* owner : {&callee, callee.definition}) {
     if (!owner || owner->function->rules.empty()) continue;
     uint64_t tag = highestSeries(Datum::ofItems(arguments)).tag();

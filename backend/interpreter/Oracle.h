@@ -21,7 +21,8 @@ public:
   Datum withoutDerivative(const Datum& value) const;
 
   bool isDifferentiating() const { return depth != 0; }
-  /// The results by a hand-written rule, if the callee has one for the arguments that vary.
+  /// The results by a hand-written rule, if the callee has one for the arguments that vary. `norm` counts as having one
+  /// at the origin.
   std::optional<Data> applyRule(Callable& callee, const Data& arguments, Location site);
 
 private:

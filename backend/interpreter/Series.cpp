@@ -29,10 +29,20 @@ struct Pair {
 
 bool arePlain(const Datum& a, const Datum& b) { return !a.hasObject() && !b.hasObject(); }
 
+// A length at the origin has a series of zeros. It remembers its squares, which a product of two such lengths is.
+bool isLength(const Datum& x) { return !x.lengthParts().empty(); }
+const Datum& factorOf(const Datum& length) { return length.lengthParts().front(); }
+const Datum& squaresOf(const Datum& length) { return length.lengthParts().back(); }
+
+bool areSame(const Datum& a, const Datum& b) {
+  return a.real() == b.real() && a.tag() == b.tag() && std::ranges::equal(a.items(), b.items(), areSame);
+}
+
 Datum mapCoefficients(const Datum& x, Datum (*change)(const Datum&)) {
   Data terms;
   for (const Datum& term : x.items()) terms.push_back(change(term));
-  return Datum::ofSeries(x.tag(), std::move(terms));
+  Datum result = Datum::ofSeries(x.tag(), std::move(terms));
+  return isLength(x) ? result.asLength(change(factorOf(x)), squaresOf(x)) : result;
 }
 
 /// Coefficient k is the sum of aᵢ·bₖ₋ᵢ. A term is dropped if a factor that is a tangent is 0, even if the other is
@@ -68,7 +78,13 @@ Datum subtract(const Datum& a, const Datum& b) {
 Datum negate(const Datum& a) { return a.hasObject() ? mapCoefficients(a, negate) : Datum::ofReal(-a.real()); }
 
 Datum multiply(const Datum& a, const Datum& b) {
-  return arePlain(a, b) ? Datum::ofReal(a.real() * b.real()) : product({a, b}, false);
+  // A constant zero passes no derivative.
+  if (arePlain(a, b) || isZero(a) || isZero(b)) return Datum::ofReal(a.real() * b.real());
+  if (isLength(a) && isLength(b) && areSame(squaresOf(a), squaresOf(b)))
+    return multiply(multiply(factorOf(a), factorOf(b)), squaresOf(a));
+  Datum result = product({a, b}, false);
+  if (isLength(a)) return result.asLength(multiply(factorOf(a), b), squaresOf(a));
+  return isLength(b) ? result.asLength(multiply(a, factorOf(b)), squaresOf(b)) : result;
 }
 
 Datum scale(const Datum& tangent, const Datum& slope) {
@@ -77,13 +93,22 @@ Datum scale(const Datum& tangent, const Datum& slope) {
 }
 
 Datum divide(const Datum& a, const Datum& b) {
-  if (arePlain(a, b)) return Datum::ofReal(a.real() / b.real());
+  if (arePlain(a, b) || isZero(a)) return Datum::ofReal(a.real() / b.real());
   Pair pair(a, b);
-  return pair.series([&](size_t power, const Data& quotient) {
+  Datum result = pair.series([&](size_t power, const Data& quotient) {
     Datum rest = pair.first(power);
     for (size_t i = 1; i <= power; ++i) rest = subtract(rest, scale(pair.second(i), quotient[power - i]));
     return power > 0 && isZero(rest) ? rest : divide(rest, pair.second(0));
   });
+  return isLength(a) ? result.asLength(divide(factorOf(a), b), squaresOf(a)) : result;
+}
+
+std::optional<Datum> lengthAtOrigin(const Data& sides) {
+  if (std::ranges::any_of(sides, [](const Datum& side) { return side.real() != 0; })) return std::nullopt;
+  Datum squares;
+  for (const Datum& side : sides) squares = add(squares, multiply(side, side));
+  Datum zeros = squares.tag() == 0 ? Datum() : Datum::ofSeries(squares.tag(), Data(squares.items().size()));
+  return zeros.asLength(Datum::ofReal(1), squares);
 }
 
 Datum roundedToFloat(const Datum& x) {

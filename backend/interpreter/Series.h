@@ -5,6 +5,8 @@
 #include "backend/interpreter/Datum.h"
 #include "ir/MathFunction.h"
 
+#include <optional>
+
 namespace talus::interpret {
 
 Datum add(const Datum& a, const Datum& b);
@@ -19,6 +21,8 @@ Datum evaluate(MathFunction function, const Datum& x, const Datum& y = {});
 /// For a function that takes `Int`s. One of one operand ignores `b`.
 int64_t evaluateOnInts(MathFunction function, int64_t a, int64_t b);
 Datum roundedToFloat(const Datum& x);
+/// The Euclidean length of these sides, if all are zero. It has no slope, but its square has those of their squares.
+std::optional<Datum> lengthAtOrigin(const Data& sides);
 
 /// A zero that does not vary.
 inline bool isZero(const Datum& x) { return !x.hasObject() && x.real() == 0; }

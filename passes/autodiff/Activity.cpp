@@ -9,19 +9,20 @@
 namespace talus::autodiff {
 namespace {
 
-bool holdsClosure(Type type, std::vector<Type>& enclosing) {
-  if (type.is(TypeKind::Function)) return type.functionKind() != FunctionKind::Thin;
-  if (type.isArray()) return holdsClosure(type.element(), enclosing);
+bool isClosure(Type type) { return type.is(TypeKind::Function) && type.functionKind() != FunctionKind::Thin; }
+bool isText(Type type) { return type.is(TypeKind::String); }
+
+bool holds(Type type, bool (*isWanted)(Type), std::vector<Type>& enclosing) {
+  if (isWanted(type)) return true;
+  if (type.isArray()) return holds(type.element(), isWanted, enclosing);
   if (!type.isAggregate() || std::ranges::find(enclosing, type) != enclosing.end()) return false;
   enclosing.push_back(type);
-  return std::ranges::any_of(type.fields(), [&](Type field) { return holdsClosure(field, enclosing); });
+  return std::ranges::any_of(type.fields(), [&](Type field) { return holds(field, isWanted, enclosing); });
 }
 
-/// A closure counts as varying with its captures. Otherwise a derivative that passes through one would silently be
-/// zero, where it must be refused.
-bool canVary(Type type) {
+bool holds(Type type, bool (*isWanted)(Type)) {
   std::vector<Type> enclosing;
-  return type.holdsFloats() || holdsClosure(type, enclosing);
+  return holds(type, isWanted, enclosing);
 }
 
 /// The callee of a plain, direct call, whose `Dependences` are then the call's too. Null for anything else.
@@ -44,7 +45,14 @@ public:
 private:
   using Edges = std::vector<std::vector<unsigned>>;
 
-  static std::vector<bool> search(const Values& values, const Edges& edges) {
+  /// A closure counts as varying with its captures. Otherwise a derivative that passes through one would silently be
+  /// zero, where it must be refused.
+  bool canVary(Type type) const {
+    if (type.holdsFloats() || holds(type, isClosure)) return true;
+    return dependences.carriers == Carriers::NumbersAndText && holds(type, isText);
+  }
+
+  std::vector<bool> search(const Values& values, const Edges& edges) const {
     std::vector<bool> found(edges.size());
     std::vector<unsigned> pending;
     for (Value* value : values)
@@ -76,6 +84,8 @@ private:
 
   void addFlows(const Inst& inst) {
     if (inst.op == Op::WithoutDerivative || isStep(inst)) return;
+    // The name in an array of names and numbers does not vary with the numbers.
+    if (inst.op == Op::Extract && isText(inst.result()->type) && Access(inst).base->type.holdsFloats()) return;
     if (inst.op == Op::If) {
       for (const Block* arm : Choice(inst).arms) flowPairwise(arm->outputs(), inst.results);
     } else if (isLoop(inst)) {

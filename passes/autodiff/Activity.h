@@ -8,9 +8,16 @@
 
 namespace talus::autodiff {
 
+/// The values through which a dependence is followed. Derivatives pass only through numbers.
+enum class Carriers : uint8_t { Numbers, NumbersAndText };
+
 /// For each result of a function, the parameters that it can depend on.
 class Dependences {
 public:
+  explicit Dependences(Carriers carriers = Carriers::Numbers) : carriers(carriers) {}
+
+  const Carriers carriers;
+
   /// Always true for an opaque function, and for a recursive call of one whose analysis is under way.
   bool depends(const Function& function, size_t result, size_t parameter);
 

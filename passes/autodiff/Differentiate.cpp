@@ -91,6 +91,12 @@ void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
   for (const Refusal& refusal : refusals) reportObstacle(diagnostics, *refusal.inst, refusal.at, refusal.obstacle);
 }
 
+/// The value of a `math [refine]`; null for any other instruction.
+Value* exactOperandOf(const Inst& inst) {
+  auto math = inst.match<op::Math>();
+  return math && math->function == MathFunction::Refine ? math->arguments.back() : nullptr;
+}
+
 /// Copies a function without its operators and the other instructions that only differentiation reads. It also guards
 /// the calls of C, since a derivative may run them again (see OutsideCalls.h).
 class Finisher : public Cloner {
@@ -101,7 +107,7 @@ public:
   bool changes(const Inst& inst) const {
     return isOperator(inst) || inst.op == Op::WithRule || inst.op == Op::WithoutDerivative ||
            inst.op == Op::Checkpoint || inst.op == Op::CanDifferentiate || inst.op == Op::IsUndifferentiated ||
-           isOutsideCall(inst);
+           isOutsideCall(inst) || exactOperandOf(inst);
   }
 
   void clone(Builder& builder, const Inst& inst) override {
@@ -117,6 +123,7 @@ private:
     if (isOperator(inst)) return lowerOperator(differentiator, builder, function, inst, unused.of(inst));
     if (auto rule = inst.match<op::WithRule>()) return rule->values;
     if (auto constant = inst.match<op::WithoutDerivative>()) return {constant->operand};
+    if (Value* exact = exactOperandOf(inst)) return {exact};
     if (inst.op == Op::CanDifferentiate || inst.op == Op::IsUndifferentiated) return {builder.boolean(true)};
     if (auto marker = inst.match<op::Checkpoint>()) {
       builder.check(builder.compare(Op::Less, builder.integer(0), marker->slots),

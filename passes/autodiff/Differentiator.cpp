@@ -125,7 +125,7 @@ const Function& Differentiator::originOf(const Function& function) const {
 
 void Differentiator::tidy(Function& function) {
   resolveClosuresIn(module, function);
-  if (options.optimize) {
+  if (options.optimize && !options.trapsKinks) {
     optimizeFunction(module, function, options);
   } else {
     simplifyFunction(function);

@@ -3,6 +3,7 @@
 #include "passes/Passes.h"
 #include "passes/analysis/Effects.h"
 #include "passes/autodiff/Activity.h"
+#include "passes/autodiff/ConstantZeros.h"
 #include "passes/autodiff/Linearity.h"
 #include "passes/autodiff/Naming.h"
 #include "passes/autodiff/Obstacle.h"
@@ -66,12 +67,15 @@ public:
   WorkCounter workCounter{*this, Counting::ToTheEnd};
   WorkCounter trialCounter{*this, Counting::WithinBudget};
   Linearity linearity{module};
+  SurroundingsTable surroundings{module};
   /// Numbers the layouts of tape records.
   int64_t layoutCount = 0;
   /// The functions that only call a function value: by their type, and the member they call if it is a bundle.
   std::map<std::pair<const void*, std::optional<DerivativeKind>>, Function*> indirectCallers;
   /// The copies that `mergeOverlappingArrays` makes: by the original, and a text that says how each gets its arrays.
   std::map<std::pair<Function*, std::string>, Function*> mergedCopies;
+  /// The copies that `trapKinks` makes: by the original, and its varied parameters.
+  std::map<std::pair<Function*, Indices>, Function*> watchedCopies;
   /// The answers of `needsWholeArrays` so far.
   std::unordered_map<const Function*, bool> needWholeArrays;
   Explanation explanation;

@@ -35,7 +35,8 @@ namespace {
 class ForwardTransform : public Cloner {
 public:
   ForwardTransform(Differentiator& differentiator, const Prepared& source, SeriesShape shape)
-      : differentiator(differentiator), source(*source.function), activity(source.activity), shape(shape) {}
+      : differentiator(differentiator), source(*source.function), activity(source.activity), zeros(source.zeros),
+        shape(shape) {}
 
   void run(Function& target, const Selection& selection) {
     Builder builder(target, target.createEntry());
@@ -158,7 +159,9 @@ private:
     operands.reserve(inst.operands.size());
     for (Value* operand : inst.operands) operands.push_back(seriesOf(operand));
     Builder tangent = tangentCode(builder);
-    series[inst.result()] = seriesOfArithmetic(tangent, *mapped(inst.result())->def, operands, shape.summed);
+    auto mayBeCutOff = [&](size_t operand) { return zeros.mayCutOff(inst, operand); };
+    series[inst.result()] =
+        seriesOfArithmetic(tangent, *mapped(inst.result())->def, operands, shape.summed, mayBeCutOff);
   }
 
   /// An instruction that only moves numbers does the same to each coefficient. For an operand that has none, such as
@@ -348,6 +351,7 @@ private:
   Differentiator& differentiator;
   const Function& source;
   const Activity& activity;
+  const ConstantZeros& zeros;
   SeriesShape shape;
   unsigned depth = forwardDepth(source.name);
   ValueTable<Series> series;
@@ -366,8 +370,8 @@ void buildJvp(Differentiator& differentiator, Function& target, Function& origin
               SeriesShape shape) {
   if (shape.order > 1 && (isOpaque(original) || differentiator.firstOrderOnly.contains(&original)))
     return buildSeriesFromJvp(differentiator, target, original, selection, shape);
-  Prepared source =
-      prepare(differentiator, original, selection, shape.order > 1 ? DerivativeKind::Original : DerivativeKind::Jvp);
+  Prepared source = prepare(differentiator, original, selection,
+                            shape.order > 1 ? DerivativeKind::Original : DerivativeKind::Jvp, shape.order);
   Function draft{FunctionHeader(target)};
   ForwardTransform(differentiator, source, shape).run(draft, selection);
   differentiator.tidy(draft);

@@ -5,6 +5,7 @@
 #include "passes/autodiff/ArrayArguments.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/KeptTapes.h"
+#include "passes/autodiff/Kinks.h"
 #include "passes/autodiff/LinearOperators.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Rules.h"
@@ -108,13 +109,16 @@ void refuseUnknowable(Differentiator& differentiator, const Inst& inst, const Ac
 
 } // namespace
 
-Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode) {
+Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode,
+                 unsigned order) {
   differentiator.settleQueries(original);
   Cloner plain;
   std::unique_ptr<Function> function = isOpaque(original) ? callOf(original) : copyWith(plain, original);
   auto findActivity = [&](ValueSpan otherInputs = {}) {
     return Activity(*function, selection.parameters, selection.results, differentiator.dependences, otherInputs);
   };
+  // This comes before the rules are expanded, since a rule is how its author settles a kink.
+  if (differentiator.options.trapsKinks) trapKinks(differentiator, *function, findActivity(), order);
   // An expansion can bring in more to expand, as the code of a rule does, so this repeats until nothing is left.
   while (true) {
     differentiator.settleQueries(*function);
@@ -137,7 +141,8 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
     Values aliases =
         mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);
     if (!aliases.empty()) activity = findActivity(aliases);
-    return {std::move(function), std::move(activity)};
+    ConstantZeros zeros(*function, activity, differentiator.surroundings.of(differentiator.originOf(original)));
+    return {std::move(function), std::move(activity), std::move(zeros)};
   }
 }
 

@@ -12,10 +12,13 @@ namespace talus::autodiff {
 struct Prepared {
   std::unique_ptr<Function> function;
   Activity activity;
+  ConstantZeros zeros;
 };
 
 /// Active forward operators become calls, and lanes become loops. Given a `mode`, active calls of functions that have
 /// rules become the rules' code; `Original` leaves them. An opaque function's copy is just a call of it.
-Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode);
+/// `order` is that of the series that will be made of it.
+Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode,
+                 unsigned order = 1);
 
 } // namespace talus::autodiff

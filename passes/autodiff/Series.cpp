@@ -23,8 +23,10 @@ bool isRegular(const Inst& inst) {
 /// Works out the series of one instruction's result, and of the values in its slopes as far as they are needed.
 class Expansion {
 public:
-  Expansion(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed)
-      : builder(builder), formulas(builder), summed(summed), hasRegularTerms(isRegular(inst)) {
+  Expansion(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed,
+            FunctionRef<bool(size_t)> mayBeCutOff)
+      : builder(builder), formulas(builder, Formulas::MayBeDifferentiated), root(inst), mayBeCutOff(mayBeCutOff),
+        summed(summed), hasRegularTerms(isRegular(inst)) {
     formulas.remember(inst);
     for (size_t i = 0; i < operands.size(); ++i) known[inst.operands[i]] = operands[i];
   }
@@ -47,15 +49,19 @@ private:
     Value* linear = nullptr;
     for (size_t operand = 0; operand < inst.operands.size(); ++operand)
       if (Value* top = coefficient(inst.operands[operand], j))
-        linear = addTangents(builder, linear, applySlope(builder, inst, operand, top, slope(inst, operand)));
+        linear = addTangents(builder, linear, applySlope(builder, partial(inst, operand), top, slope(inst, operand)));
     Value* mixed = mixedTerms(inst, j);
     // A summed series has order 2 and needs its slopes only to order 1, so only the final result has mixed terms.
     if (mixed && summed) mixed = builder.unary(Op::LaneMean, mixed);
     return addTangents(builder, linear, mixed);
   }
 
+  Partial partial(const Inst& inst, size_t operand) const {
+    return {inst, operand, &inst == &root && mayBeCutOff(operand)};
+  }
+
   Value* slope(const Inst& inst, size_t operand) {
-    return slopeOf(inst, operand, formulas, [](Value* value) { return value; });
+    return slopeOf(partial(inst, operand), formulas, [](Value* value) { return value; });
   }
 
   /// The part of coefficient `j` that comes from lower ones. A quotient y = a / b and a root y = √x solve y·b = a and
@@ -121,6 +127,8 @@ private:
 
   Builder& builder;
   Formulas formulas;
+  const Inst& root;
+  FunctionRef<bool(size_t)> mayBeCutOff;
   bool summed;
   bool hasRegularTerms;
   std::unordered_map<Value*, Series> known;
@@ -133,8 +141,9 @@ Value* addTangents(Builder& builder, Value* left, Value* right) {
   return builder.binary(Op::Add, left, right, Reassociate);
 }
 
-Series seriesOfArithmetic(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed) {
-  Expansion expansion(builder, inst, operands, summed);
+Series seriesOfArithmetic(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed,
+                          FunctionRef<bool(size_t)> mayBeCutOff) {
+  Expansion expansion(builder, inst, operands, summed, mayBeCutOff);
   Series series;
   size_t order = operands.front().size();
   for (size_t j = 1; j <= order; ++j) series.push_back(expansion.coefficient(inst.result(), j));

@@ -12,6 +12,8 @@ Value* addTangents(Builder& builder, Value* left, Value* right);
 
 /// The series of the result of `inst`, which `hasSlopes` and has been emitted already, from those of its operands.
 /// If `summed`, the products of first coefficients are averaged over lanes, so that second ones need no lanes.
-Series seriesOfArithmetic(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed);
+/// `mayBeCutOff` gives that field of the `Partial` by an operand.
+Series seriesOfArithmetic(Builder& builder, const Inst& inst, const std::vector<Series>& operands, bool summed,
+                          FunctionRef<bool(size_t)> mayBeCutOff);
 
 } // namespace talus::autodiff

@@ -45,9 +45,7 @@ Expr choose(Expr condition, Expr ifTrue, Expr ifFalse) {
 Expr zeroOrTimes(Expr a, Expr b) { return a.emit(op::Scale{a.value, b.value}, a.value->type); }
 
 /// Where a slope is taken: of y = f(x, …), by the operand x.
-struct Point {
-  const Inst& inst;
-  size_t operand;
+struct Point : Partial {
   Formulas& formulas;
   FunctionRef<Value*(Value*)> primal;
 
@@ -57,6 +55,72 @@ struct Point {
   Expr y() const { return {&formulas, primal(inst.result())}; }
   Expr number(double value) const { return {&formulas, formulas.number(inst.result()->type, value)}; }
 };
+
+/// A part of a slope that needs two formulas, because no one has both an accurate value and accurate derivatives.
+/// For one, 1 - x² loses its digits near 1, and the slope of (1 - x)(1 + x) loses them near 0. `exact` is a function of
+/// values that are `held`, and only the derivatives of `rough` are ever computed.
+Expr refined(const Point& at, FunctionRef<Expr()> rough, Expr exact) {
+  return at.formulas.use == Formulas::Final ? exact : call(Math::Refine, rough(), exact);
+}
+
+Expr held(Expr x) {
+  return x.formulas->use == Formulas::Final ? x : x.emit(op::WithoutDerivative{{x.value}}, x.value->type);
+}
+
+Expr oneLessSquare(const Point& at) {
+  Expr x = held(at.x());
+  return refined(at, [&] { return 1 - at.x() * at.x(); }, (1 - x) * (1 + x));
+}
+
+/// The slope of the sigmoid at x. It is even, and is found on the side where nothing overflows or cancels.
+Expr bell(Expr x) {
+  Expr small = call(Math::Exp, -call(Math::Abs, x));
+  Expr sum = 1 + small;
+  return small / (sum * sum);
+}
+
+/// 1 - y² is 0 once y has rounded to 1, long before the slope underflows.
+Expr tanhSlope(const Point& at) {
+  return refined(at, [&] { return 1 - at.y() * at.y(); }, 4 * bell(2 * held(at.x())));
+}
+
+/// y(1 - y), which is ¼ - (y - ½)². Near x = 0 that difference cancels, but it is also ½·tanh(x/2).
+Expr sigmoidSlope(const Point& at) {
+  auto rough = [&] {
+    Expr centred = refined(at, [&] { return at.y() - 0.5; }, 0.5 * call(Math::Tanh, 0.5 * held(at.x())));
+    return 0.25 - centred * centred;
+  };
+  return refined(at, rough, bell(held(at.x())));
+}
+
+/// 1/(1 + x²). Its slope has the factor 1/x⁴, which underflows early. In terms of t = 1/x it has none.
+Expr atanSlope(const Point& at) {
+  auto plain = [](Expr x) { return 1 / (1 + x * x); };
+  auto rough = [&] {
+    Expr t = 1 / at.x();
+    return choose(at.number(1) < call(Math::Abs, held(at.x())), t * t * plain(t), plain(at.x()));
+  };
+  return refined(at, rough, plain(held(at.x())));
+}
+
+/// x/y, and 0 at the origin. Where x is the longer side, the two terms of that quotient's slope cancel. In terms of the
+/// ratio t of the sides it is ±1/√(1 + t²).
+Expr hypotSlope(const Point& at) {
+  auto plain = [&](Expr x, Expr y) { return choose(y.compared(Op::Equal, at.number(0)), at.number(0), x / y); };
+  auto rough = [&] {
+    Expr t = at.other() / at.x();
+    Expr isLonger = call(Math::Abs, held(at.other())) < call(Math::Abs, held(at.x()));
+    return choose(isLonger, call(Math::Sign, at.x()) / call(Math::Sqrt, 1 + t * t), plain(at.x(), at.y()));
+  };
+  return refined(at, rough, plain(held(at.x()), held(at.y())));
+}
+
+/// -y/x, by the divisor x. A y that is a constant zero must hide x from the derivatives of this slope too.
+Expr divisorSlope(const Point& at) {
+  Expr reciprocal = 1 / at.x();
+  bool needsTest = at.mayBeCutOff && at.formulas.use != Formulas::Final;
+  return -(needsTest ? zeroOrTimes(at.y(), reciprocal) : at.y() * reciprocal);
+}
 
 /// 1 for the operand that is chosen, 0 for the other, and ½ each at a tie.
 Expr share(const Point& at, Expr wins, Expr loses) {
@@ -95,26 +159,27 @@ Expr mathSlope(const Point& at) {
   case Math::Sin: return call(Math::Cos, at.x());
   case Math::Cos: return -call(Math::Sin, at.x());
   case Math::Tan: return 1 + at.y() * at.y();
-  case Math::Asin: return 1 / call(Math::Sqrt, (1 - at.x()) * (1 + at.x()));
-  case Math::Acos: return -1 / call(Math::Sqrt, (1 - at.x()) * (1 + at.x()));
-  case Math::Atan: return 1 / (1 + at.x() * at.x());
+  case Math::Asin: return 1 / call(Math::Sqrt, oneLessSquare(at));
+  case Math::Acos: return -1 / call(Math::Sqrt, oneLessSquare(at));
+  case Math::Atan: return atanSlope(at);
   case Math::Atan2: return angleSlope(at);
   case Math::Sinh: return call(Math::Cosh, at.x());
   case Math::Cosh: return call(Math::Sinh, at.x());
-  case Math::Tanh: return 1 - at.y() * at.y();
+  case Math::Tanh: return tanhSlope(at);
   case Math::Asinh: return 1 / call(Math::Hypot, at.x(), at.number(1));
   case Math::Acosh: return 1 / (call(Math::Sqrt, at.x() - 1) * call(Math::Sqrt, 1 + at.x()));
-  case Math::Atanh: return 1 / ((1 - at.x()) * (1 + at.x()));
+  case Math::Atanh: return 1 / oneLessSquare(at);
   case Math::Erf: return 2 * inv_sqrtpi * call(Math::Exp, -(at.x() * at.x()));
   case Math::Erfc: return -2 * inv_sqrtpi * call(Math::Exp, -(at.x() * at.x()));
   case Math::Lgamma: return call(Math::Polygamma, at.number(0), at.x());
   case Math::Polygamma: return at.isFirst() ? at.number(0) : call(Math::Polygamma, 1 + at.other(), at.x());
-  case Math::Hypot: return choose(at.y().compared(Op::Equal, at.number(0)), at.number(0), at.x() / at.y());
+  case Math::Hypot: return hypotSlope(at);
   case Math::Abs: return call(Math::Sign, at.x());
   case Math::Min: return share(at, at.x() < at.other(), at.other() < at.x());
   case Math::Max: return share(at, at.other() < at.x(), at.x() < at.other());
-  case Math::Sigmoid: return at.y() * (1 - at.y());
+  case Math::Sigmoid: return sigmoidSlope(at);
   case Math::Softplus: return call(Math::Sigmoid, at.x());
+  case Math::Refine: return at.number(at.isFirst() ? 1 : 0);
   case Math::Floor:
   case Math::Ceil:
   case Math::Round:
@@ -130,7 +195,7 @@ Expr slope(const Point& at) {
   case Op::Negate: return at.number(-1);
   case Op::Multiply:
   case Op::Scale: return at.other();
-  case Op::Divide: return at.isFirst() ? 1 / at.other() : -(at.y() * (1 / at.x()));
+  case Op::Divide: return at.isFirst() ? 1 / at.other() : divisorSlope(at);
   case Op::Math: return mathSlope(at);
   case UNSLOPED_OPS: break;
   }
@@ -185,16 +250,20 @@ bool choosesAnOperand(const Inst& inst) {
   return inst.has(EitherZero) || (math && (math->function == Math::Min || math->function == Math::Max));
 }
 
-Value* slopeOf(const Inst& inst, size_t operand, Formulas& formulas, FunctionRef<Value*(Value*)> primal) {
-  return slope({inst, operand, formulas, primal}).value;
+Value* slopeOf(const Partial& partial, Formulas& formulas, FunctionRef<Value*(Value*)> primal) {
+  return slope({partial, formulas, primal}).value;
 }
 
-Value* applySlope(Builder& builder, const Inst& inst, size_t operand, Value* tangent, Value* slope) {
+Value* applySlope(Builder& builder, const Partial& partial, Value* tangent, Value* slope) {
+  const Inst& inst = partial.inst;
   if (realConstant(slope) == 1.0) return tangent;
   if (realConstant(slope) == -1.0) return builder.unary(Op::Negate, tangent);
   if (inst.op == Op::Math && choosesAnOperand(inst)) return applyShare(builder, tangent, slope);
   // The slope of scale(t, s) by s is t. Where t is zero the result is zero whatever s is, so its tangent is zero too.
-  bool eitherZero = choosesAnOperand(inst) || (inst.op == Op::Scale && operand == 1);
+  // Likewise, pow(0, b) is zero whatever b is.
+  auto math = inst.match<op::Math>();
+  bool firstHidesSecond = inst.op == Op::Scale || (math && math->function == Math::Pow);
+  bool eitherZero = partial.mayBeCutOff || choosesAnOperand(inst) || (firstHidesSecond && partial.operand == 1);
   return builder.scale(tangent, slope, eitherZero ? EitherZero : 0);
 }
 

@@ -12,7 +12,12 @@ namespace talus::autodiff {
 /// made from the sin(x) that exists already, and a Taylor series of any order needs only one sine and one cosine.
 class Formulas {
 public:
-  explicit Formulas(Builder& builder) : builder(builder) {}
+  /// Reverse code is final. Forward code may be differentiated again, or expanded into a series.
+  enum Use : uint8_t { Final, MayBeDifferentiated };
+
+  Formulas(Builder& builder, Use use) : use(use), builder(builder) {}
+
+  const Use use;
 
   Value* number(Type type, double value);
   Value* emit(const Operation& operation, Type result);
@@ -42,11 +47,18 @@ bool isStep(const Inst& inst);
 /// other may then be anything.
 bool choosesAnOperand(const Inst& inst);
 
-/// The partial derivative of an arithmetic instruction by one operand. `primal` supplies those of its operands and
-/// its result that the formula reads.
-Value* slopeOf(const Inst& inst, size_t operand, Formulas& formulas, FunctionRef<Value*(Value*)> primal);
+/// The partial derivative of an arithmetic instruction by one operand.
+struct Partial {
+  const Inst& inst;
+  size_t operand;
+  /// A constant zero may keep the result from depending on the operand. See ConstantZeros.h.
+  bool mayBeCutOff;
+};
 
-/// A tangent or adjoint times the slope of `inst` by `operand`. Zero stays zero.
-Value* applySlope(Builder& builder, const Inst& inst, size_t operand, Value* tangent, Value* slope);
+/// `primal` supplies those of the instruction's operands and its result that the formula reads.
+Value* slopeOf(const Partial& partial, Formulas& formulas, FunctionRef<Value*(Value*)> primal);
+
+/// A tangent or adjoint times that slope. Zero stays zero.
+Value* applySlope(Builder& builder, const Partial& partial, Value* tangent, Value* slope);
 
 } // namespace talus::autodiff

@@ -4,11 +4,14 @@
 //   for … { … scale %t, %x … }     =>     if %t != 0 { for … { … multiply %t, %x … } }
 //                                         else       { for … { … scale 0.0, %x … } }
 //
-// Only for a short innermost loop. With several such tangents, the second copy is the loop as it was.
+// Only for a short innermost loop. For an `either_zero` the tangent must be finite too. Then, and with several such
+// tangents, the second copy is the loop as it was.
 #include "ir/Cloner.h"
 #include "passes/opt/FunctionFacts.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
+
+#include <cmath>
 
 namespace talus {
 namespace {
@@ -16,15 +19,15 @@ namespace {
 constexpr size_t largestLoop = 120;
 constexpr size_t mostTangents = 4;
 
-bool isPlainScale(const Inst& inst) {
+bool isOfOneType(const Inst& inst) {
   auto scale = inst.match<op::Scale>();
-  return scale && !inst.has(EitherZero) && scale->tangent->type == scale->slope->type;
+  return scale && scale->tangent->type == scale->slope->type;
 }
 
 Values invariantTangents(const Block& body, const LoopInterior& interior) {
   Values tangents;
   walk(body, [&](const Inst& inst) {
-    if (!isPlainScale(inst)) return;
+    if (!isOfOneType(inst)) return;
     Value* tangent = inst.as<op::Scale>().tangent;
     if (tangent->type.isFloat() && interior.isInvariant(tangent) && std::ranges::count(tangents, tangent) == 0)
       tangents.push_back(tangent);
@@ -34,7 +37,7 @@ Values invariantTangents(const Block& body, const LoopInterior& interior) {
 
 template <class Change> void changeScales(const Inst& loop, const Values& tangents, Change change) {
   walk(loop.body(), [&](Inst& inst) {
-    if (isPlainScale(inst) && std::ranges::count(tangents, inst.as<op::Scale>().tangent.value) != 0) change(inst);
+    if (isOfOneType(inst) && std::ranges::count(tangents, inst.as<op::Scale>().tangent.value) != 0) change(inst);
   });
 }
 
@@ -55,6 +58,13 @@ bool unswitchScales(Function& function, EffectAnalysis&) {
     for (Value* tangent : tangents)
       noneIsZero =
           builder.binary(Op::And, noneIsZero, builder.compare(Op::NotEqual, tangent, builder.real(tangent->type, 0)));
+    bool testsSlopes = false;
+    changeScales(inst, tangents, [&](const Inst& scale) { testsSlopes |= scale.has(EitherZero); });
+    for (Value* tangent : testsSlopes ? tangents : Values()) {
+      Value* size = builder.math(MathFunction::Abs, {tangent});
+      noneIsZero =
+          builder.binary(Op::And, noneIsZero, builder.compare(Op::Less, size, builder.real(size->type, INFINITY)));
+    }
     auto copyLoop = [&](Builder& arm) -> Inst& {
       cloner.clone(arm, inst);
       return *arm.block->insts.back();
@@ -70,7 +80,7 @@ bool unswitchScales(Function& function, EffectAnalysis&) {
     auto withZero = [&](Builder& arm) {
       Value* zero = arm.real(tangents[0]->type, 0);
       Inst& copy = copyLoop(arm);
-      if (tangents.size() == 1)
+      if (tangents.size() == 1 && !testsSlopes)
         changeScales(copy, tangents, [&](Inst& scale) { scale.set(&op::Scale::tangent, zero); });
       return copy.results;
     };

@@ -207,6 +207,19 @@ STORED_FUNCTIONS = Grammar(
     kernels=[(6, "let `f`: [Curve] = [`Curve`, `Curve`]\nfor `i:Index` in `Range` {\n"
                  "`loop``!Real` += `f`[`i` % 2](`Real`)\n}")])
 
+# Points that have a derivative, though a slope on the way to it is infinite or is a convention.
+EDGES = Grammar(
+    support=["Edges.talus"],
+    expressions={
+        "Real": [(6, "sqrt(noDose() * `Real`)"), (6, "cbrt(noDose() / (2 + `Small`) * `Real`)"),
+                 (6, "pow(noDose() / (2 + `Small`), 0.7 + 0.2 * `Small`)"),
+                 (4, "sqrt(`Real` * pow(noDose(), 2 + `Small`))"),
+                 (6, "(`Real` * pow(hypot(nearby(`Real`), nearby(`Real`)), 2))"),
+                 (6, "exp(-pow(norm([nearby(`Real`), nearby(`Real`)]) / (2 + `Small`), 2))"),
+                 (4, "pow(abs(nearby(`Real`)), 2)"), (4, "`each`squaredNorm(sin(`Vector`))"),
+                 (4, "gradientWithOutput(at: `Real`) { `nested``fn a:Real` (`Real`, `Real`) }.output"),
+                 (4, "norm([30 + `Small`, `Small`, `Small`])"), (4, "logSumExp([`Real`, -Double.infinity, `Real`])")]})
+
 LIBRARY = Grammar(
     support=["Library.talus"],
     opening=variables("List", "Vector", "Matrix"),
@@ -346,6 +359,7 @@ FEATURES = {
     "generics": Feature(GENERICS, share=0.12),
     "stored-functions": Feature(STORED_FUNCTIONS, share=0.08, highest_order=1),
     "library": Feature(LIBRARY, share=0.2),
+    "edges": Feature(EDGES, share=0.08),
     "control": Feature(CONTROL, share=0.2),
     "operators": Feature(OPERATORS, highest_order=3),
     "sharing": Feature(SHARING, share=0.08),

@@ -220,6 +220,7 @@ Expr* Calls::callCandidate(const Candidate& candidate, const Callee& functions, 
       arguments[positions[i]] = value;
       continue;
     }
+    if (function.describesArguments && operands.front().label == "format") value = conversions.asFormatArgument(value);
     if (function.describesArguments && !solver.typeOf(value = conversions.described(value))->is(TypeKind::String)) {
       auto* text = build.make<InterpolationExpr>(value->location, context.stringType);
       text->parts = {value};

@@ -26,6 +26,15 @@ Expr* Conversions::described(Expr* value) {
   return checkAs(build.makeMember(value, library::description.name, value->location), context.stringType);
 }
 
+Expr* Conversions::asFormatArgument(Expr* value) {
+  const Type* type = solver.typeOf(value);
+  bool mayBeFloat =
+      type->is(TypeKind::Float) ||
+      (type->is(TypeKind::Parameter) && solver.probe([&] { return solver.require({type, declarations.known.real}); }));
+  if (!mayBeFloat) return value;
+  return checkAs(build.makeMember(value, library::formatArgument.name, value->location), context.stringType);
+}
+
 Expr* Conversions::convert(Expr* expr, const Type* to) {
   const Type* from = solver.resolve(expr->type);
   to = solver.resolve(to);

@@ -21,6 +21,8 @@ public:
   Expr* checkAs(Expr* expr, const Type* type) { return coerce(checker.check(expr, type), type); }
   /// `value.description` if its type has one to show; else `value`.
   Expr* described(Expr* value);
+  /// The text that `String(format:)` needs of what may be a `Float`; else `value`.
+  Expr* asFormatArgument(Expr* value);
 
   using ClosureBody = std::function<Expr*(const std::vector<Argument>& parameters)>;
   /// A closure of the function type `type`. It returns what `body` makes of its parameters, converted.

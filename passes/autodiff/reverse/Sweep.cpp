@@ -11,8 +11,9 @@ namespace talus::autodiff {
 
 Sweep::Sweep(Differentiator& differentiator, const Prepared& source, Values givenParameters, bool isSplit,
              const Indices& undoneParameters)
-    : differentiator(differentiator), function(*source.function), activity(source.activity), facts(function, isSplit),
-      policy(facts, std::move(givenParameters)), undone(differentiator, function, activity, facts, undoneParameters),
+    : differentiator(differentiator), function(*source.function), activity(source.activity), zeros(source.zeros),
+      facts(function, isSplit), policy(facts, std::move(givenParameters)),
+      undone(differentiator, function, activity, facts, undoneParameters),
       primals(differentiator, function, facts, policy), adjoints(differentiator.tangents, activity, facts, primals),
       rollback(undone, facts, primals) {}
 
@@ -75,15 +76,16 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
 
 void Sweep::arithmetic(Builder& builder, const Inst& inst) {
   Value* adjoint = adjoints.of(inst.result());
-  Formulas formulas(builder);
+  Formulas formulas(builder, Formulas::Final);
   // The slope of a sine is a cosine, which the forward code may have computed too; and the other way round.
   if (const Inst* partner = facts.partnerOf(inst)) {
     Operation restored = partner->withOperands(primals.restore(partner->operands));
     formulas.remember(std::move(restored), primals.restore(partner->result()));
   }
   for (int operand : activity.activeAmong(inst.operands)) {
-    Value* slope = slopeOf(inst, operand, formulas, [&](Value* value) { return primals.restore(value); });
-    Value* addend = applySlope(builder, inst, operand, adjoint, slope);
+    Partial partial{inst, static_cast<size_t>(operand), zeros.mayCutOff(inst, operand)};
+    Value* slope = slopeOf(partial, formulas, [&](Value* value) { return primals.restore(value); });
+    Value* addend = applySlope(builder, partial, adjoint, slope);
     if (choosesAnOperand(inst) || adjoints.isOftenZero(adjoint)) adjoints.markOftenZero(addend);
     adjoints.add(builder, inst.operands[operand], addend);
   }

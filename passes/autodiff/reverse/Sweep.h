@@ -20,6 +20,7 @@ private:
   Differentiator& differentiator;
   Function& function;
   const Activity& activity;
+  const ConstantZeros& zeros;
 
 public:
   BodyFacts facts;
