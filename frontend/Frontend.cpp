@@ -51,7 +51,7 @@ std::unique_ptr<Module> compile(std::span<const SourceFile> sources, const Optio
                                 Diagnostics& diagnostics) {
   unsigned earlierErrors = diagnostics.errorCount();
   ast::Context context;
-  ast::Module tree{.name = intern(options.moduleName), .isMain = options.isMain};
+  ast::Module tree{.name = intern(options.moduleName), .isMain = options.isMain, .isLibrary = options.isLibrary};
   for (const SourceFile& source : sources) {
     diagnostics.addSource(source.path, source.text);
     syntax::parse(source.path, source.text, tree, context, diagnostics);

@@ -14,6 +14,16 @@
   ROW(optionalSome,        Case,     "Core.Optional.some",            "it wraps a `T` where a `T?` is needed")         \
   ROW(numeric,             Protocol, "Core.Numeric",                  "its types take integer literals")               \
   ROW(real,                Protocol, "Core.Real",                     "its types take all number literals")            \
+  ROW(integerLiteral,      Protocol, "Core.ExpressibleByIntegerLiteral",                                               \
+                                                                      "its types take integer literals by a call")     \
+  ROW(fromIntegerLiteral,  Function, "Core.ExpressibleByIntegerLiteral.init(integerLiteral:)",                         \
+                                                                      "an integer literal calls it")                   \
+  ROW(floatLiteral,        Protocol, "Core.ExpressibleByFloatLiteral","its types take floating literals by a call")    \
+  ROW(fromFloatLiteral,    Function, "Core.ExpressibleByFloatLiteral.init(floatLiteral:)",                             \
+                                                                      "a floating literal calls it")                   \
+  ROW(additive,            Protocol, "Core.AdditiveArithmetic",       "a struct meets it property by property")        \
+  ROW(field,               Protocol, "Core.AlgebraicField",           "its types are the elements of matrices")        \
+  ROW(fixedTangent,        Protocol, "Core._FixedTangent",            "tangents of one shape conform unasked")         \
   ROW(differentiable,      Protocol, "Core.Differentiable",           "its types are given a `TangentVector`")         \
   ROW(tangent,             Protocol, "Core._Tangent",                 "`T.TangentVector == T` stands for it")          \
   ROW(equatable,           Protocol, "Core.Equatable",                "tuples, arrays and the like conform unasked")   \
@@ -34,10 +44,21 @@
   ROW(closedRangeContains, Function, "Core.ClosedRange.contains(_:)", "a pattern that is a `ClosedRange` calls it")    \
   ROW(rangeFrom,           Function, "Core._rangeFrom(_:)",           "postfix `a...` calls it")                       \
   ROW(matrix,              Struct,   "Core.Matrix",                   "C and Python see it as a two-dimensional array")\
+  ROW(tensor,              Struct,   "Core.Tensor",                   "C and Python see it as an array of any rank")   \
+  ROW(complex,             Struct,   "Core.Complex",                  "C and Python see it as their own")              \
+  ROW(mapElements,         Function, "Core._mapElements(_:_:)",       "an element-wise call on one container calls it")\
+  ROW(zipElements,         Function, "Core._zipElements(_:_:_:)",     "one on two containers calls it")                \
+  ROW(changeElements,      Function, "Core._changeElements(_:_:)",    "`a *= x` on a container calls it")              \
+  ROW(changePairs,         Function, "Core._changePairs(_:_:_:)",     "`a *= b` on two containers calls it")           \
+  ROW(multiplyTangent,     Function, "Core._multiplyTangent(_:_:)",   "`k * tangent` calls it")                        \
+  ROW(divideTangent,       Function, "Core._divideTangent(_:_:)",     "`tangent / k` calls it")                        \
+  ROW(sequenceSum,         Function, "Core.Sequence.sum()",           "of nested arrays it sums at every depth")       \
   ROW(norm,                Function, "Core.norm(_:)",                 "its square becomes a sum of squares")           \
   ROW(formatArgument,      Getter,   "Core.Real._formatArgument.get", "`String(format:)` gets it for a number")        \
   ROW(keptTape,            Struct,   "Core._Tape",                    "it stands for TIL's `KeptTape`")                \
   ROW(readMatrix,          Function, "Core.readMatrix(_:skipLines:)", "a `static let` must not call it early")         \
+  ROW(readTensor,          Function, "Core.readTensor(_:)",           "a `static let` must not call it early")         \
+  ROW(readLines,           Function, "Core.readLines(_:)",            "a `static let` must not call it early")         \
   ROW(commandLine,         Enum,     "Core.CommandLine",              "a `static let` must not read it early")         \
   ROW(hostGradient,        Function, "TalusHost.hostGradient(_:_:)",  "an exported gradient calls it")                 \
   ROW(hostJvp,             Function, "TalusHost.hostJvp(_:_:_:)",     "an exported JVP calls it")                      \

@@ -13,6 +13,9 @@ Type pointee(const bool* /*unused*/) { return Type::boolean(); }
 Type pointee(const double* /*unused*/) { return Type::f64(); }
 Type pointee(const float* /*unused*/) { return Type::f32(); }
 Type pointee(const runtime::String* /*unused*/) { return Type::string(); }
+template <class T> Type pointee(const runtime::Complex<T>* /*unused*/) {
+  return Type::nominal(library::complex.path, {pointee(static_cast<T*>(nullptr))});
+}
 template <class T> Type pointee(const runtime::Array<T>* /*unused*/) {
   return Type::array(pointee(static_cast<T*>(nullptr)));
 }

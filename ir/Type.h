@@ -137,8 +137,10 @@ struct Member {
   std::string name;
   Type type;
   bool noDerivative = false;
-  /// An Int that describes the shape of its value, and so is kept in tangents.
+  /// An Int, or an array of them, that describes the shape of its value, and so is kept in tangents.
   bool isShape = false;
+  /// A case that keeps each value of its payload in an array of one element, so that its enum can hold itself.
+  bool isIndirect = false;
   bool operator==(const Member&) const = default;
 };
 

@@ -28,7 +28,7 @@ std::span<const Pass> allPasses() { return listedPasses; }
 
 void runMandatoryPasses(Module& module, PassContext& context) {
   auto run = [&](std::initializer_list<Pass> passes) { runUntilError(passes, module, context); };
-  run({pass::specialize, pass::structure, pass::flatten, pass::resolveClosures});
+  run({pass::specialize, pass::lendCaptures, pass::structure, pass::flatten, pass::resolveClosures});
   // These look at the derivative operators as the user wrote them, and so come before any optimization.
   run({pass::explainDefaults, pass::checkDependence, pass::squareLengths, pass::settleReruns});
   // The optimizer runs the arms of short branches where they would not have run, and a kink there must not be reported.

@@ -19,6 +19,17 @@ const Pass* missingPass(const Function& function) {
 
 } // namespace
 
+bool requireLentCaptures(const Module& module, const Pass& pass, Diagnostics& diagnostics) {
+  for (const Function* function : module.functions()) {
+    for (const Parameter& parameter : function->parameters) {
+      if (!parameter.type.is(TypeKind::Cell)) continue;
+      diagnostics.error(function->location, PassComesTooEarly, pass.name, function->name, pass::lendCaptures.name);
+      return false;
+    }
+  }
+  return true;
+}
+
 bool requireStructured(const Module& module, const Pass& pass, Diagnostics& diagnostics) {
   for (const Function* function : module.functions()) {
     const Pass* missing = missingPass(*function);

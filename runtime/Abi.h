@@ -19,6 +19,12 @@ template <class T> struct Array {
 /// UTF-8 with no terminator. A literal has no capacity, and does not own its bytes.
 using String = Array<char>;
 
+/// The library's `Complex`, as an element of an array.
+template <class T> struct Complex {
+  T real;
+  T imaginary;
+};
+
 /// `FILE:LINE` in the user's source, or null.
 using Site = const char*;
 
@@ -68,7 +74,7 @@ enum class CallKind : uint8_t {
   Draw,
   /// `now()`.
   Clock,
-  /// `readMatrix`.
+  /// A read of a file.
   Read,
 };
 

@@ -1,10 +1,15 @@
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
+find_package(Boost REQUIRED CONFIG GLOBAL)
+# Debian ships pocketfft, which is one header, inside Pythran.
+find_path(POCKETFFT_FOLDER pocketfft.hpp PATHS /usr/lib/python3/dist-packages/pythran/pythonic/numpy/fft REQUIRED)
+set_source_files_properties(Fourier.cpp PROPERTIES COMPILE_OPTIONS "-O3;-isystem${POCKETFFT_FOLDER}"
+  SKIP_PRECOMPILE_HEADERS ON)
 
 # Compiled programs link this, so it is optimized in every kind of build.
 function(talus_runtime name)
-  talus_component(${name} Threads::Threads TBB::tbb ICU::uc)
+  talus_component(${name} Threads::Threads TBB::tbb ICU::uc Boost::headers)
   target_compile_options(${name} PRIVATE -O2 -ffunction-sections -fdata-sections)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()

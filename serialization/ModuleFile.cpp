@@ -216,7 +216,7 @@ private:
   NominalDecl decodeNominal(const schema::Nominal& record) const {
     auto members = decodeEach(record.members(), [&](const schema::Member* member) {
       return Member{std::string(view(member->name())), pools.type(member->type()), member->no_derivative(),
-                    member->is_shape()};
+                    member->is_shape(), member->is_indirect()};
     });
     return {record.name()->str(), record.is_enum(), record.is_differentiable(), record.generic_count(),
             std::move(members)};

@@ -140,7 +140,8 @@ private:
     const NominalDecl& decl = record.decl;
     auto members = each(decl.members, [&](const Member& member) {
       auto name = string(member.name);
-      return schema::CreateMember(builder, name, type(member.type), member.noDerivative, member.isShape);
+      return schema::CreateMember(builder, name, type(member.type), member.noDerivative, member.isShape,
+                                  member.isIndirect);
     });
     return schema::CreateNominal(builder, builder.CreateString(decl.name), decl.isEnum, decl.isDifferentiable,
                                  decl.genericCount, members, record.isExternal);

@@ -107,6 +107,10 @@ void describe(Routine routine, llvm::Function& function) {
   case Routine::Free: return markFree(function);
   case Routine::TapeGrow:
   case Routine::TapeAdopt: return function.setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+  case Routine::ErfcxDerivative:
+  case Routine::NormalQuantile:
+  case Routine::BesselJ:
+  case Routine::BesselI:
   case Routine::Polygamma:
   case Routine::Lgamma: return markPure(function);
   case Routine::MatrixProductF64:

@@ -18,6 +18,8 @@ void markEmptyingLoads(StepBlock& block) {
   for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) {
     if (auto store = step->inst->match<op::Store>()) aboutToBeSet.insert(store->cell);
     if (auto load = step->inst->match<op::Load>()) step->emptiesVariable = aboutToBeSet.erase(load->cell) != 0;
+    if (auto closure = step->inst->match<op::Closure>())
+      for (const Value* capture : closure->captures) aboutToBeSet.erase(capture);
     if (!step->regions.empty() && !aboutToBeSet.empty()) aboutToBeSet = {};
   }
 }

@@ -20,6 +20,7 @@ using Data = std::vector<Datum>;
 /// | `String` | | the text |
 /// | array, aggregate, `Lanes`, differentiable function | | the items |
 /// | function | its `Callable` | the captures |
+/// | `Cell` | | one item, which all that share it change in place |
 /// | `KeptTape` | its maker | its root |
 ///
 /// `Datum()` is the `default` of every type, so an item that is missing reads as that.
@@ -61,6 +62,8 @@ public:
   const Datum& item(size_t position) const { return position < items().size() ? items()[position] : nothing; }
   /// The items, once no other datum shares them.
   Data& ownItems();
+  /// What a `Cell` holds.
+  Datum& content();
 
 private:
   struct Object;
@@ -86,6 +89,7 @@ inline Datum::Datum(const Datum& other) : bits(other.bits), object(other.object)
   if (object) ++object->references;
 }
 
+inline Datum& Datum::content() { return object->items.front(); }
 inline bool Datum::isShared() const { return object && object->references > 1; }
 inline uint64_t Datum::tag() const { return object ? object->tag : 0; }
 inline const Data& Datum::lengthParts() const { return object ? object->lengthParts : noItems; }

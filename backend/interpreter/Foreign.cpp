@@ -20,7 +20,9 @@ ffi_type* scalarLayout(Type type) {
   throw Fault{format("a '{}' cannot be passed to or from foreign code", type)};
 }
 
+/// The only aggregates in the runtime's arrays are complex numbers, so there is no padding.
 int64_t sizeOf(Type type) {
+  if (type.isAggregate()) return std::ssize(type.fields()) * sizeOf(type.fields().front());
   return static_cast<int64_t>(isSequence(type) ? sizeof(RawArray) : scalarLayout(type)->size);
 }
 
@@ -33,6 +35,11 @@ void store(Type type, const Datum& value, void* address) {
     auto* data = static_cast<char*>(runtime::allocate(count, size));
     for (int64_t i = 0; i < count; ++i) store(type.element(), value.item(i), data + i * size);
     *static_cast<RawArray*>(address) = {data, count, count};
+  } else if (type.isAggregate()) {
+    for (size_t i = 0; Type field : type.fields()) {
+      store(field, value.item(i), static_cast<char*>(address) + i * sizeOf(field));
+      ++i;
+    }
   } else if (type.is(TypeKind::Float)) {
     *static_cast<float*>(address) = static_cast<float>(value.real());
   } else {
@@ -44,6 +51,12 @@ void store(Type type, const Datum& value, void* address) {
 /// Reads a value, and frees the memory that it owned.
 Datum consume(Type type, const void* address) {
   if (type.is(TypeKind::Float)) return Datum::ofReal(*static_cast<const float*>(address));
+  if (type.isAggregate()) {
+    Data fields;
+    for (Type field : type.fields())
+      fields.push_back(consume(field, static_cast<const char*>(address) + fields.size() * sizeOf(field)));
+    return Datum::ofItems(std::move(fields));
+  }
   if (!isSequence(type)) {
     int64_t bits = 0;
     std::memcpy(&bits, address, sizeOf(type));

@@ -134,8 +134,8 @@ private:
     const Step& step = operands.step;
     switch (step.op) {
     case Op::Constant: return operands.give(known(step, [&] { return constant(*step.inst); }));
-    case Op::Default:
-    case Op::Variable: return operands.give({});
+    case Op::Default: return operands.give({});
+    case Op::Variable: return operands.give(Datum::ofItems(Data(1)));
     case Op::IsConstant: return operands.give(Datum::ofInteger(false));
     case SCALAR_OPS: return operands.give(compute(operands));
     case Op::Select: return operands.give(select(operands));
@@ -160,9 +160,9 @@ private:
     case Op::CheckIndex: return checkIndex(operands);
     case Op::Load: {
       Datum& cell = operands[&op::Load::cell];
-      return operands.give(step.emptiesVariable ? std::move(cell) : cell);
+      return operands.give(step.emptiesVariable && !cell.isShared() ? std::move(cell.content()) : cell.content());
     }
-    case Op::Store: return void(operands[&op::Store::cell] = operands.take(&op::Store::value));
+    case Op::Store: return void(operands[&op::Store::cell].content() = operands.take(&op::Store::value));
     case Op::GlobalGet: return getGlobal(operands);
     case Op::GlobalSet: return void(globalOf<op::GlobalSet>(step) = operands.take(&op::GlobalSet::value));
 

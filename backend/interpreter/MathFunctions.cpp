@@ -41,6 +41,11 @@ double plainValue(MathFunction function, double x, double y) {
   case Erfc: return std::erfc(x);
   case Lgamma: return runtime::talus_lgamma(x);
   case Polygamma: return runtime::talus_polygamma(x, y);
+  case Tgamma: return std::tgamma(x);
+  case ErfcxDerivative: return runtime::talus_erfcx_derivative(x, y);
+  case NormalQuantile: return runtime::talus_normal_quantile(x);
+  case BesselJ: return runtime::talus_bessel_j(x, y);
+  case BesselI: return runtime::talus_bessel_i(x, y);
   case Hypot: return std::hypot(x, y);
   case Abs: return std::abs(x);
   case Min: return y < x ? y : x;
@@ -126,11 +131,16 @@ Number slopeInX(MathFunction function, const Number& x, const Number& y) {
   case Erf: return 2 * inv_sqrtpi * at(Exp, -(x * x));
   case Erfc: return -2 * inv_sqrtpi * at(Exp, -(x * x));
   case Lgamma: return at(Polygamma, 0, x);
+  case Tgamma: return at(Tgamma, x) * at(Polygamma, 0, x);
+  case NormalQuantile: return std::sqrt(2 * std::numbers::pi) / at(Exp, -0.5 * square(at(NormalQuantile, x)));
   case Hypot: return hypotSlope(x, y);
   case Abs: return plainValue(Sign, x.value(), 0);
   case Min: return shareOfLesser(x, y);
   case Max: return shareOfLesser(y, x);
   case Polygamma:
+  case ErfcxDerivative:
+  case BesselJ:
+  case BesselI:
   case Floor:
   case Ceil:
   case Round:
@@ -155,6 +165,9 @@ constexpr Slope slopeInY(MathFunction function) {
   case Atan2: return [](N x, N y) { return -angleSlope(y, x); };
   case Polygamma: return [](N x, N y) { return at(Polygamma, x + 1, y); };
   case Refine: return [](N, N) { return Number(0); };
+  case ErfcxDerivative: return [](N x, N y) { return at(ErfcxDerivative, x + 1, y); };
+  case BesselJ: return [](N x, N y) { return (at(BesselJ, x - 1, y) - at(BesselJ, x + 1, y)) / 2; };
+  case BesselI: return [](N x, N y) { return (at(BesselI, x - 1, y) + at(BesselI, x + 1, y)) / 2; };
   case Hypot: return mirroredSlope<Hypot>;
   case Min: return mirroredSlope<Min>;
   case Max: return mirroredSlope<Max>;

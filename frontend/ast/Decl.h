@@ -47,6 +47,8 @@ struct Decl : Node<DeclKind> {
   // Checked:
   Module* module = nullptr;
   Decl* parent = nullptr; ///< the type, extension or function that it stands in
+  /// It is `@_yielding`, or stands in something that is: the library's, but giving way to a program's own.
+  bool isYielding = false;
   /// A variable of a pattern is Done if it was declared with a value, and stays NotStarted if it is set later.
   Progress progress = Progress::NotStarted;
 };
@@ -130,6 +132,11 @@ struct FuncDecl : NodeOf<GenericDecl, DeclKind::Func> {
   bool isLocal = false;
   /// The variables of enclosing functions that it reads, itself or through local functions that it names.
   std::vector<VarDecl*> captures;
+  /// Of a closure: it is written as an argument of a call, or is called on the spot, so it may change what it captures.
+  bool isArgument = false;
+  /// The outer variables that this closure, or another in the same call, changes. It captures these themselves, and
+  /// not their values.
+  std::vector<const VarDecl*> sharedVariables;
   /// A nested function sees an outer `var` as it was at the function's declaration. For each such variable this has a
   /// constant, set there to the value of its `snapshotOf`, which the body reads and captures in the variable's place.
   std::vector<VarDecl*> snapshots;
@@ -139,7 +146,7 @@ struct FuncDecl : NodeOf<GenericDecl, DeclKind::Func> {
   /// takes a function.
   bool travels = false;
   bool isTransparent = false, isRecomputed = false, isReassociated = false, isPure = false, isExternC = false;
-  bool isDisfavored = false, describesArguments = false;
+  bool isDisfavored = false, describesArguments = false, isElementwise = false;
   Name builtin;     ///< the text of `@_builtin`
   Name runtimeName; ///< the text of `@_runtime`
   std::vector<Differentiability> differentiability;
@@ -167,6 +174,7 @@ struct PropertyDecl : NodeOf<GenericDecl, DeclKind::Property> {
 struct CaseDecl : NodeOf<Decl, DeclKind::Case> {
   std::vector<VarDecl*> payload; ///< each with an annotation, and perhaps a label
   Expr* rawValue = nullptr;      ///< `case a = 1`
+  bool isIndirect = false;       ///< it, or its enum, is `indirect`
   // Checked:
   unsigned index = 0;
 };
@@ -217,6 +225,7 @@ struct Module {
   std::vector<Stmt*> statements;
   bool isMain = false;      ///< it is the one that is run, so it may have top-level statements
   bool isInterface = false; ///< it was parsed from an interface
+  bool isLibrary = false;   ///< it is being compiled as a module of the standard library
   // Checked:
   std::vector<Module*> imports; ///< direct ones, `Core` included
   /// The top-level code. Outside the main module it only sets the globals.

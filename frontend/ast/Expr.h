@@ -69,7 +69,7 @@ struct Argument {
   bool isTrailing = false; ///< a closure after the parentheses
 };
 
-/// Its type is Int, Double, Float, or a generic parameter that stands for one of them.
+/// Its type is Int, Double, Float, a generic parameter that stands for one of them, or a type with an `initializer`.
 struct NumberExpr : NodeOf<Expr, ExprKind::Number> {
   Name text; ///< as written, with no sign: `1_000`, `0xff`, `1e-3`
   bool isFloating = false;
@@ -77,6 +77,8 @@ struct NumberExpr : NodeOf<Expr, ExprKind::Number> {
   bool isNegative = false;
   int64_t integer = 0; ///< the value, if the type is Int
   double real = 0;     ///< the value, for any other type
+  /// The requirement `init(integerLiteral:)` or `init(floatLiteral:)`, if the type is made by one.
+  FuncDecl* initializer = nullptr;
 };
 
 struct BoolExpr : NodeOf<Expr, ExprKind::Bool> {

@@ -24,6 +24,10 @@ inline bool isStruct(const NominalDecl* decl) { return decl && decl->form == Nom
 inline bool isCoreType(const NominalDecl* decl, const library::Declaration& known) {
   return decl && decl->name == known.name && decl->module && decl->module->isCore();
 }
+/// `Matrix` or `Tensor`, whose elements are numbers of any kind.
+inline bool isGrid(const NominalDecl* decl) {
+  return isCoreType(decl, library::matrix) || isCoreType(decl, library::tensor);
+}
 /// Those of `protocols` that no other of them inherits from.
 std::vector<NominalDecl*> mostSpecific(std::vector<NominalDecl*> protocols);
 bool isOperatorName(Name name);

@@ -15,6 +15,7 @@ namespace talus::sema {
 namespace {
 
 TALUS_DIAGNOSTIC(StatementInLibrary, "statements can stand at the top level only in the file that is run");
+TALUS_DIAGNOSTIC(IdleImportAttribute, "'@{}' does nothing on an import");
 TALUS_DIAGNOSTIC(BadGenericArgument, "'{}' is not a valid type: {}");
 
 class ModuleChecker {
@@ -24,6 +25,7 @@ public:
         declarations(module, context, loader, checkFunctionBody, diagnostics) {}
 
   void run() {
+    checkImports();
     // Top-level code comes first, since functions need the types of the constants that it sets.
     checkTopLevelCode();
     resolveImportedRules();
@@ -38,6 +40,13 @@ public:
   }
 
 private:
+  void checkImports() {
+    for (const Stmt* stmt : module.statements)
+      if (const auto* declaration = stmt->as<DeclStmt>(); declaration && declaration->decl->is<ImportDecl>())
+        for (const Attribute& attribute : declaration->decl->attributes)
+          diagnostics.warning(attribute.location, IdleImportAttribute, attribute.name);
+  }
+
   void checkTopLevelCode() {
     FuncDecl* main = module.main = declarations.context.make<FuncDecl>();
     main->role = FuncRole::Main;

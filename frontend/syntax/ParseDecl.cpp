@@ -13,9 +13,9 @@ TALUS_DIAGNOSTIC(MemberOutsideType, "'{}' stands only in a type or an extension"
 constexpr std::string_view declarationKeywords =
     "let var func struct enum protocol extension typealias import init subscript associatedtype class deinit operator "
     "precedencegroup public private internal fileprivate static";
-constexpr std::string_view modifierWords = "mutating prefix";
+constexpr std::string_view modifierWords = "mutating prefix indirect";
 constexpr std::string_view unsupportedModifierWords =
-    "final override open convenience required dynamic lazy weak unowned nonmutating indirect infix postfix optional "
+    "final override open convenience required dynamic lazy weak unowned nonmutating infix postfix optional "
     "nonisolated consuming borrowing package";
 
 } // namespace
@@ -57,7 +57,7 @@ bool Parser::parseAccess(Modifiers& modifiers, Scope scope) {
 
 Parser::Modifiers Parser::parseModifiers(Scope scope) {
   Modifiers modifiers;
-  Location mutating;
+  Location mutating, indirect;
   while (true) {
     if (scope == Scope::Statements && (at("static") || peek().isWord("mutating")))
       fail(here(), MemberOutsideType, peek().text);
@@ -69,6 +69,10 @@ Parser::Modifiers Parser::parseModifiers(Scope scope) {
       modifiers.isMutating = true;
       mutating = here();
       take();
+    } else if (peek().isWord("indirect")) {
+      modifiers.isIndirect = true;
+      indirect = here();
+      take();
     } else if (!acceptWord("prefix") && !parseAccess(modifiers, scope)) {
       break;
     }
@@ -76,9 +80,10 @@ Parser::Modifiers Parser::parseModifiers(Scope scope) {
   if (peek().isName() && isAmong(peek().text, unsupportedModifierWords) && !peek(1).startsLine) {
     if (peek(1).is("class") || peek(1).is("operator")) take();
     rejectUnsupportedKeyword();
-    unsupported(format("'{}'", peek().text), peek().isWord("indirect") ? "hold the inner values in an array" : "");
+    unsupported(format("'{}'", peek().text));
   }
   if (mutating && !at("func")) fail(mutating, MisplacedModifier, "mutating", "a method");
+  if (indirect && !at("enum") && !at("case")) fail(indirect, MisplacedModifier, "indirect", "an enum or a case");
   return modifiers;
 }
 
@@ -88,6 +93,10 @@ void Parser::applyModifiers(const Modifiers& modifiers, Decl& decl) {
   decl.isStatic = modifiers.isStatic;
   if (auto* function = decl.as<FuncDecl>()) function->isMutating = modifiers.isMutating;
   if (auto* property = decl.as<PropertyDecl>()) property->hasPrivateSetter = modifiers.hasPrivateSetter;
+  if (auto* enumCase = decl.as<CaseDecl>()) enumCase->isIndirect = modifiers.isIndirect;
+  if (auto* nominal = decl.as<NominalDecl>(); nominal && modifiers.isIndirect)
+    for (Decl* member : nominal->members)
+      if (auto* enumCase = member->as<CaseDecl>()) enumCase->isIndirect = true;
 }
 
 void Parser::parseDeclarationStatement(std::vector<Stmt*>& statements) {

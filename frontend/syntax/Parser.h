@@ -54,7 +54,7 @@ private:
   struct Modifiers {
     std::vector<ast::Attribute> attributes;
     ast::Access access = ast::Access::Unspecified;
-    bool isStatic = false, isMutating = false, hasPrivateSetter = false;
+    bool isStatic = false, isMutating = false, hasPrivateSetter = false, isIndirect = false;
   };
   enum class Scope : uint8_t { Statements, Members };
   enum class Binder : uint8_t { None, Let, Var };

@@ -28,7 +28,8 @@ void FunctionEmitter::appendCaptures(const ast::FuncDecl& callee, Values& values
     // A local function captures a variable as it was at the declaration: its snapshot. A use above the declaration
     // comes before that is taken, and reads the variable itself.
     while (captured->snapshotOf && !bindings.contains(captured)) captured = captured->snapshotOf;
-    values.push_back(readVariable(*captured));
+    bool isShared = std::ranges::count(callee.sharedVariables, captured) != 0;
+    values.push_back(isShared ? bindings.at(captured) : readVariable(*captured));
   }
 }
 

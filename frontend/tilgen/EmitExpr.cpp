@@ -98,6 +98,11 @@ void FunctionEmitter::emitForEffect(const ast::Expr& expr) {
 
 Value* FunctionEmitter::emitNumber(const ast::NumberExpr& number) {
   Type type = lower(number.type);
+  if (const ast::FuncDecl* initializer = number.initializer) {
+    bool takesInt = initializer->parameters[0]->type->is(ast::TypeKind::Int);
+    Value* value = takesInt ? builder.integer(number.integer) : builder.real(Type::f64(), number.real);
+    return invoke(*initializer, {number.type}, {value}, type)[0];
+  }
   if (type.isGeneric()) return builder.constant(type, genericLiteral(number));
   return type.is(TypeKind::Int) ? builder.integer(number.integer) : builder.real(type, number.real);
 }
@@ -124,6 +129,8 @@ Value* FunctionEmitter::emitEnumCase(const ast::EnumCaseExpr& expr) {
   Type type = lower(expr.type);
   std::vector<Type> fieldTypes = enumFields(type);
   Values payload = emitAll(expr.payload);
+  if (expr.enumCase->isIndirect)
+    for (Value*& value : payload) value = builder.value(op::ArrayLiteral{{value}}, Type::array(value->type));
   Values fields{builder.integer(expr.enumCase->index)};
   for (Type field : std::span(fieldTypes).subspan(1)) {
     bool isChosen = static_cast<int>(fields.size()) == payloadField(expr.enumCase->index);

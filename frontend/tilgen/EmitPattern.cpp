@@ -28,8 +28,15 @@ void FunctionEmitter::matchEnum(const ast::EnumPattern& pattern, Value* value, L
   unsigned tag = pattern.enumCase->index;
   if (otherwise) require(hasTag(value, tag), *otherwise);
   int field = 0;
-  for (const ast::Pattern* element : pattern.payload)
-    matchPart(*element, value, {payloadField(tag), field++}, otherwise);
+  for (const ast::Pattern* element : pattern.payload) {
+    Indices path{payloadField(tag), field++};
+    if (!pattern.enumCase->isIndirect) {
+      matchPart(*element, value, std::move(path), otherwise);
+    } else if (!element->is<ast::WildcardPattern>()) {
+      path.push_back(indexStep);
+      match(*element, extractAt(value, {std::move(path), {builder.integer(0)}}, lower(element->type)), otherwise);
+    }
+  }
 }
 
 void FunctionEmitter::matchPart(const ast::Pattern& pattern, Value* base, Indices path, Label* otherwise) {

@@ -109,9 +109,12 @@ void ModuleEmitter::emitRules(const ast::FuncDecl& decl) {
 Type ModuleEmitter::typeOf(const ast::FuncDecl& decl) {
   std::vector<Parameter> parameters;
   size_t passed = decl.parameters.size() + (decl.self ? 1 : 0);
-  // A capture is a copy, even of what is `inout` where it was declared.
-  for (const ast::VarDecl* parameter : allParameters(decl))
-    parameters.push_back({types.lower(parameter->type), parameter->isInout && parameters.size() < passed});
+  // A capture is a copy, even of what is `inout` where it was declared; or else it is the variable itself.
+  for (const ast::VarDecl* parameter : allParameters(decl)) {
+    Type type = types.lower(parameter->type);
+    parameters.push_back({std::ranges::count(decl.sharedVariables, parameter) ? Type::cell(type) : type,
+                          parameter->isInout && parameters.size() < passed});
+  }
   return Type::function(FunctionKind::Thin, parameters, resultsOf(types.lower(decl.result), parameters));
 }
 

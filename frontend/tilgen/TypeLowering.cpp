@@ -53,10 +53,12 @@ Member TypeLowering::memberFor(const ast::CaseDecl& enumCase) {
   std::vector<Type> types;
   std::vector<std::string> labels;
   for (const ast::VarDecl* value : enumCase.payload) {
-    types.push_back(lower(value->type));
+    types.push_back(enumCase.isIndirect ? Type::array(lower(value->type)) : lower(value->type));
     labels.emplace_back(value->label);
   }
-  return {.name = std::string(enumCase.name), .type = Type::tuple(std::move(types), std::move(labels))};
+  return {.name = std::string(enumCase.name),
+          .type = Type::tuple(std::move(types), std::move(labels)),
+          .isIndirect = enumCase.isIndirect};
 }
 
 void TypeLowering::define(const ast::NominalDecl& nominal) {

@@ -100,6 +100,7 @@ private:
       member.type = reader.type();
       member.noDerivative = acceptFlag("no_derivative");
       member.isShape = acceptFlag("shape");
+      member.isIndirect = acceptFlag("indirect");
       if (!reader.accept(",")) reader.expectLineEnd();
     }
     defineNominal(std::move(decl));

@@ -119,8 +119,9 @@ std::string nominalText(const NominalDecl& decl, bool isExternal) {
   if (decl.genericCount != 0) text += format("<{}>", decl.genericCount);
   text += flag(decl.isDifferentiable, "differentiable") + flag(isExternal, "external") + " {";
   for (const Member& member : decl.members)
-    text += format("{} {}: {}{}{}", &member == &decl.members.front() ? "" : ",", wordOrQuoted(member.name), member.type,
-                   flag(member.noDerivative, "no_derivative"), flag(member.isShape, "shape"));
+    text += format("{} {}: {}{}{}{}", &member == &decl.members.front() ? "" : ",", wordOrQuoted(member.name),
+                   member.type, flag(member.noDerivative, "no_derivative"), flag(member.isShape, "shape"),
+                   flag(member.isIndirect, "indirect"));
   return text + " }";
 }
 

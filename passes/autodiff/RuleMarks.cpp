@@ -36,7 +36,8 @@ bool leavesTalusItself(const Function& function) {
   if (function.convention == Convention::Runtime) {
     std::optional<RuntimeFunction> known = runtimeFunctionNamed(function.name);
     using enum RuntimeFunction;
-    return known == Now || known == ReadMatrix || known == WriteMatrix;
+    return known == Now || known == ReadMatrix || known == WriteMatrix || known == ReadTensor || known == WriteTensor ||
+           known == ReadLines;
   }
   bool leaves = function.isDeclaration() && !function.isPure;
   walk(function, [&](const Inst& inst) {

@@ -142,6 +142,18 @@ Expr angleSlope(const Point& at) {
   return at.isFirst() ? size : -size;
 }
 
+/// A Bessel function of the order that is `step` from this one's. Orders are written as the first one plus a constant,
+/// so that (n + 1) - 1 and (n - 1) + 1 are one expression, and derivative k takes k² calls rather than 2ᵏ.
+Expr neighbour(const Point& at, double step) {
+  Value* first = at.inst.as<op::Math>().arguments.front();
+  if (auto sum = first->match<op::Add>(); sum && realConstant(sum->left)) {
+    step += *realConstant(sum->left);
+    first = sum->right;
+  }
+  Expr order{&at.formulas, at.primal(first)};
+  return call(at.inst.as<op::Math>().function, step == 0 ? order : step + order, at.x());
+}
+
 Expr mathSlope(const Point& at) {
   using namespace std::numbers;
   switch (at.inst.as<op::Math>().function) {
@@ -173,6 +185,11 @@ Expr mathSlope(const Point& at) {
   case Math::Erfc: return -2 * inv_sqrtpi * call(Math::Exp, -(at.x() * at.x()));
   case Math::Lgamma: return call(Math::Polygamma, at.number(0), at.x());
   case Math::Polygamma: return at.isFirst() ? at.number(0) : call(Math::Polygamma, 1 + at.other(), at.x());
+  case Math::Tgamma: return at.y() * call(Math::Polygamma, at.number(0), at.x());
+  case Math::ErfcxDerivative: return at.isFirst() ? at.number(0) : call(Math::ErfcxDerivative, 1 + at.other(), at.x());
+  case Math::NormalQuantile: return sqrt2 / inv_sqrtpi * call(Math::Exp, 0.5 * at.y() * at.y());
+  case Math::BesselJ: return at.isFirst() ? at.number(0) : 0.5 * (neighbour(at, -1) - neighbour(at, 1));
+  case Math::BesselI: return at.isFirst() ? at.number(0) : 0.5 * (neighbour(at, -1) + neighbour(at, 1));
   case Math::Hypot: return hypotSlope(at);
   case Math::Abs: return call(Math::Sign, at.x());
   case Math::Min: return share(at, at.x() < at.other(), at.other() < at.x());

@@ -2,6 +2,7 @@
 
 #include "ir/RuntimeFunctions.h"
 #include "passes/autodiff/Series.h"
+#include "passes/autodiff/Shapes.h"
 #include "support/Format.h"
 
 namespace talus::autodiff {
@@ -59,14 +60,17 @@ Value* TangentOps::zeroLike(Builder& builder, Value* value) {
     for (Value* field : aggregate->fields) fields.push_back(zeroLike(builder, field));
     return builder.value(op::Aggregate{fields}, type);
   }
-  if (type.is(TypeKind::Int) || type.is(TypeKind::Bool)) return value;
+  if (type.is(TypeKind::Int) || type.is(TypeKind::Bool) || mayBeShape(type)) return value;
   if (!type.holdsFloats() || value->definedBy(Op::Default)) return builder.defaultOf(type);
   if (isFlatArray(type)) return zeros(builder, type, builder.count(value));
   Function& zero = helper("zero", {{type}}, [&](Builder& body, const Values& arguments) {
     Value* count = body.count(arguments[0]);
     return forEachLeaf(body, body.allocate(type, count), count,
                        [&](Builder& inner, Value* target, const Indices& path, ValueSpan index) {
-                         Value* leaf = zeroLike(inner, inner.extract(arguments[0], path, index));
+                         Type part = typeAtPath(type, path);
+                         Value* leaf = mayBeShape(part) && !isShapeMember(type, path)
+                                           ? inner.defaultOf(part)
+                                           : zeroLike(inner, inner.extract(arguments[0], path, index));
                          return inner.update(target, path, index, leaf, Initializes);
                        });
   });

@@ -43,12 +43,27 @@ void checkCases(Writer& writer, Value* x, Value* t, Value* agree) {
   writer.ifThenElse(agree, [](Builder&) { return Values(); }, stop);
 }
 
+void checkExtents(Writer& writer, Value* given, Value* expected) {
+  Value* agree = writer.derive(equalRecipe, {given, expected});
+  auto stop = [&](Builder& arm) {
+    Writer inner(writer.functions, arm);
+    Values shapes{inner.derive(describeRecipe, {given}), inner.derive(describeRecipe, {expected})};
+    inner.check(agree, "shape mismatch: the tangent has the shape {} where {} is expected", shapes);
+    return Values();
+  };
+  writer.ifThenElse(agree, [](Builder&) { return Values(); }, stop);
+}
+
 void checkShapeMembers(Writer& writer, Value* x, Value* t) {
   Values given;
   Values expected;
   Value* agree = nullptr;
   std::string shape;
   for (const Part& part : partsOf(x->type, Part::Shape)) {
+    if (part.type.isArray()) {
+      checkExtents(writer, matchingField(writer, x, t, part), writer.field(x, part.field));
+      continue;
+    }
     given.push_back(matchingField(writer, x, t, part));
     expected.push_back(writer.field(x, part.field));
     Value* same = writer.equals(given.back(), expected.back());

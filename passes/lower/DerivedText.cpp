@@ -32,12 +32,15 @@ Value* describePart(Writer& writer, Value* part) {
 }
 
 /// `name(label: field, …)`
-Value* describeFields(Writer& writer, const std::string& name, Value* x, const std::vector<std::string>& labels) {
+Value* describeFields(Writer& writer, const std::string& name, Value* x, const std::vector<std::string>& labels,
+                      bool isIndirect = false) {
   Values texts;
   for (size_t i = 0; i < x->type.fields().size(); ++i) {
     std::string label = labels.empty() || labels[i].empty() ? "" : labels[i] + ": ";
     texts.push_back(writer.string((i == 0 ? name + "(" : ", ") + label));
-    texts.push_back(describePart(writer, writer.field(x, i)));
+    Value* field = writer.field(x, i);
+    texts.push_back(
+        describePart(writer, isIndirect && field->type.isArray() ? writer.elementAt(field, writer.integer(0)) : field));
   }
   texts.push_back(writer.string(texts.empty() ? name + "()" : ")"));
   return concatenate(writer, texts);
@@ -48,7 +51,8 @@ Value* describeCase(Writer& writer, Value* x, size_t index) {
   Type payload = x->type.fields()[firstPayloadField + index];
   if (x->type.name() == library::optional.path) name = payload.fields().empty() ? "nil" : "Optional";
   if (payload.fields().empty()) return writer.string(name);
-  return describeFields(writer, name, writer.field(x, firstPayloadField + index), payload.labels());
+  return describeFields(writer, name, writer.field(x, firstPayloadField + index), payload.labels(),
+                        x->type.decl().members[index].isIndirect);
 }
 
 Value* describeNominal(Writer& writer, Value* x) {

@@ -17,6 +17,7 @@
 #include "ir/Builder.h"
 #include "ir/edit/Results.h"
 #include "passes/Passes.h"
+#include "passes/Stages.h"
 #include "passes/lower/FlowGraph.h"
 #include "passes/lower/PromoteVariables.h"
 
@@ -295,6 +296,7 @@ private:
 } // namespace
 
 bool structure(Module& module, PassContext& context) {
+  if (!requireLentCaptures(module, pass::structure, context.diagnostics)) return false;
   bool changed = false;
   for (Function* function : module.functions())
     if (!function->isDeclaration()) changed |= FunctionStructurer(*function, context.diagnostics).run();

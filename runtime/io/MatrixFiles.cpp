@@ -1,12 +1,10 @@
 // `readMatrix` and `writeMatrix`.
 #include "runtime/Runtime.h"
-#include "runtime/Thread.h"
-#include "runtime/io/Files.h"
+#include "runtime/io/Journaled.h"
 #include "runtime/io/Table.h"
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace talus::runtime {
 namespace {
@@ -14,12 +12,6 @@ namespace {
 char delimiterFor(std::string_view path) {
   if (path.ends_with(".csv")) return ',';
   return path.ends_with(".tsv") ? '\t' : ' ';
-}
-
-int64_t keyOf(std::string_view path) { return static_cast<int64_t>(std::hash<std::string_view>()(path)); }
-
-int64_t hashOf(std::span<const double> elements) {
-  return std::accumulate(elements.begin(), elements.end(), int64_t{0}, mixReal);
 }
 
 /// A table as the journal holds it: its rows, its columns, and the bits of each element.
@@ -72,11 +64,8 @@ void talus_write_matrix(const Array<double>* elements, const int64_t* rows, cons
                         const bool* isSingle, const String* name) {
   const std::string path(view(*name));
   const TableView table{*rows, *columns, {elements->begin(), elements->end()}, *isSingle};
-  Journal& journal = currentThread().journal;
-  const bool isOpen = journal.announce(CallKind::Action);
-  if (!isOpen || journal.beginCall({"writeMatrix", CallKind::Action, keyOf(path), hashOf(table.elements)}))
-    writeFile(path, path.ends_with(".npy") ? formatNpy(table) : formatDelimited(table, delimiterFor(path)));
-  if (isOpen) journal.endCall(0);
+  writeFileOnce("writeMatrix", path, table.elements,
+                [&] { return path.ends_with(".npy") ? formatNpy(table) : formatDelimited(table, delimiterFor(path)); });
 }
 }
 

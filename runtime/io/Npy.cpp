@@ -2,9 +2,11 @@
 #include "runtime/io/Table.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace talus::runtime {
 namespace {
@@ -80,8 +82,7 @@ const ElementType& findElementType(std::string_view descr) {
   throw TableError{"its elements are not plain real numbers; save them as float64 or float32"};
 }
 
-/// A vector becomes one column.
-Table parseShape(std::string_view shape) {
+std::vector<int64_t> parseShape(std::string_view shape) {
   if (!shape.starts_with('(') || shape.find(')') == std::string_view::npos) failDamaged("shape");
   shape = shape.substr(1, shape.find(')') - 1);
   std::vector<int64_t> sides;
@@ -90,9 +91,20 @@ Table parseShape(std::string_view shape) {
     if (error != std::errc() || sides.back() < 0) failDamaged("shape");
     start = end - shape.data();
   }
-  if (sides.size() > 2) throw TableError{"it has " + std::to_string(sides.size()) + " dimensions, and a matrix has 2"};
-  sides.resize(2, 1);
-  return {sides[0], sides[1], {}};
+  return sides;
+}
+
+std::string joinSides(std::span<const int64_t> sides, std::string_view separator) {
+  std::string text;
+  for (const int64_t side : sides) text.append(text.empty() ? "" : separator).append(std::to_string(side));
+  return text;
+}
+
+/// The place in row order of element i of a file whose first index runs fastest.
+int64_t placeInRowOrder(int64_t i, std::span<const int64_t> sides) {
+  int64_t place = 0;
+  for (const int64_t side : sides) place = (place * side) + (std::exchange(i, i / side) % side);
+  return place;
 }
 
 /// Takes the header off the front of `bytes`.
@@ -118,43 +130,57 @@ template <class T> void appendBytes(std::string& bytes, T value) {
 
 bool isNpy(std::string_view bytes) { return bytes.starts_with(magic); }
 
-Table parseNpy(std::string_view bytes) {
+NpyArray parseNpyArray(std::string_view bytes) {
   const std::string_view header = takeHeader(bytes);
   const std::string_view descr = valueOf(header, "descr");
   const ElementType& type = findElementType(descr);
   const std::string_view order = valueOf(header, "fortran_order");
   const bool isByColumns = order.starts_with("True");
   if (!isByColumns && !order.starts_with("False")) failDamaged("fortran_order");
-  Table table = parseShape(valueOf(header, "shape"));
+  NpyArray array{parseShape(valueOf(header, "shape")), {}};
 
-  int64_t count = 0;
-  if (__builtin_mul_overflow(table.rows, table.columns, &count) || bytes.size() % type.size != 0 ||
-      bytes.size() / type.size != static_cast<size_t>(count))
-    throw TableError{"its header gives the shape " + std::to_string(table.rows) + " × " +
-                     std::to_string(table.columns) + ", but " + std::to_string(bytes.size()) + " bytes of data follow"};
-  table.elements.resize(count);
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t place = isByColumns ? (i % table.rows * table.columns) + (i / table.rows) : i;
-    table.elements[place] = type.read(&bytes[i * type.size], descr[0] == '>');
-  }
-  return table;
+  int64_t count = 1;
+  bool overflows = false;
+  for (const int64_t side : array.shape) overflows |= __builtin_mul_overflow(count, side, &count);
+  if (overflows || bytes.size() % type.size != 0 || bytes.size() / type.size != static_cast<size_t>(count))
+    throw TableError{"its header gives the shape " + (array.shape.empty() ? "()" : joinSides(array.shape, " × ")) +
+                     ", but " + std::to_string(bytes.size()) + " bytes of data follow"};
+  array.elements.resize(count);
+  for (int64_t i = 0; i < count; ++i)
+    array.elements[isByColumns ? placeInRowOrder(i, array.shape) : i] =
+        type.read(&bytes[i * type.size], descr[0] == '>');
+  return array;
 }
 
-std::string formatNpy(const TableView& table) {
-  std::string header = std::string("{'descr': '<") + (table.isSingle ? "f4" : "f8") +
-                       "', 'fortran_order': False, 'shape': (" + std::to_string(table.rows) + ", " +
-                       std::to_string(table.columns) + "), }";
+Table parseNpy(std::string_view bytes) {
+  auto [sides, elements] = parseNpyArray(bytes);
+  if (sides.size() > 2)
+    throw TableError{"it has " + std::to_string(sides.size()) + " dimensions, and a matrix has 2; use 'readTensor'"};
+  // A vector becomes one column.
+  sides.resize(2, 1);
+  return {sides[0], sides[1], std::move(elements)};
+}
+
+std::string formatNpy(std::span<const int64_t> shape, std::span<const double> elements, bool isSingle) {
+  std::string header = std::string("{'descr': '<") + (isSingle ? "f4" : "f8") +
+                       "', 'fortran_order': False, 'shape': (" + joinSides(shape, ", ") +
+                       (shape.size() == 1 ? ",), }" : "), }");
   // NumPy starts the data at a multiple of 64 bytes.
-  constexpr size_t dataStart = 128;
-  header.resize(dataStart - magic.size() - 2 - sizeof(uint16_t) - 1, ' ');
-  header += '\n';
+  constexpr size_t alignment = 64;
+  constexpr size_t headerStart = magic.size() + 2 + sizeof(uint16_t);
+  header.append(alignment - 1 - ((headerStart + header.size()) % alignment), ' ').push_back('\n');
+  if (header.size() > UINT16_MAX) throw TableError{"it has too many axes for a .npy file"};
   std::string bytes(magic);
   bytes.append({1, 0});
   appendBytes(bytes, static_cast<uint16_t>(header.size()));
   bytes += header;
-  for (const double element : table.elements)
-    table.isSingle ? appendBytes(bytes, static_cast<float>(element)) : appendBytes(bytes, element);
+  for (const double element : elements)
+    isSingle ? appendBytes(bytes, static_cast<float>(element)) : appendBytes(bytes, element);
   return bytes;
+}
+
+std::string formatNpy(const TableView& table) {
+  return formatNpy(std::array{table.rows, table.columns}, table.elements, table.isSingle);
 }
 
 } // namespace talus::runtime

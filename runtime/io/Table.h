@@ -35,6 +35,16 @@ struct TableView {
 
 std::string formatDelimited(const TableView& table, char delimiter);
 
+/// The contents of a `.npy` file of any rank.
+struct NpyArray {
+  std::vector<int64_t> shape;
+  /// In row order.
+  std::vector<double> elements;
+};
+
+NpyArray parseNpyArray(std::string_view bytes);
+std::string formatNpy(std::span<const int64_t> shape, std::span<const double> elements, bool isSingle);
+
 bool isNpy(std::string_view bytes);
 Table parseNpy(std::string_view bytes);
 std::string formatNpy(const TableView& table);

@@ -65,6 +65,8 @@ std::optional<Blas> openBlas() {
   Blas blas{};
   if (!library || !bind(library, "cblas_dgemm", blas.dgemm) || !bind(library, "cblas_sgemm", blas.sgemm) ||
       !bind(library, "cblas_dtrsm", blas.dtrsm) || !bind(library, "dgetrf_", blas.dgetrf) ||
+      !bind(library, "dsyevd_", blas.dsyevd) || !bind(library, "dgesdd_", blas.dgesdd) ||
+      !bind(library, "dgeqrf_", blas.dgeqrf) || !bind(library, "dorgqr_", blas.dorgqr) ||
       !bind(library, "dpotrf_", blas.dpotrf) || !bind(library, "openblas_set_num_threads", turns.setThreadCount) ||
       !bind(library, "openblas_get_num_threads", turns.threadCount))
     return std::nullopt;

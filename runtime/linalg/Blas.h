@@ -54,6 +54,20 @@ struct Blas {
   BlasRoutine<void(const char* triangle, const int* n, double* a, const int* stride, int* status,
                    size_t triangleLength)>
       dpotrf;
+  BlasRoutine<void(const char* job, const char* triangle, const int* n, double* a, const int* stride, double* values,
+                   double* work, const int* workSize, int* integers, const int* integerCount, int* status,
+                   size_t jobLength, size_t triangleLength)>
+      dsyevd;
+  BlasRoutine<void(const char* job, const int* rows, const int* columns, double* a, const int* stride, double* values,
+                   double* u, const int* uStride, double* vTransposed, const int* vStride, double* work,
+                   const int* workSize, int* integers, int* status, size_t jobLength)>
+      dgesdd;
+  BlasRoutine<void(const int* rows, const int* columns, double* a, const int* stride, double* scales, double* work,
+                   const int* workSize, int* status)>
+      dgeqrf;
+  BlasRoutine<void(const int* rows, const int* columns, const int* reflections, double* a, const int* stride,
+                   const double* scales, double* work, const int* workSize, int* status)>
+      dorgqr;
 };
 
 /// Null where OpenBLAS is not installed, or the process's limits leave no room for it.

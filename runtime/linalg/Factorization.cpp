@@ -40,6 +40,13 @@ Dense::Dense(const Array<double>& source, int64_t rows, int64_t columns)
   std::copy(source.begin(), source.end(), elements.begin());
 }
 
+Dense Dense::view(const Array<double>& source, int64_t rows, int64_t columns) {
+  Dense shown(0, columns);
+  shown.rows = rows;
+  shown.elements = {source.data, source.count, 0};
+  return shown;
+}
+
 Dense Dense::identity(int64_t n) {
   Dense result(n, n);
   for (int64_t i = 0; i < n; ++i) result[i][i] = 1;

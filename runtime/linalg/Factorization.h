@@ -17,8 +17,10 @@ public:
   Dense(const Dense&) = delete;
   Dense& operator=(const Dense&) = delete;
   Dense& operator=(Dense&&) = delete;
-  ~Dense() { release(elements.data); }
+  ~Dense() { release(elements.capacity != 0 ? elements.data : nullptr); }
 
+  /// Shows `source` with no copy. It is only to be read.
+  static Dense view(const Array<double>& source, int64_t rows, int64_t columns);
   static Dense identity(int64_t n);
 
   double* operator[](int64_t row) const { return elements.data + (row * columns); }
@@ -30,10 +32,11 @@ public:
   /// The matrix must be square.
   void transpose();
 
-  const int64_t rows;
-  const int64_t columns;
+  int64_t rows;
+  int64_t columns;
 
 private:
+  /// A view has no capacity.
   Array<double> elements;
 };
 
@@ -73,6 +76,10 @@ public:
   double logMagnitudeOfDeterminant() const;
   /// Replaces `b` with the solution of A · x = b.
   void solve(Dense& b) const;
+  /// The row that step k swapped with row k.
+  int64_t pivot(int64_t k) const { return pivots[k] - 1; }
+  /// Hands over L and U, in one matrix.
+  Array<double> take() { return factors.take(); }
 
 private:
   Dense factors;

@@ -19,7 +19,7 @@ void talus_solve(const Array<double>* a, const Array<double>* b, const int64_t* 
 
 void talus_solve_triangular(const Array<double>* l, const Array<double>* b, const int64_t* n, const int64_t* columns,
                             const bool* transposed, Array<double>* x) {
-  const Dense triangle(*l, *n, *n);
+  const Dense triangle = Dense::view(*l, *n, *n);
   for (int64_t i = 0; i < *n; ++i)
     if (triangle[i][i] == 0) stop("the triangular matrix is singular: its diagonal is 0 in row " + std::to_string(i));
   Dense solution(*b, *n, *columns);

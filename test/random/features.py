@@ -2,6 +2,7 @@
 from typing import NamedTuple
 
 import moving
+import vocabulary
 from core import CORE
 from grammar import EXPORT, FLATTENED, Form, Grammar, Sort, variables
 
@@ -372,6 +373,10 @@ FEATURES = {
     "state": Feature(moving.STATE, share=0.12, is_linear=True),
     "changing": Feature(moving.CHANGING, share=0.12, is_linear=True),
     "pullbacks": Feature(moving.PULLBACKS, share=0.08, is_linear=True),
+    "captures": Feature(vocabulary.CAPTURES, share=0.12),
+    "indirect": Feature(vocabulary.INDIRECT, share=0.05),
+    "numbers": Feature(vocabulary.NUMBERS, share=0.1),
+    "tensors": Feature(vocabulary.TENSORS, share=0.08),
 }
 
 SORTS = sum((feature.grammar for feature in FEATURES.values()), CORE).sorts

@@ -107,8 +107,8 @@ class Filling:
         word, _, argument = hole.partition(" ")
         if hole in self.names:
             return self.names[hole]
-        if word == "fn":
-            return self.parameters(argument)
+        if word in ("fn", "open"):
+            return self.parameters(argument, may_change=word == "open")
         if word == "body":
             return generator.body(scope, argument)
         if word == "call":
@@ -145,8 +145,8 @@ class Filling:
             self.pending.append(Variable(name, sort.removeprefix("!"), sort[0] == "!"))
         return "" if label == "self" else name
 
-    def parameters(self, declarations: str) -> str:
-        captured = tuple(variable._replace(is_mutable=False) for variable in self.scope.variables)
+    def parameters(self, declarations: str, may_change: bool) -> str:
+        captured = tuple(v._replace(is_mutable=v.is_mutable and may_change) for v in self.scope.variables)
         self.scope = self.scope._replace(variables=captured, result="", can_break=False)
         listed = []
         for hole in declarations.split():

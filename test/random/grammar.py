@@ -8,7 +8,7 @@ Holes stand between backquotes:
     `a=@Real`     the same, which a later `a` repeats; `~a=@Real` only chooses it
     `a`           otherwise, a new name that other holes cannot use
     `a:Real`      a new constant, in sight from the next brace or line; `a:!Real` is a new variable
-    `fn a:Real`   the parameters of a closure
+    `fn a:Real`   the parameters of a closure; after `open a:Real`, it may change what it captures
     `block`       statements; `body Real` ends them with a `return`
     `call Real`   a call of a generated function; `call` is one with an `inout` parameter
     `loop`, `each`, `nested`, `parallel`    what follows is in a loop, repeated, differentiated again, or on threads

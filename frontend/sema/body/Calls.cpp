@@ -31,11 +31,13 @@ Expr* delegationTarget(Expr* callee) {
 Expr* Calls::checkApply(ApplyExpr& apply, const Type* expected) {
   Expr* delegator = delegationTarget(apply.callee);
   if (delegator && !scopes.function().instance) return build.fail(apply.location, DelegationOutsideInitializer);
+  if (auto* closure = apply.callee->as<ClosureExpr>()) closure->function->isArgument = true;
   Reference callee = references.resolve(apply.callee, Use::Callee, expected);
   if (callee.type) callee = references.memberOf(callee.type, nullptr, {"init", apply.callee->location}, Use::Callee);
   Operands operands = operandsOf(apply.arguments);
   if (callee.value || callee.module)
     return callValue(references.valueOf(std::move(callee), apply.location, nullptr), operands, apply.location);
+  if (Expr* total = elementwise.nestedSum(callee.functions, operands)) return total;
   Expr* result = call(callee.functions, operands, expected);
   return delegator ? delegate(delegator, result) : result;
 }
@@ -118,6 +120,7 @@ Expr* Calls::callValue(Expr* callee, Operands& operands, Location location) {
   for (const Operand& operand : operands)
     if (!operand.label.empty()) return build.fail(operand.value->location, ValueArgumentLabel, operand.label);
   passAll(operands, type->arguments, type->inouts, type->result, nullptr);
+  places.shareAmongClosures(operands, nullptr, false);
   auto* result = build.make<CallValueExpr>(location, type->result);
   result->callee = callee;
   for (const Operand& operand : operands) result->arguments.push_back(operand.value);
@@ -136,10 +139,12 @@ Expr* Calls::call(Callee& functions, Operands& operands, const Type* expected) {
     }
     std::erase_if(functions.candidates, labelsDiffer);
     // With one function, each operand gets its parameter's type as a hint, and a mismatch is reported at the operand.
-    if (functions.candidates.size() == 1) return callCandidate(functions.candidates[0], functions, operands, expected);
+    if (functions.candidates.size() == 1 && !functions.candidates[0].function->isElementwise)
+      return callCandidate(functions.candidates[0], functions, operands, expected);
   }
   std::optional<Choice> outcome = choose(functions, operands, expected);
   if (!outcome) return build.errorExpr(functions.location);
+  if (Expr* spread = elementwise.call(functions, operands, *outcome)) return spread;
   if (const auto* best = std::get_if<choice::Best>(&*outcome))
     return callCandidate(*best->candidate, functions, operands, expected);
   if (const auto* tie = std::get_if<choice::Ambiguous>(&*outcome))
@@ -207,6 +212,8 @@ Expr* Calls::callCandidate(const Candidate& candidate, const Callee& functions, 
     inouts.push_back(function.parameters[position]->isInout);
   }
   passAll(operands, types, inouts, instance->result, expected);
+  places.shareAmongClosures(operands, function.isMutating ? functions.base : nullptr,
+                            declarations.constructedBy(function) != nullptr);
 
   std::vector<Expr*> arguments(function.parameters.size());
   for (size_t i = 0; i < arguments.size(); ++i)

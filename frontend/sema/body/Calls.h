@@ -6,6 +6,7 @@
 #pragma once
 
 #include "frontend/sema/body/Conversions.h"
+#include "frontend/sema/body/Elementwise.h"
 #include "frontend/sema/body/References.h"
 #include "frontend/sema/overloads/Resolver.h"
 
@@ -16,7 +17,7 @@ public:
   Calls(ExprChecker& checker, ExprBuilder& build, const Scopes& scopes, MemberLookup& members, Places& places,
         Conversions& conversions, References& references)
       : checker(checker), build(build), scopes(scopes), members(members), places(places), conversions(conversions),
-        references(references) {}
+        references(references), elementwise(*this, checker, build, members, places, conversions) {}
 
   Expr* checkApply(ApplyExpr& apply, const Type* expected);
   Expr* checkSubscript(SubscriptExpr& subscript, const Type* expected);
@@ -52,6 +53,9 @@ private:
   Declarations& declarations = solver.declarations;
   Context& context = solver.context;
   Resolver resolver{solver, members};
+
+public:
+  Elementwise elementwise;
 };
 
 } // namespace talus::sema

@@ -7,6 +7,7 @@ namespace {
 
 TALUS_DIAGNOSTIC(NotAnOptional, "'{}' needs an optional, but this value has the type '{}'");
 TALUS_DIAGNOSTIC(NeverNil, "this has the type '{}', which is not optional, so '{}' has no use here");
+TALUS_DIAGNOSTIC(AdditionDoesNotAppend, "'+=' adds arrays element by element, and does not append; write 'append(…)'");
 TALUS_DIAGNOSTIC(CompoundChangesType, "'{}' gives '{}' here, which cannot be stored back in '{}'");
 
 bool isCompoundAssignment(Name name) {
@@ -121,13 +122,19 @@ Expr* Operators::checkCompoundAssignment(BinaryExpr& binary) {
   Expr* target = checker.check(binary.left);
   Operands operands = operandsOf({{.value = places.makeInOut(target)}, {.value = binary.right}});
   Callee functions{names.findOperators(binary.name, binary.location)};
+  const auto* literal = binary.right->as<ArrayExpr>();
+  bool seemsToAppend =
+      binary.name == "+=" && literal && literal->elements.size() == 1 && solver.typeOf(target)->is(TypeKind::Array);
   const Candidate* own = calls.tryChoose(functions, operands);
+  if (seemsToAppend && (!own || own->function->module->isCore()))
+    inference.diagnostics.warning(binary.location, AdditionDoesNotAppend);
   if (own) return calls.callCandidate(*own, functions, operands, nullptr);
   if (solver.isError(operands[0].value)) return operands[0].value;
 
   functions = {names.findOperators(binary.name.substr(0, binary.name.size() - 1), binary.location)};
   functions.name = binary.name;
   operands[0].value = target;
+  if (Expr* change = calls.elementwise.change(functions, operands)) return change;
   Expr* result = calls.call(functions, operands, target->type);
   auto* combination = result->as<CallExpr>();
   if (!combination) return result;

@@ -9,8 +9,10 @@ TALUS_DIAGNOSTIC(ReadBeforeDeclaration, "'{}' is read before the line that sets 
 TALUS_DIAGNOSTIC(FunctionReadsGlobalVariable, "a function cannot read the top-level 'var' '{}'; make it a 'let', or "
                                               "pass it as an argument");
 TALUS_DIAGNOSTIC(CannotChange, "cannot change '{}': {}");
-TALUS_DIAGNOSTIC(ChangeOfCapture, "a {} cannot change '{}', which it captures by value; return the new value, or take "
-                                  "an 'inout' parameter");
+TALUS_DIAGNOSTIC(ChangeOfCapture, "a {} cannot change '{}', which it captures by value; only a closure that is written "
+                                  "as an argument of a call can. Return the new value, or take an 'inout' parameter");
+TALUS_DIAGNOSTIC(ChangeDuringCall, "this closure changes '{}' while the call that it is given to does so too; let one "
+                                   "of them change a copy");
 TALUS_DIAGNOSTIC(ChangeThroughChain, "Talus does not support a change through '?'; test for 'nil', then use '!'");
 TALUS_DIAGNOSTIC(NotAPlace, "this is a temporary value, so it cannot be changed; keep it in a 'var'");
 TALUS_DIAGNOSTIC(OverlappingAccess, "'{}' is passed as 'inout' twice in one call; copy one of the two to a variable "
@@ -122,14 +124,49 @@ bool Places::requireMutable(Expr& place, bool isInitialization) {
   if (variable.name.empty() && !variable.isParameter)
     return diagnostics.error(place.location, ChangeThroughChain), false;
   bool isCaptured = variable.parent != &scopes.function() && scopes.function().isLocal;
-  if (isCaptured && (variable.isMutable || variable.isInout || variable.snapshotOf)) {
-    bool isClosure = scopes.function().role == FuncRole::Closure;
-    diagnostics.error(place.location, ChangeOfCapture, isClosure ? "closure" : "nested function", variable.name);
-    return false;
-  }
+  if (isCaptured && (variable.isMutable || variable.isInout || variable.snapshotOf))
+    return share(variable, place.location);
   std::string reason =
       whyImmutable(variable, isInitialization && part == &place && variable.parent == &scopes.function());
   return reason.empty() || refuse(variable.name, reason);
+}
+
+/// Has each closure between the variable and its use share it, if they all may.
+bool Places::share(const VarDecl& variable, Location location) {
+  for (auto* local = &scopes.function(); local != variable.parent; local = &local->parent->cast<FuncDecl>()) {
+    if (!local->isArgument) {
+      bool isClosure = local->role == FuncRole::Closure;
+      diagnostics.error(location, ChangeOfCapture, isClosure ? "closure that is stored or returned" : "nested function",
+                        variable.name);
+      return false;
+    }
+    if (std::ranges::count(local->sharedVariables, &variable) == 0) local->sharedVariables.push_back(&variable);
+  }
+  return true;
+}
+
+void Places::shareAmongClosures(const Operands& operands, const Expr* changedSelf, bool areStored) {
+  std::vector<FuncDecl*> closures;
+  std::vector<const VarDecl*> changed, passed;
+  auto notePassed = [&](const Expr* place) {
+    if (const auto* root = pathOf(place)[0]->as<VariableExpr>()) passed.push_back(root->variable);
+  };
+  if (changedSelf) notePassed(changedSelf);
+  for (const Operand& operand : operands) {
+    if (const auto* inOut = operand.value->as<InOutExpr>()) notePassed(inOut->place);
+    if (!operand.closure) continue;
+    closures.push_back(operand.closure);
+    std::ranges::copy(operand.closure->sharedVariables, back_inserter(changed));
+  }
+  for (FuncDecl* closure : closures) {
+    for (const VarDecl* variable : closure->sharedVariables) {
+      if (areStored)
+        diagnostics.error(closure->location, ChangeOfCapture, "closure that is stored or returned", variable->name);
+      else if (std::ranges::count(passed, variable) != 0)
+        diagnostics.error(closure->location, ChangeDuringCall, variable->name);
+    }
+    closure->sharedVariables = changed;
+  }
 }
 
 Expr* Places::makeInOut(Expr* place) {

@@ -10,7 +10,7 @@ TALUS_DIAGNOSTIC(LibraryAttribute, "'@{}' is only for the standard library");
 TALUS_DIAGNOSTIC(MisplacedAttribute, "'@{}' can stand only on {}");
 TALUS_DIAGNOSTIC(AttributeForm, "write this attribute as '@{}{}'");
 
-enum class Target : uint8_t { Code, Function, StoredProperty, Loop, Anything };
+enum class Target : uint8_t { Code, CodeOrProperty, Function, StoredProperty, Loop, Anything };
 
 struct AttributeKind {
   Name name;
@@ -21,7 +21,7 @@ struct AttributeKind {
 };
 
 constexpr AttributeKind attributeKinds[] = {
-    {"differentiable", Target::Code},
+    {"differentiable", Target::CodeOrProperty},
     {"derivative", Target::Function},
     {"inlinable", Target::Code, &FuncDecl::travels},
     {"recompute", Target::Code, &FuncDecl::isRecomputed},
@@ -33,6 +33,8 @@ constexpr AttributeKind attributeKinds[] = {
     {"_transparent", Target::Code, &FuncDecl::isTransparent},
     {"_pure", Target::Code, &FuncDecl::isPure},
     {"_disfavored", Target::Code, &FuncDecl::isDisfavored},
+    {"_yielding", Target::Anything},
+    {"_elementwise", Target::Function, &FuncDecl::isElementwise},
     {"_describing", Target::Function, &FuncDecl::describesArguments},
     {"_builtin", Target::Code, nullptr, nullptr, &FuncDecl::builtin},
     {"_runtime", Target::Code, nullptr, nullptr, &FuncDecl::runtimeName},
@@ -54,6 +56,7 @@ std::string_view unmetTarget(Target target, const Decl& decl) {
   switch (target) {
   case Target::Code:
     return decl.is<FuncDecl>() || (property && property->getter) ? "" : "a function, computed property or subscript";
+  case Target::CodeOrProperty: return decl.is<FuncDecl>() || property ? "" : "a function, property or subscript";
   case Target::Function: return decl.is<FuncDecl>() ? "" : "a function";
   case Target::StoredProperty: return property && !property->getter ? "" : "a stored property";
   case Target::Loop: return "a loop";
@@ -84,7 +87,7 @@ void check(const Attribute& attribute, const Decl& decl, Diagnostics& diagnostic
     for (const AttributeKind& each : attributeKinds) suggester.consider(each.name);
     return diagnostics.error(attribute.location, UnknownAttribute, attribute.name, suggester.hint());
   }
-  if (kind->name[0] == '_' && !decl.module->isCore())
+  if (kind->name[0] == '_' && !decl.module->isCore() && !decl.module->isLibrary && !decl.module->isInterface)
     return diagnostics.error(attribute.location, LibraryAttribute, kind->name);
   if (std::string_view needed = unmetTarget(kind->target, decl); !needed.empty())
     return diagnostics.error(attribute.location, MisplacedAttribute, kind->name, needed);

@@ -38,8 +38,11 @@ Declarations::Declarations(Module& module, Context& context, const InterfaceLoad
           format("the standard library lacks '{}', which the compiler needs: {}", wanted.path, wanted.reason));
     return &decls[0]->cast<NominalDecl>();
   };
-  known = {find(library::optional), find(library::numeric),   find(library::real),     find(library::differentiable),
-           find(library::tangent),  find(library::equatable), find(library::sequence), find(library::describable)};
+  known = {find(library::optional),       find(library::numeric),     find(library::real),
+           find(library::differentiable), find(library::tangent),     find(library::equatable),
+           find(library::sequence),       find(library::describable), find(library::integerLiteral),
+           find(library::floatLiteral),   find(library::additive),    find(library::field),
+           find(library::fixedTangent)};
 
   bindExtensions();
 }

@@ -17,6 +17,7 @@ namespace talus::sema {
 /// The library's types and protocols that the checker asks about most. ir/LibraryNames.h says what each is for.
 struct KnownDecls {
   NominalDecl *optional, *numeric, *real, *differentiable, *tangent, *equatable, *sequence, *describable;
+  NominalDecl *integerLiteral, *floatLiteral, *additive, *field, *fixedTangent;
 };
 
 /// That `type` conforms to `protocol`; or, with no protocol, that it is `other`.
@@ -89,6 +90,8 @@ public:
   const Type* findModuleType(Module& home, const TypeRepr& named, Decl& scope, const Opener& opener);
   /// The type, protocol or alias that a name, perhaps qualified, stands for. Null if none.
   Decl* findTypeDecl(const TypeRepr& named, Decl& scope);
+  /// The protocol that `decl` is, or is an alias of. Null if none.
+  NominalDecl* protocolMeantBy(Decl* decl);
   /// Reports what is wrong, and then gives null.
   NominalDecl* resolveProtocol(const TypeRepr& written, Decl& scope);
   void reportUnknownName(Name name, Location location, Decl& scope, std::string_view what,
@@ -147,6 +150,7 @@ private:
   void addHiddenArguments(GenericDecl& decl, TypeList& arguments);
 
   bool reduceStructural(const Obligation& goal, std::vector<Obligation>& conditions, bool& holds);
+  bool hasOneShape(const Type* tangent);
   bool isOwnTangent(const Type* type, std::unordered_set<const Type*>& assumed);
   bool isKeptInTangent(const Part& part);
   const Type* tupleTangent(const Type* tuple);

@@ -42,6 +42,7 @@ public:
     std::vector<Requirement> open = decl.requirements;
     do std::erase_if(open, [&](const Requirement& requirement) { return addConformance(requirement); });
     while (addHiddenParameters());
+    settleElements(open);
     for (const Requirement& requirement : open) shareProtocols(requirement);
     publish();
     if (open.empty()) return;
@@ -56,6 +57,8 @@ private:
     Location location;
     std::vector<NominalDecl*> protocols;
     const Type* fixed = nullptr; ///< what a `where` says it is equal to
+    bool isElementOfGrid = false;
+    bool isSaidToBeField = false;
   };
 
   void inherit() {
@@ -66,6 +69,7 @@ private:
     for (const GenericParameter& each : parent->generics)
       drafts.push_back(
           {each.name, each.location, each.declared->protocols, each.type == each.declared ? nullptr : each.type});
+    if (extension && isGrid(extension->nominal)) drafts[0].isElementOfGrid = true;
   }
 
   void addOwnParameters() {
@@ -97,9 +101,25 @@ private:
     NominalDecl* nominal = nominalOf(declarations.findTypeDecl(*written, decl));
     if (!nominal || nominal->parent) return;
     declarations.resolveGenerics(*nominal);
-    for (size_t i = 0; i < std::min(written->arguments.size(), nominal->generics.size()); ++i)
-      if (Draft* draft = find(pathOf(*written->arguments[i])); draft && draft >= &drafts[0] + firstOwn)
-        for (NominalDecl* protocol : nominal->generics[i].declared->protocols) addProtocol(*draft, *protocol);
+    for (size_t i = 0; i < std::min(written->arguments.size(), nominal->generics.size()); ++i) {
+      Draft* draft = find(pathOf(*written->arguments[i]));
+      if (!draft || draft < &drafts[0] + firstOwn) continue;
+      for (NominalDecl* protocol : nominal->generics[i].declared->protocols) addProtocol(*draft, *protocol);
+      draft->isElementOfGrid |= isGrid(nominal);
+    }
+  }
+
+  /// The T of `extension Matrix` and of `func f<T>(_ m: Matrix<T>)` is `Real`, unless it is said to be any
+  /// `AlgebraicField`, or one particular type.
+  void settleElements(const std::vector<Requirement>& sameTypes) {
+    for (Draft& draft : drafts) {
+      auto fixesIt = [&](const Requirement& each) {
+        Draft *left = find(pathOf(*each.subject)), *right = find(pathOf(*each.constraint));
+        return (left == &draft && !right) || (right == &draft && !left);
+      };
+      if (draft.isElementOfGrid && !draft.isSaidToBeField && std::ranges::none_of(sameTypes, fixesIt))
+        addProtocol(draft, *declarations.known.real);
+    }
   }
 
   Draft* find(std::string_view name) {
@@ -119,7 +139,10 @@ private:
     if (!subject) return false;
     NominalDecl* protocol = requirement.isSameType ? declarations.known.tangent
                                                    : declarations.resolveProtocol(*requirement.constraint, decl);
-    if (protocol) addProtocol(*subject, *protocol);
+    if (!protocol) return true;
+    addProtocol(*subject, *protocol);
+    subject->isSaidToBeField |=
+        std::ranges::count(declarations.withInherited(*protocol), declarations.known.field) != 0;
     return true;
   }
 

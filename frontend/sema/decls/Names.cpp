@@ -93,6 +93,7 @@ void Names::adoptAccessors(PropertyDecl& property) {
     accessor->module = property.module;
     accessor->parent = &property;
     accessor->isStatic = property.isStatic;
+    accessor->isYielding = property.isYielding;
     accessor->access = accessor == property.setter && property.hasPrivateSetter ? Access::Private : property.access;
     declarations[property.module].push_back(accessor);
   }
@@ -101,6 +102,8 @@ void Names::adoptAccessors(PropertyDecl& property) {
 void Names::declare(Decl& decl, Module& home, Decl* parent) {
   decl.module = &home;
   decl.parent = parent;
+  decl.isYielding =
+      (parent && parent->isYielding) || std::ranges::count(decl.attributes, "_yielding", &Attribute::name);
   settleAccess(decl);
   declarations[&home].push_back(&decl);
   if (auto* extension = decl.as<ExtensionDecl>()) return extensions.push_back(extension);
@@ -185,12 +188,12 @@ void Names::suggestTopLevel(const Module& from, Suggester& suggester) const {
   for (Module* import : from.imports) {
     suggester.consider(import->name);
     for (const auto& [name, decls] : entryOrEmpty(tables, import))
-      if (decls[0]->access == Access::Public) suggester.consider(name);
+      if (decls[0]->access == Access::Public) suggester.consider(*decls[0]);
   }
 }
 
 void Names::suggestMembers(const Decl& owner, Suggester& suggester) const {
-  for (const auto& [name, decls] : entryOrEmpty(tables, &owner)) suggester.consider(name);
+  for (const auto& [name, decls] : entryOrEmpty(tables, &owner)) suggester.consider(*decls[0]);
 }
 
 } // namespace talus::sema

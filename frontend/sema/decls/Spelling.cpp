@@ -28,7 +28,26 @@ size_t editDistance(ast::Name a, ast::Name b) {
   return previous[b.size()];
 }
 
+/// Whether `written` is `name` in another case, with two neighbours swapped, with a letter doubled or not, or with one
+/// small letter wrong inside a long name. Functions are told apart by their ends and their capitals.
+bool isSlipOf(ast::Name written, ast::Name name) {
+  size_t distance = editDistance(written, name);
+  if (distance != 1) return distance == 0;
+  size_t at = std::ranges::mismatch(written, name).in1 - written.begin();
+  if (std::ranges::is_permutation(written, name)) return true;
+  ast::Name longer = written.size() > name.size() ? written : name;
+  if (written.size() != name.size() && at > 0 && longer[at] == longer[at - 1]) return true;
+  constexpr size_t shortestLongName = 6;
+  return name.size() >= shortestLongName && at > 0 && at + 1 < longer.size() && std::islower(longer[at]);
+}
+
 } // namespace
+
+void Suggester::consider(const ast::Decl& candidate) {
+  bool isLibraryFunction = candidate.is<ast::FuncDecl>() && candidate.module->isCore();
+  if (!isLibraryFunction || (written.size() <= candidate.name.size() + 1 && isSlipOf(written, candidate.name)))
+    consider(candidate.name);
+}
 
 void Suggester::consider(ast::Name candidate) {
   constexpr size_t longestCompared = 64;
@@ -59,9 +78,8 @@ std::string_view missingSwiftFeature(ast::Name name) {
       {" ArraySlice ", "slices; 'a[i..<j]' is an array"},
       {" Int8 Int16 Int32 Int64 UInt UInt8 UInt16 UInt32 UInt64 ", "other integer types; use 'Int'"},
       {" Float16 Float32 Float64 Float80 CGFloat ", "other floating-point types; use 'Double' or 'Float'"},
-      {" FloatingPoint BinaryFloatingPoint ", "this protocol; use 'Real'"},
+      {" SignedNumeric BinaryInteger FixedWidthInteger ", "this protocol; use 'Numeric' or 'AlgebraicField'"},
       {" Collection RandomAccessCollection ", "this protocol; use an array or 'Sequence'"},
-      {" AdditiveArithmetic ", "this protocol; every tangent has '+' and '-'"},
       {" CaseIterable RawRepresentable Codable Encodable Decodable Identifiable ", "this protocol"},
   };
   for (auto [names, feature] : features)

@@ -4,6 +4,11 @@
 #include <algorithm>
 
 namespace talus::sema {
+namespace {
+
+bool isShape(const Part& part) { return part.decl->is<PropertyDecl>() && part.decl->cast<PropertyDecl>().isShape; }
+
+} // namespace
 
 const Type* Declarations::optionalOf(const Type* wrapped) {
   resolveGenerics(*known.optional);
@@ -64,6 +69,11 @@ bool Declarations::reduceStructural(const Obligation& goal, std::vector<Obligati
       conditions.insert(conditions.end(), {{type, known.differentiable}, {tangentOf(type), nullptr, type}});
     return true;
   }
+  if (goal.protocol == known.fixedTangent) {
+    holds = hasOneShape(type);
+    conditions.push_back({type, known.tangent});
+    return true;
+  }
   if (goal.protocol == known.differentiable) {
     if (type->is(TypeKind::Tuple)) {
       // One differentiable element is enough, since the tangent leaves the others out. But an element of unknown or
@@ -86,6 +96,18 @@ bool Declarations::reduceStructural(const Obligation& goal, std::vector<Obligati
   if (isEnum(type->decl))
     return std::ranges::all_of(type->decl->cases, [](const CaseDecl* each) { return each->payload.empty(); });
   return type->decl && type->decl->form == NominalDecl::Form::Builtin;
+}
+
+/// Whether it is made of floating-point scalars alone, with no array, optional or enum. A literal counts as one.
+bool Declarations::hasOneShape(const Type* tangent) {
+  Nesting nesting(dependencyDepth);
+  if (tangent->is(TypeKind::Parameter)) return conforms(tangent, known.fixedTangent);
+  if (tangent->is(TypeKind::Tuple))
+    return std::ranges::all_of(tangent->arguments, [&](const Type* part) { return hasOneShape(part); });
+  if (!isStruct(shapeOf(tangent)))
+    return tangent->is(TypeKind::Double) || tangent->is(TypeKind::Float) || tangent->is(TypeKind::Variable);
+  return dependencyDepth < longestDependencyChain &&
+         std::ranges::all_of(partsOf(tangent), [&](const Part& part) { return hasOneShape(part.type); });
 }
 
 bool Declarations::reduce(const Obligation& goal, std::vector<Obligation>& conditions) {
@@ -146,7 +168,7 @@ std::vector<Part> Declarations::partsOf(const Type* type, CaseDecl* enumCase) {
   if (type->is(TypeKind::Tangent)) {
     for (Part part : partsOf(type->arguments[0], enumCase)) {
       if (!isKeptInTangent(part)) continue;
-      if (!part.type->is(TypeKind::Int)) part.type = tangentOf(part.type);
+      if (!isShape(part)) part.type = tangentOf(part.type);
       parts.push_back(part);
     }
   } else if (enumCase) {
@@ -175,7 +197,7 @@ bool Declarations::isOwnTangent(const Type* type, std::unordered_set<const Type*
   if (type->hasVariable && isOwnTangent(selfType(*type->decl, *type->decl), assumed)) return true;
   auto keepsAll = [&](CaseDecl* enumCase) {
     return std::ranges::all_of(partsOf(type, enumCase), [&](const Part& part) {
-      return isKeptInTangent(part) && (part.type->is(TypeKind::Int) || isOwnTangent(part.type, assumed));
+      return isKeptInTangent(part) && (isShape(part) || isOwnTangent(part.type, assumed));
     });
   };
   return !type->hasVariable && keepsAll(nullptr) && std::ranges::all_of(type->decl->cases, keepsAll);

@@ -90,6 +90,8 @@ void Declarations::reportUnknownName(Name name, Location location, Decl& scope, 
                                      std::span<const Name> locals) {
   if (std::string_view feature = missingSwiftFeature(name); !feature.empty())
     return diagnostics.error(location, NameOutsideSubset, name, feature);
+  if (name == "fft" || name == "ifft")
+    return diagnostics.error(location, UnknownName, what, name, "; write 'import Fourier'");
   if (diagnostics.errorCount() >= mostErrorsWithSuggestions)
     return diagnostics.error(location, UnknownName, what, name, "");
   Suggester suggester(name);
@@ -177,9 +179,18 @@ Decl* Declarations::findTypeDecl(const TypeRepr& named, Decl& scope) {
   return nullptr;
 }
 
+NominalDecl* Declarations::protocolMeantBy(Decl* decl) {
+  for (unsigned hops = 0; decl && decl->is<TypeAliasDecl>() && hops < longestDependencyChain; ++hops) {
+    const auto& alias = decl->cast<TypeAliasDecl>();
+    bool mayNameParameter = alias.parent || !alias.ownGenerics.empty();
+    decl = alias.aliased && !mayNameParameter ? findTypeDecl(*alias.aliased, *decl) : nullptr;
+  }
+  return isProtocol(nominalOf(decl)) ? nominalOf(decl) : nullptr;
+}
+
 NominalDecl* Declarations::resolveProtocol(const TypeRepr& written, Decl& scope) {
   Decl* decl = findTypeDecl(written, scope);
-  if (isProtocol(nominalOf(decl))) return nominalOf(decl);
+  if (NominalDecl* protocol = protocolMeantBy(decl)) return protocol;
   if (!decl) {
     reportUnknownName(written.name, written.location, scope, "protocol");
   } else if (isEnum(scope.as<NominalDecl>()) && std::ranges::count(context.builtins, decl)) {
@@ -194,7 +205,7 @@ const Type* Declarations::instantiate(Decl& found, TypeList arguments, const Typ
                                       const Opener& opener) {
   GenericDecl& decl = *asGeneric(&found);
   auto* nominal = decl.as<NominalDecl>();
-  if (isProtocol(nominal)) {
+  if (protocolMeantBy(&decl)) {
     diagnostics.error(named.location, ProtocolAsType, decl.name);
     return context.errorType;
   }
@@ -239,7 +250,10 @@ const Type* Declarations::resolveAlias(TypeAliasDecl& alias) {
   }
   alias.progress = Progress::Underway;
   resolveGenerics(alias);
-  alias.type = alias.aliased ? resolveType(*alias.aliased, alias) : context.errorType;
+  if (NominalDecl* protocol = protocolMeantBy(&alias))
+    alias.type = context.nominal(protocol, {});
+  else
+    alias.type = alias.aliased ? resolveType(*alias.aliased, alias) : context.errorType;
   alias.progress = Progress::Done;
   return alias.type;
 }

@@ -47,6 +47,15 @@ Expr* Inference::typedNumber(NumberExpr& number, const Type* expected) {
 }
 
 void Inference::evaluate(NumberExpr& number) {
+  Declarations& declarations = solver.declarations;
+  const KnownDecls& known = declarations.known;
+  // A field's floating literals take an integer of any size.
+  bool takesInt = !number.isFloating && !declarations.conforms(number.type, known.field) &&
+                  declarations.conforms(number.type, known.integerLiteral);
+  if (!declarations.conforms(number.type, known.numeric)) {
+    NominalDecl& protocol = *(takesInt ? known.integerLiteral : known.floatLiteral);
+    declarations.resolve(*(number.initializer = &protocol.members[0]->cast<FuncDecl>()));
+  }
   std::string digits(number.text);
   std::erase(digits, '_');
   int base = baseOf(digits);
@@ -65,7 +74,8 @@ void Inference::evaluate(NumberExpr& number) {
 
   // `strtod` reads decimal and hexadecimal digits only.
   bool fits = std::isfinite(number.real) && (fitsInWord || base == 10 || base == 16);
-  if (number.type->is(TypeKind::Int)) fits = fitsInWord && magnitude <= uint64_t(INT64_MAX) + number.isNegative;
+  bool isWhole = number.type->is(TypeKind::Int) || (number.initializer && takesInt);
+  if (isWhole) fits = fitsInWord && magnitude <= uint64_t(INT64_MAX) + number.isNegative;
   if (!fits && !number.type->hasError) diagnostics.error(number.location, NumberOutOfRange, number.text, *number.type);
 }
 

@@ -25,7 +25,8 @@ void reportUnmet(Location location, const Obligation& unmet, Declarations& decla
     hint = "; unwrap it with '!', '?\?' or 'if let'";
   else if (type->is(TypeKind::Parameter))
     hint = format("; require '{}: {}'", *type, unmet.protocol->name);
-  else if (type->is(TypeKind::Int) && (unmet.protocol == known.real || unmet.protocol == known.differentiable))
+  else if (type->is(TypeKind::Int) &&
+           (unmet.protocol == known.real || unmet.protocol == known.differentiable || unmet.protocol == known.field))
     hint = "; convert it with 'Double(…)'";
   if (unmet.protocol == known.real) return diagnostics.error(location, NeedsScalar, *type, hint);
   if (unmet.protocol == known.sequence && hint.empty())

@@ -138,9 +138,14 @@ bool Solver::unifyTangent(const Type* stuck, const Type* other) {
 /// Whether such a literal can have `type`.
 bool Solver::admits(Literal literal, const Type* type) {
   if (literal == Literal::None || type->is(TypeKind::Error)) return true;
-  if (type->is(TypeKind::Parameter))
-    return declarations.conforms(type,
-                                 literal == Literal::Integer ? declarations.known.numeric : declarations.known.real);
+  if (type->is(TypeKind::Parameter) || type->is(TypeKind::Nominal)) {
+    // A type that takes no literals is reported as a mismatch, and not by the protocol that it lacks.
+    std::optional<Obligation> before = unmet;
+    const KnownDecls& known = declarations.known;
+    bool takesIt = require({type, literal == Literal::Integer ? known.integerLiteral : known.floatLiteral});
+    unmet = before;
+    return takesIt;
+  }
   return type->is(TypeKind::Double) || type->is(TypeKind::Float) ||
          (literal == Literal::Integer && type->is(TypeKind::Int));
 }
@@ -177,7 +182,8 @@ void Solver::wait(const Type* variable, const Obligation& goal) {
 bool Solver::requireOfVariable(const Type* variable, const Obligation& goal) {
   const KnownDecls& known = declarations.known;
   Literal literal = variables[variable->index].literal;
-  if (literal != Literal::None || goal.protocol == known.numeric || goal.protocol == known.real) {
+  if (literal != Literal::None || goal.protocol == known.numeric || goal.protocol == known.real ||
+      goal.protocol == known.field) {
     bool allowsInt = literal != Literal::Floating && declarations.conforms(context.intType, goal.protocol);
     if (!allowsInt && !declarations.conforms(context.doubleType, goal.protocol) &&
         !declarations.conforms(context.floatType, goal.protocol))

@@ -116,12 +116,14 @@ std::optional<Meaning> MemberLookup::pick(const DeclList& members, const Type* t
   }
   if (!functions.candidates.empty() && (use == Use::Callee || properties.empty())) return std::move(functions);
   if (properties.empty()) return std::nullopt;
-  // Of several properties, one that applies to this type wins; then the nearest; then one from a constrained extension.
+  // Of several properties, one that applies to this type wins; then one that does not yield; then the nearest; then one
+  // from a constrained extension.
   auto rank = [&](PropertyDecl* property) {
     declarations.resolve(*property);
     bool applies = properties.size() == 1 || !property->getter || property->type->hasError ||
                    solver.probe([&] { return instantiate(solver, *property->getter, type).has_value(); });
-    return std::tuple(!applies, names.nearnessOf(*property), asGeneric(property->parent)->requirements.empty());
+    return std::tuple(!applies, property->isYielding, names.nearnessOf(*property),
+                      asGeneric(property->parent)->requirements.empty());
   };
   return meaning::Property{std::ranges::min(properties, {}, rank), type};
 }

@@ -88,7 +88,7 @@ std::optional<Meaning> NameLookup::searchMembers(bool wantsFunction, Overloads& 
     DeclList usable = members.findMembers(type, functions.name);
     std::erase_if(usable, [&](const Decl* member) {
       return member->is<NominalDecl>() || member->is<TypeAliasDecl>() || !members.isAccessible(*member) ||
-             (!instance && !isOnType(member));
+             (!instance && !isOnType(member)) || (member->isYielding && isProgramsOwn(functions.name));
     });
     if (usable.empty()) continue;
     // Instance members hide static ones.
@@ -108,13 +108,20 @@ std::optional<Meaning> NameLookup::searchMembers(bool wantsFunction, Overloads& 
   return std::nullopt;
 }
 
+/// Whether the program, or a module that it imports, has something of this name at the top level.
+bool NameLookup::isProgramsOwn(Name name) const {
+  return std::ranges::any_of(names.lookUp(declarations.module, name),
+                             [](const Found& found) { return !found.decl->module->isCore(); });
+}
+
 /// Whether a property or a case gives way: to a local function, or, as `max` does in `max(a, b)`, to a top-level one.
+/// So does a property whose extension does not apply here.
 bool NameLookup::isPassedOver(const Meaning& member, bool wantsFunction, const Overloads& functions) {
   bool hasLocalRival = !functions.candidates.empty();
-  if (!hasLocalRival && (!wantsFunction || names.lookUp(declarations.module, functions.name).empty())) return false;
+  if (!hasLocalRival && names.lookUp(declarations.module, functions.name).empty()) return false;
   return solver.probe([&] {
     const Type* type = typeOfMember(member, solver);
-    return type && (hasLocalRival || !solver.withoutOptional(type)->is(TypeKind::Function));
+    return !type || hasLocalRival || (wantsFunction && !solver.withoutOptional(type)->is(TypeKind::Function));
   });
 }
 
@@ -157,7 +164,7 @@ Meaning NameLookup::resolveInModule(Module& home, const WrittenName& name, Use u
   if (!found.empty() && found[0].decl->is<VarDecl>()) return meaning::TopLevelVariable{&found[0].decl->cast<VarDecl>()};
   Suggester suggester(name.name);
   for (const Decl* decl : names.declarations[&home])
-    if (!decl->parent) suggester.consider(decl->name);
+    if (!decl->parent) suggester.consider(*decl);
   return fail(name.location, NotInModule, home.name, name.name, suggester.hint());
 }
 

@@ -19,7 +19,8 @@ TALUS_DIAGNOSTIC(GlobalMutableState, "Talus has no global mutable state, so '{}'
 TALUS_DIAGNOSTIC(ConstantNeedsValue, "the constant '{}' needs its value here");
 TALUS_DIAGNOSTIC(AssociatedType, "Talus does not support associated types; make the conforming types generic");
 TALUS_DIAGNOSTIC(GenericProtocol, "a protocol cannot have generic parameters, or stand in another type");
-TALUS_DIAGNOSTIC(InfiniteType, "'{}' holds itself, so it would have no end; hold it in an array");
+TALUS_DIAGNOSTIC(InfiniteType, "'{}' holds itself, so it would have no end; {}");
+TALUS_DIAGNOSTIC(PropertyNotDifferentiable, "'{}' cannot be '@differentiable', since {}");
 TALUS_DIAGNOSTIC(OwnTangentVector,
                  "Talus does not support a hand-written 'TangentVector'; it is derived from the stored properties");
 TALUS_DIAGNOSTIC(SilentlyLeftOut, "'{}' is left out of derivatives, since '{}' is not 'Differentiable'; make it so, or "
@@ -41,9 +42,22 @@ void checkCFunction(const FuncDecl& function, Diagnostics& diagnostics) {
     diagnostics.error(function.location, CFunctionType, *function.result);
 }
 
+/// Derivatives pass through any stored property that can carry them, so the attribute only has that checked.
+void checkDifferentiableStorage(const PropertyDecl& property, Declarations& declarations) {
+  auto attribute = std::ranges::find(property.attributes, "differentiable", &Attribute::name);
+  if (property.getter || attribute == property.attributes.end() || !ownerOf(property)) return;
+  std::string cause;
+  if (property.isNoDerivative) cause = "it is '@noDerivative'";
+  for (const Type* type : {declarations.selfType(*ownerOf(property), *ownerOf(property)), property.type})
+    if (!declarations.isDifferentiable(type)) cause = format("'{}' is not 'Differentiable'", *type);
+  if (!cause.empty())
+    declarations.diagnostics.error(attribute->location, PropertyNotDifferentiable, property.name, cause);
+}
+
 void checkProperty(PropertyDecl& property, Declarations& declarations) {
   Diagnostics& diagnostics = declarations.diagnostics;
   declarations.resolve(property);
+  checkDifferentiableStorage(property, declarations);
   bool isInProtocol = property.parent && isProtocol(property.parent->as<NominalDecl>());
   bool isStoredStatic = property.isStatic && !isInProtocol && (property.initialValue || !property.getter->body);
   if (property.isSubscript && !ownerOf(property))
@@ -55,7 +69,7 @@ void checkProperty(PropertyDecl& property, Declarations& declarations) {
     diagnostics.error(property.location, GlobalMutableState, property.name, "");
 }
 
-/// Whether a value of `type` holds a `nominal` directly, and not through an array or a function.
+/// Whether a value of `type` holds a `nominal` directly, and not through an array, a function or an `indirect` case.
 bool holds(const Type* type, const NominalDecl& nominal, Declarations& declarations) {
   constexpr size_t mostTypesVisited = 2000;
   TypeList pending{type};
@@ -69,8 +83,10 @@ bool holds(const Type* type, const NominalDecl& nominal, Declarations& declarati
     if (type->decl == &nominal && !seen.empty()) return true;
     if (!seen.insert(type).second) continue;
     for (const Part& part : declarations.partsOf(type)) pending.push_back(part.type);
-    for (CaseDecl* enumCase : type->decl->cases)
+    for (CaseDecl* enumCase : type->decl->cases) {
+      if (enumCase->isIndirect) continue;
       for (const Part& part : declarations.partsOf(type, enumCase)) pending.push_back(part.type);
+    }
   }
   return false;
 }
@@ -103,7 +119,8 @@ void checkNominal(NominalDecl& nominal, Declarations& declarations) {
     return;
   }
   if (holds(declarations.selfType(nominal, nominal), nominal, declarations))
-    declarations.diagnostics.error(nominal.location, InfiniteType, nominal.name);
+    declarations.diagnostics.error(nominal.location, InfiniteType, nominal.name,
+                                   isEnum(&nominal) ? "mark it 'indirect'" : "hold it in an array");
   if (nominal.isDifferentiable) checkTangent(nominal, declarations);
   checkConformances(nominal, declarations);
 }

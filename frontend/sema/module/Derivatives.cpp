@@ -193,6 +193,9 @@ private:
       declarations.resolve(*candidate);
       functions.push_back(candidate);
     }
+    // A protocol's default method has the name and the type of its requirement, and only it can have a rule.
+    if (!std::ranges::all_of(functions, &FuncDecl::isRequirement))
+      std::erase_if(functions, std::mem_fn(&FuncDecl::isRequirement));
     // A rule need not repeat the original's labels. But overloads may differ in nothing else, so equal labels go first.
     for (FuncDecl* candidate : functions)
       if (std::ranges::equal(candidate->parameters, function.parameters, {}, &VarDecl::label, &VarDecl::label) &&

@@ -34,6 +34,10 @@ public:
   std::set<const NominalDecl*> mentioned;
 
   std::string print(const Decl& decl) {
+    return (decl.isYielding && !(decl.parent && decl.parent->isYielding) ? "@_yielding " : "") + printPlain(decl);
+  }
+
+  std::string printPlain(const Decl& decl) {
     switch (decl.kind) {
     case DeclKind::Import: return format("import {}", decl.name);
     case DeclKind::Var: return format("public let {}: {}", written(decl.name), type(decl.cast<VarDecl>().type));
@@ -44,7 +48,8 @@ public:
       auto value = [&](const VarDecl* each) {
         return format("{}{}{}{}", each->label, each->label.empty() ? "" : ": ", type(each->type), defaultOf(*each));
       };
-      return "case " + written(decl.name) + (payload.empty() ? "" : format("({})", join(payload, value)));
+      return (decl.cast<CaseDecl>().isIndirect ? "indirect case " : "case ") + written(decl.name) +
+             (payload.empty() ? "" : format("({})", join(payload, value)));
     }
     case DeclKind::Nominal: {
       const auto& nominal = decl.cast<NominalDecl>();
@@ -148,9 +153,11 @@ private:
       const GenericParameter& parameter = decl.generics[i];
       const GenericParameter* inherited = i < first ? &outer->generics[i] : nullptr;
       if (inherited || i >= first + decl.ownGenerics.size()) {
+        // The elements of an extension of `Matrix` would be read back as `Real` if it said nothing of them.
+        bool isImplied = inherited && !(decl.is<ExtensionDecl>() && isGrid(decl.cast<ExtensionDecl>().nominal));
         std::string bounds =
             protocolList(parameter.declared->protocols,
-                         inherited ? inherited->declared->protocols : std::vector<NominalDecl*>(), " & ");
+                         isImplied ? inherited->declared->protocols : std::vector<NominalDecl*>(), " & ");
         if (!bounds.empty()) clauses.push_back(format("{}: {}", parameter.name, bounds));
       }
       if (parameter.type != parameter.declared && (!inherited || inherited->type == inherited->declared))
@@ -202,6 +209,7 @@ private:
     add(decl.isTransparent, "_transparent");
     add(decl.isPure, "_pure");
     add(decl.isDisfavored, "_disfavored");
+    add(decl.isElementwise, "_elementwise");
     add(decl.describesArguments, "_describing");
     add(!decl.builtin.empty(), format("_builtin(\"{}\")", escaped(decl.builtin)));
     add(!decl.runtimeName.empty(), format("_runtime(\"{}\")", escaped(decl.runtimeName)));

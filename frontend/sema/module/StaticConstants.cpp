@@ -43,6 +43,7 @@ bool isWorthStoring(const FuncDecl& function) {
 bool mayReadOutside(const FuncDecl& function) {
   if (!function.module || !function.module->isInterface) return false;
   return !function.module->isCore() || function.name == library::readMatrix.name ||
+         function.name == library::readTensor.name || function.name == library::readLines.name ||
          isCoreType(ownerOf(function), library::commandLine);
 }
 

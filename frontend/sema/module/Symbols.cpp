@@ -1,6 +1,7 @@
 // A symbol is the module, the owner and the name with its labels, as in `Shapes.Circle.scaled(by:)`. Only if another
 // function has all these too, the signature follows: `Shapes.area(_:)(Circle)->Double`. An importer must arrive at the
 // same symbol and sees only public functions, so only they count as overloads of a public one.
+// A function that is `@_yielding` always has its signature, and counts as no overload: adding one renames nothing.
 #include "frontend/sema/module/Symbols.h"
 
 #include <algorithm>
@@ -70,6 +71,7 @@ private:
 
   bool isOverloaded(FuncDecl& function) {
     const Names& names = declarations.names;
+    if (function.isYielding && !function.isRequirement) return true;
     Decl& declared = function.parent && function.parent->is<PropertyDecl>() ? *function.parent : function;
     NominalDecl* owner = ownerOf(function);
     auto labelsOf = [](const Decl& decl) {
@@ -83,7 +85,7 @@ private:
         owner ? names.members(*owner, function.name) : names.topLevel(*function.module, function.name);
     return std::ranges::any_of(homonyms, [&](const Decl* other) {
       return other != &declared && other->kind == declared.kind && other->module == declared.module &&
-             (other->access == Access::Public || declared.access != Access::Public) &&
+             !other->isYielding && (other->access == Access::Public || declared.access != Access::Public) &&
              (!isProtocol(owner) || other->parent->kind == declared.parent->kind) &&
              labelsOf(*other) == labelsOf(declared);
     });

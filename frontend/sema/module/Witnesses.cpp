@@ -34,13 +34,11 @@ public:
   FuncDecl* build() {
     declarations.resolve(requirement);
     declareSignature();
-    witness->body = declarations.bodyReturning(makeUse());
-    if (witness->result->isVoid()) discardResult();
-    Diagnostics ignored;
-    checkFunctionBody(*witness, declarations, ignored);
-    if (ignored.hasErrors()) return nullptr;
-    inheritDifferentiability();
-    return witness;
+    if (FuncDecl* found = finish(makeUse())) return found;
+    const Type* type = declarations.selfType(*conformance.source, *witness);
+    if (conformance.protocol != declarations.known.additive || !isStruct(type->decl)) return nullptr;
+    Expr* memberwise = makeMemberwise(type);
+    return memberwise ? finish(memberwise) : nullptr;
   }
 
   /// Whether the witness only calls the library's structural `==`. That calls a type's witness if it has one, so this
@@ -51,6 +49,43 @@ public:
   }
 
 private:
+  FuncDecl* finish(Expr* value) {
+    witness->body = declarations.bodyReturning(value);
+    if (witness->result->isVoid()) discardResult();
+    Diagnostics ignored;
+    checkFunctionBody(*witness, declarations, ignored);
+    if (ignored.hasErrors()) return nullptr;
+    inheritDifferentiability();
+    return witness;
+  }
+
+  template <class T> T* makeChecked(const Type* type) {
+    auto* expr = context.make<T>(location);
+    expr->type = type;
+    return expr;
+  }
+
+  /// `Self(x: $0.x + $1.x, …)`, or the same for `-` and `zero`. Null unless every property is `AdditiveArithmetic`.
+  Expr* makeMemberwise(const Type* type) {
+    auto* whole = makeChecked<ConstructExpr>(type);
+    for (const Part& part : declarations.partsOf(type)) {
+      if (!declarations.conforms(part.type, conformance.protocol)) return nullptr;
+      auto* call = makeChecked<CallExpr>(part.type);
+      call->callee = {&requirement, {part.type}};
+      for (VarDecl* parameter : witness->parameters) {
+        auto* operand = makeChecked<VariableExpr>(type);
+        operand->variable = parameter;
+        auto* field = makeChecked<FieldExpr>(part.type);
+        field->base = operand;
+        field->index = whole->fields.size();
+        field->property = &part.decl->cast<PropertyDecl>();
+        call->arguments.push_back(field);
+      }
+      whole->fields.push_back(call);
+    }
+    return whole;
+  }
+
   void declareSignature() {
     GenericDecl& source = *conformance.source;
     witness = declarations.makeFunction(FuncRole::Witness, requirement.name, source);

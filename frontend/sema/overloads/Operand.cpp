@@ -12,7 +12,11 @@ bool isOmissible(const VarDecl* parameter) { return parameter->defaultFunction |
 Operands operandsOf(const std::vector<Argument>& arguments) {
   Operands operands;
   operands.reserve(arguments.size());
-  for (const Argument& argument : arguments) operands.push_back({argument});
+  for (const Argument& argument : arguments) {
+    Operand& operand = operands.emplace_back(Operand{argument});
+    if (const auto* closure = argument.value->as<ClosureExpr>())
+      (operand.closure = closure->function)->isArgument = true;
+  }
   return operands;
 }
 

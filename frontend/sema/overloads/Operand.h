@@ -21,6 +21,8 @@ struct Callee : Overloads {
 struct Operand : Argument {
   /// Set if it is an unchecked name of functions.
   std::optional<Callee> functions;
+  /// Set if it was written as a closure.
+  FuncDecl* closure = nullptr;
 
   bool isChecked() const { return value->type != nullptr; }
   /// For an unchecked one: whether it is a closure or names functions.

@@ -14,6 +14,7 @@ struct Resolver::Fit {
   /// The result does not convert to the expected type.
   bool missesExpectation = false;
   /// Counts conversions, literals that lose their default types, and unknown types that are guessed to be compound.
+  /// A literal that becomes a struct counts twice.
   unsigned cost = 0;
   /// Counts the operands' type variables that are bound.
   unsigned decided = 0;
@@ -33,6 +34,8 @@ Choice Resolver::choose(const Overloads& functions, const Operands& operands, co
     if (auto fit = solver.probe([&] { return tryFit(candidate, functions, operands, expected); }))
       fits.push_back(std::move(*fit));
   if (fits.empty()) return choice::NoFit();
+  if (std::ranges::any_of(fits, [](const Fit& fit) { return !fit.candidate->function->module->isCore(); }))
+    std::erase_if(fits, [](const Fit& fit) { return fit.candidate->function->isYielding; });
   if (fits.size() > 1)
     if (auto request = findDecidingFunction(fits)) return *request;
   // Some fits are neither better nor worse than each other, so the winner must be confirmed against all.
@@ -155,7 +158,8 @@ void Resolver::chargeForVariable(Fit& fit, const Type* variable, Literal before)
   else if (now->is(TypeKind::Variable))
     fit.cost += solver.literalOf(now) != before;
   else
-    fit.cost += now != (before == Literal::Integer ? context.intType : context.doubleType);
+    fit.cost +=
+        (now != (before == Literal::Integer ? context.intType : context.doubleType)) + now->is(TypeKind::Nominal);
   fit.decided += !now->is(TypeKind::Variable);
   fit.narrowed += now->is(TypeKind::Float);
 }

@@ -2,6 +2,7 @@
 
 #include "ir/Views.h"
 #include "ir/edit/Uses.h"
+#include "passes/autodiff/Shapes.h"
 #include "passes/autodiff/Slopes.h"
 #include "passes/autodiff/reverse/LoopShapes.h"
 
@@ -138,7 +139,8 @@ Value* Primals::store(Frame& frame, Value* value) {
 
 Value* Primals::zeroLike(Builder& builder, Value* value) {
   if (value->type.isFloat()) return builder.real(value->type, 0);
-  if (!value->type.holdsFloats()) return value->type.isTrivial() ? restore(value) : builder.defaultOf(value->type);
+  if (!value->type.holdsFloats())
+    return value->type.isTrivial() || mayBeShape(value->type) ? restore(value) : builder.defaultOf(value->type);
   if (!isFlatArray(value->type) && policy.isAvailable(value))
     return differentiator.tangents.zeroLike(builder, restore(value));
   isNeededEarly[value] = true;

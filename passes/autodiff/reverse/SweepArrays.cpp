@@ -1,6 +1,7 @@
 // The reverse of the array instructions. An adjoint passes from each version of an array to the one before, in place.
 #include "ir/Views.h"
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Shapes.h"
 #include "passes/autodiff/reverse/Loans.h"
 #include "passes/autodiff/reverse/Sweep.h"
 
@@ -38,8 +39,9 @@ void Sweep::update(Builder& builder, const Inst& inst) {
     }
   }
   // The old element did not reach the result, so its adjoint is a zero of its own shape. An `Int` inside an element may
-  // be an enum's tag, which a tangent shares with its value, so that is put back too.
-  bool isInTangent = type.holdsFloats() || (access.path.size() > 1 && type.is(TypeKind::Int));
+  // be an enum's tag, which a tangent shares with its value, so that is put back too, as a shape is.
+  bool isInTangent = type.holdsFloats() || (access.path.size() > 1 &&
+                                            (type.is(TypeKind::Int) || isShapeMember(access.base->type, access.path)));
   if (activity.isActive(access.base) && isInTangent && !(inst.has(Initializes) && type.isTrivial())) {
     Value* old = primals.before(inst).extract(access.base, access.path, access.subscripts);
     Value* zero = inst.has(Initializes) ? builder.defaultOf(type) : primals.zeroLikeBefore(builder, inst, old);
@@ -53,7 +55,7 @@ void Sweep::take(Builder& builder, const Inst& inst) {
   Access access(inst);
   Value* rest = adjoints.of(inst.result());
   if (!rest) return adjoints.addAt(builder, access.base, access.path, access.subscripts, adjoints.of(access.element));
-  if (access.element->type.holdsFloats())
+  if (access.element->type.holdsFloats() || isShapeMember(access.base->type, access.path))
     rest =
         builder.update(rest, access.path, primals.restore(access.subscripts), adjoints.orZero(builder, access.element));
   adjoints.add(builder, access.base, rest);
