@@ -35,6 +35,8 @@ template <class T> int64_t copyOut(const Array<T>& array) {
 #define TALUS_HOST_ACCESS(Name, T)                                                                                     \
   void talus_host_load_##Name(const int64_t* address, T* result) { *result = *at<T>(address); }                        \
   void talus_host_store_##Name(const int64_t* address, const T* value) { *at<T>(address) = *value; }                   \
+  TALUS_HOST_ARRAY_ACCESS(Name, T)
+#define TALUS_HOST_ARRAY_ACCESS(Name, T)                                                                               \
   void talus_host_lend_##Name(const int64_t* data, const int64_t* count, Array<T>* result) {                           \
     *result = {at<T>(data), *count, *count};                                                                           \
   }                                                                                                                    \
@@ -50,6 +52,8 @@ TALUS_HOST_ACCESS(Int, int64_t)
 TALUS_HOST_ACCESS(Bool, bool)
 TALUS_HOST_ACCESS(Double, double)
 TALUS_HOST_ACCESS(Float, float)
+TALUS_HOST_ARRAY_ACCESS(ComplexDouble, Complex<double>)
+TALUS_HOST_ARRAY_ACCESS(ComplexFloat, Complex<float>)
 
 void talus_host_allocate(const int64_t* bytes, int64_t* address) { *address = allocateForHost(*bytes); }
 

@@ -24,6 +24,7 @@ constexpr std::string_view reservedWords =
     "unsigned using virtual void volatile wchar_t while xor xor_eq ";
 
 bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::matrix.path; }
+bool isTensor(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::tensor.path; }
 bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum; }
 
 /// `enclosing` lists the records that hold `type`. A record within itself is an obstacle. So is nesting past `deepest`,
@@ -31,6 +32,7 @@ bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum
 std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
   if (isScalar(type) || type.is(TypeKind::String)) return std::nullopt;
   if (type.isArray()) return findObstacle(type.element(), enclosing);
+  if (isMatrix(type) || isTensor(type)) return isNumberLike(elementOf(type)) ? std::nullopt : std::optional(type);
   constexpr size_t deepest = 32;
   if (!type.isAggregate() || enclosing.size() == deepest || std::ranges::count(enclosing, type) != 0) return type;
   if (isEnum(type)) {
@@ -52,6 +54,7 @@ Type cFormOf(Type type) {
   case Shape::String:
   case Shape::Enum: return Type::integer();
   case Shape::Array:
+  case Shape::Tensor:
   case Shape::Matrix: fields.assign(1 + extentNames(type).size(), Type::integer()); break;
   case Shape::Record:
     for (Type field : type.fields()) fields.push_back(cFormOf(field));
@@ -72,6 +75,7 @@ std::string namePart(Type type) {
 }
 
 std::string recordName(Type type) {
+  if (isComplex(type)) return "talus_complex_" + namePart(type.arguments().front());
   bool isTuple = type.is(TypeKind::Tuple);
   std::string name = isTuple ? format("talus_tuple{}", type.fields().size()) : cIdentifier(type.name());
   for (size_t i = 0; i < type.arguments().size(); ++i) {
@@ -108,14 +112,19 @@ Shape shapeOf(Type type) {
   if (type.is(TypeKind::String)) return Shape::String;
   if (type.isArray()) return Shape::Array;
   if (isMatrix(type)) return Shape::Matrix;
+  if (isTensor(type)) return Shape::Tensor;
   return isEnum(type) ? Shape::Enum : Shape::Record;
 }
+
+bool isComplex(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::complex.path; }
+bool isNumberLike(Type type) { return isScalar(type) || isComplex(type); }
 
 Type elementOf(Type type) { return type.isArray() ? type.element() : type.arguments().front(); }
 
 std::vector<std::string> extentNames(Type type) {
   if (type.isArray()) return {"count"};
   if (isMatrix(type)) return {"rows", "columns"};
+  if (isTensor(type)) return {std::string(shapeExtent), "rank"};
   return {};
 }
 
@@ -158,6 +167,7 @@ std::string cTypeName(Type type) {
   case Shape::String: return "talus_string";
   case Shape::Array: return "talus_array_" + namePart(elementOf(type));
   case Shape::Matrix: return "talus_matrix_" + namePart(elementOf(type));
+  case Shape::Tensor: return "talus_tensor_" + namePart(elementOf(type));
   case Shape::Enum:
   case Shape::Record: break;
   }

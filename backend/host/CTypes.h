@@ -18,7 +18,9 @@ enum class Shape : uint8_t {
   Array,
   /// The address of the elements in row order, the rows and the columns.
   Matrix,
-  /// A struct or a tuple.
+  /// The address of the elements in row order, that of the extents, and the rank.
+  Tensor,
+  /// A struct or a tuple. A `Complex` is one too, and lies in memory as C's own does.
   Record,
 };
 
@@ -33,11 +35,16 @@ std::optional<Type> obstacleIn(Type type);
 std::string sourceSpelling(Type type);
 
 Shape shapeOf(Type type);
-/// The type of the elements of an Array or a Matrix.
+bool isComplex(Type type);
+/// Whether an array of it is one block that C and Talus read alike: it is a scalar or a `Complex`.
+bool isNumberLike(Type type);
+/// The type of the elements of an Array, a Matrix or a Tensor.
 Type elementOf(Type type);
-/// The names of the sizes that follow the address: `count` for an Array, `rows` and `columns` for a Matrix, and none
-/// for any other shape.
+/// The names of the words that follow the address: `count` for an Array, `rows` and `columns` for a Matrix, `shape` and
+/// `rank` for a Tensor, and none for any other shape.
 std::vector<std::string> extentNames(Type type);
+/// The one among them that is an address.
+inline constexpr std::string_view shapeExtent = "shape";
 /// As in the source; a tuple's are its labels, or else `_0`, `_1`, ….
 std::vector<std::string> fieldNames(Type record);
 

@@ -64,10 +64,12 @@ private:
         break;
       case Shape::Array:
       case Shape::Matrix:
-        json.attribute("kind", type.isArray() ? "array" : "matrix");
+      case Shape::Tensor:
+        json.attribute("kind", type.isArray() ? "array" : shapeOf(type) == Shape::Matrix ? "matrix" : "tensor");
         json.attribute("element", positionOf(elementOf(type)));
         break;
       case Shape::Record:
+        if (isComplex(type)) return json.attribute("kind", "complex_" + type.arguments().front().str());
         json.attribute("kind", type.is(TypeKind::Tuple) ? "tuple" : "struct");
         if (!type.is(TypeKind::Tuple)) json.attribute("name", jsonString(type.name()));
         json.attributeArray("fields", [&] { printFields(type); });

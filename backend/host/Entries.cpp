@@ -82,7 +82,7 @@ private:
     return run;
   }
 
-  /// The type of the first C parameter of an input. Any others are its extents.
+  /// The type of the first C parameter of an input. Any others are its extents, which each fill a word.
   llvm::Type* leadingParameterType(Type type) {
     if (type.is(TypeKind::Bool)) return builder.getInt8Ty();
     if (shapeOf(type) == Shape::Scalar) return unit.layouts.registerType(type);

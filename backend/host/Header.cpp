@@ -13,7 +13,7 @@ constexpr std::string_view preamble =
  *
  * Status     Each function gives 0, or 1 if the Talus code stopped. @PREFIX@_last_error() then says where and why, no
  *            output has been written, and nothing has leaked.
- * Inputs     They stay the caller's, and are only read during the call. A matrix lies in row order.
+ * Inputs     They stay the caller's, and are only read during the call. Matrices and tensors lie in row order.
  * Outputs    They are the caller's. Each goes through a pointer, which may be NULL if it is not wanted. Their arrays
  *            and strings are new: release each output of such a type T with T_free(&output).
  * Threads    Any thread may call any function at any time.
@@ -70,10 +70,12 @@ std::string structDefinition(Type type, const std::string& fields) {
 std::string sequenceDefinition(Type type) {
   std::string element = cTypeName(elementOf(type));
   std::string fields = format("  {}* data;\n", element);
-  for (const std::string& extent : extentNames(type)) fields += format("  int64_t {};\n", extent);
+  for (const std::string& extent : extentNames(type))
+    fields += format("  int64_t{} {};\n", extent == shapeExtent ? "*" : "", extent);
   std::string body = needsFreeing(elementOf(type))
                          ? format("  for (int64_t i = 0; i < value->count; ++i) {}_free(&value->data[i]);\n", element)
                          : "";
+  if (shapeOf(type) == Shape::Tensor) body += "  free(value->shape);\n";
   return structDefinition(type, fields) + freeFunction(type, body + "  free(value->data);\n");
 }
 
@@ -103,6 +105,7 @@ std::string definition(Type type) {
     return "typedef const char* talus_string;\n" + freeFunction(type, "  free((void*)(uintptr_t)*value);\n");
   case Shape::Enum: return enumDefinition(type);
   case Shape::Array:
+  case Shape::Tensor:
   case Shape::Matrix: return sequenceDefinition(type);
   case Shape::Record: break;
   }
@@ -123,7 +126,8 @@ std::string prototype(const Entry& entry) {
     std::vector<std::string> extents = extentNames(type);
     bool byAddress = !extents.empty() || shapeOf(type) == Shape::Record;
     add(byAddress ? format("const {}*", cTypeName(extents.empty() ? type : elementOf(type))) : cTypeName(type), name);
-    for (const std::string& extent : extents) add("int64_t", format("{}_{}", name, extent));
+    for (const std::string& extent : extents)
+      add(extent == shapeExtent ? "const int64_t*" : "int64_t", format("{}_{}", name, extent));
   }
   for (const auto& [name, type] : entry.outputs) add(cTypeName(type) + "*", name);
   return format("int {}({});\n", entry.symbol, parameters.empty() ? "void" : llvm::join(parameters, ", "));

@@ -9,6 +9,7 @@ namespace {
 
 /// The positions of `Matrix`'s stored properties.
 enum MatrixField : uint8_t { Rows, Columns, Elements };
+enum TensorField : uint8_t { Extents, TensorElements };
 
 Value* isZero(Builder& builder, Value* number) { return builder.compare(Op::Equal, number, builder.integer(0)); }
 
@@ -23,7 +24,8 @@ Value* offsetBy(Builder& builder, Value* address, int64_t bytes) {
 }
 
 Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments) {
-  std::string symbol = format("talus_host_{}{}", verb, subject ? "_" + subject.str() : "");
+  std::string symbol = format("talus_host_{}", verb);
+  if (subject) symbol += "_" + (isComplex(subject) ? "Complex" + subject.arguments().front().str() : subject.str());
   Function* callee = module.findFunction(symbol);
   if (!callee) {
     FunctionHeader header = headerOf(runtimeFunctionNamed(symbol).value());
@@ -64,6 +66,7 @@ Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) 
     fields.push_back(
         readElements(builder, elementOf(type), address, builder.multiply(fields[Rows], fields[Columns]), mayLend));
     break;
+  case Shape::Tensor: return readTensor(builder, type, address, mayLend);
   case Shape::Record:
     for (int64_t offset : layoutOf(type).offsets)
       fields.push_back(read(builder, type.fields()[fields.size()], offsetBy(builder, address, offset), mayLend));
@@ -88,12 +91,28 @@ Value* Marshal::readExtent(Builder& builder, Value* address) {
   return extent;
 }
 
+Value* Marshal::readTensor(Builder& builder, Type type, Value* address, bool mayLend) {
+  Value* rank = readExtent(builder, offsetBy(builder, address, 2 * wordSize));
+  Value* shape = readElements(builder, Type::integer(), offsetBy(builder, address, wordSize), rank, false);
+  // The product is also taken in floating point, which does not wrap.
+  Values counts = builder.forLoop(
+      builder.integer(0), rank, Values{builder.integer(1), builder.real(Type::f64(), 1)},
+      [&](Builder& body, Value* axis, const Values& soFar) {
+        Value* extent = body.elementAt(shape, axis);
+        require(body, body.compare(Op::LessEqual, body.integer(0), extent), "has the negative size {}", {&extent, 1});
+        return Values{body.multiply(soFar[0], extent), body.multiply(soFar[1], body.convert(extent, Type::f64()))};
+      });
+  require(builder, builder.compare(Op::Less, counts[1], builder.real(Type::f64(), 1e18)), "has too large a shape");
+  return builder.value(op::Aggregate{{shape, readElements(builder, elementOf(type), address, counts[0], mayLend)}},
+                       type);
+}
+
 Value* Marshal::readElements(Builder& builder, Type element, Value* address, Value* count, bool mayLend) {
   Value* data = read(builder, Type::integer(), address, false);
   require(builder, builder.binary(Op::Or, isZero(builder, count), builder.unary(Op::Not, isZero(builder, data))),
           "has a null pointer");
   Type type = Type::array(element);
-  if (shapeOf(element) == Shape::Scalar) {
+  if (isNumberLike(element)) {
     Value* array = callRuntime(builder, mayLend ? "lend" : "copy", element, {data, count});
     if (mayLend) lent.push_back(array);
     return array;
@@ -131,6 +150,12 @@ void Marshal::write(Builder& builder, Value* value, Value* address) {
     words = {writeElements(builder, builder.extract(value, {Elements})), builder.extract(value, {Rows}),
              builder.extract(value, {Columns})};
     break;
+  case Shape::Tensor: {
+    Value* shape = builder.extract(value, {Extents});
+    words = {writeElements(builder, builder.extract(value, {TensorElements})), writeElements(builder, shape),
+             builder.count(shape)};
+    break;
+  }
   case Shape::Record:
     for (int field = 0; int64_t offset : layoutOf(type).offsets)
       write(builder, builder.extract(value, {field++}), offsetBy(builder, address, offset));
@@ -141,7 +166,7 @@ void Marshal::write(Builder& builder, Value* value, Value* address) {
 
 Value* Marshal::writeElements(Builder& builder, Value* array) {
   Type element = array->type.element();
-  if (shapeOf(element) == Shape::Scalar) return callRuntime(builder, "give", element, {array});
+  if (isNumberLike(element)) return callRuntime(builder, "give", element, {array});
   Value* count = builder.count(array);
   Value* bytes = builder.multiply(count, builder.integer(layoutOf(element).size));
   Value* data = callRuntime(builder, "allocate", {}, {bytes});

@@ -23,6 +23,7 @@ private:
   Value* read(Builder& builder, Type type, Value* address, bool mayLend);
   Value* readEnum(Builder& builder, Type type, Value* address);
   Value* readExtent(Builder& builder, Value* address);
+  Value* readTensor(Builder& builder, Type type, Value* address, bool mayLend);
   Value* readElements(Builder& builder, Type element, Value* address, Value* count, bool mayLend);
   Value* readPointer(Builder& builder, Value* address);
   void write(Builder& builder, Value* value, Value* address);

@@ -1,5 +1,6 @@
 #include "Layout.h"
 
+#include <complex>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -12,6 +13,12 @@ struct Sequence {
   char* data;
   int64_t count;
   int64_t columns;
+};
+
+struct Tensor {
+  char* data;
+  const Py_ssize_t* shape;
+  int64_t rank;
 };
 
 template <class T> T read(const char* address) {
@@ -33,9 +40,20 @@ Sequence readSequence(const char* address, size_t bytes) {
 
 /// Whether a buffer's format is that of the scalar, in this machine's byte order.
 bool isFormatOf(Layout::Kind scalar, const char* format) {
+  if (scalar == Layout::Kind::ComplexDouble || scalar == Layout::Kind::ComplexFloat)
+    return format && format[0] == 'Z' && format[1] == (scalar == Layout::Kind::ComplexDouble ? 'd' : 'f');
   constexpr std::string_view letters[] = {"d", "f", "lq", "?"};
   return format && format[0] && !format[1] &&
          letters[static_cast<size_t>(scalar)].find(format[0]) != std::string_view::npos;
+}
+
+template <class T> bool tryToStoreComplex(PyObject* object, char* address) {
+  return PyComplex_Check(object) && write(address, std::complex<T>(static_cast<T>(PyComplex_RealAsDouble(object)),
+                                                                   static_cast<T>(PyComplex_ImagAsDouble(object))));
+}
+
+template <class T> Reference loadComplex(const char* address) {
+  return Reference(PyComplex_FromDoubles(read<T>(address), read<T>(address + sizeof(T))));
 }
 
 } // namespace
@@ -55,7 +73,7 @@ const Py_buffer* Pins::view(PyObject* object) {
 Layout::Layout(const Reference& described)
     : type(Reference::to(described.get())), kind(static_cast<Kind>(type.attribute("kind").toSize())),
       bytes(static_cast<size_t>(type.attribute("size").toSize())), pythonType(type.attribute("python_type")) {
-  if (kind == Kind::Array || kind == Kind::Matrix) {
+  if (isSequence()) {
     parts.emplace_back(type.attribute("element"));
     fromBuffer = Reference(PyImport_ImportModule("numpy")).attribute("frombuffer");
   }
@@ -88,6 +106,9 @@ bool Layout::tryToStore(PyObject* object, char* address, Pins& pins) const {
     PyErr_Clear();
     return text && std::strlen(text) == static_cast<size_t>(size) && write(address, text);
   }
+  case Kind::ComplexDouble: return tryToStoreComplex<double>(object, address);
+  case Kind::ComplexFloat: return tryToStoreComplex<float>(object, address);
+  case Kind::Tensor:
   case Kind::Array:
   case Kind::Matrix: return holdsScalars() ? tryToLend(object, address, pins) : tryToStoreList(object, address, pins);
   case Kind::Struct:
@@ -106,9 +127,11 @@ bool Layout::tryToLend(PyObject* object, char* address, Pins& pins) const {
   const Layout& scalar = parts.front();
   const Py_buffer* view = pins.view(object);
   int rank = kind == Kind::Matrix ? 2 : 1;
-  if (!view || view->ndim != rank || !isFormatOf(scalar.kind, view->format) ||
-      static_cast<size_t>(view->itemsize) != scalar.bytes || reinterpret_cast<uintptr_t>(view->buf) % scalar.bytes != 0)
+  size_t alignment = scalar.isComplex() ? scalar.bytes / 2 : scalar.bytes;
+  if (!view || (kind != Kind::Tensor && view->ndim != rank) || !isFormatOf(scalar.kind, view->format) ||
+      static_cast<size_t>(view->itemsize) != scalar.bytes || reinterpret_cast<uintptr_t>(view->buf) % alignment != 0)
     return false;
+  if (kind == Kind::Tensor) return write(address, Tensor{static_cast<char*>(view->buf), view->shape, view->ndim});
   Sequence sequence{static_cast<char*>(view->buf), view->shape[0], view->shape[rank - 1]};
   std::memcpy(address, &sequence, bytes);
   return true;
@@ -150,6 +173,9 @@ Reference Layout::load(char* address) const {
     const char* text = read<const char*>(address);
     return Reference(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "replace"));
   }
+  case Kind::ComplexDouble: return loadComplex<double>(address);
+  case Kind::ComplexFloat: return loadComplex<float>(address);
+  case Kind::Tensor: return loadTensor(address);
   case Kind::Array:
   case Kind::Matrix: return holdsScalars() ? loadScalars(address) : loadList(address);
   case Kind::Struct:
@@ -165,6 +191,19 @@ Reference Layout::loadScalars(char* address) const {
   Reference array = fromBuffer.call(block.get(), parts.front().pythonType.get());
   if (kind == Kind::Array) return array;
   return Reference(PyObject_CallMethod(array.get(), "reshape", "ll", sequence.count, sequence.columns));
+}
+
+Reference Layout::loadTensor(char* address) const {
+  auto tensor = read<Tensor>(address);
+  Reference shape(PyTuple_New(tensor.rank));
+  size_t count = 1;
+  for (int64_t axis = 0; axis < tensor.rank; ++axis) {
+    PyTuple_SetItem(shape.get(), axis, Reference(PyLong_FromSsize_t(tensor.shape[axis])).release());
+    count *= static_cast<size_t>(tensor.shape[axis]);
+  }
+  Reference block = adoptBlock(tensor.data, count * parts.front().bytes);
+  write<char*>(address, nullptr);
+  return fromBuffer.call(block.get(), parts.front().pythonType.get()).attribute("reshape").call(shape.get());
 }
 
 Reference Layout::loadList(char* address) const {
@@ -190,7 +229,8 @@ void Layout::release(char* address) const {
     Sequence sequence = readSequence(address, bytes);
     for (int64_t i = 0; i < sequence.count; ++i) parts.front().release(sequence.data + i * parts.front().bytes);
   }
-  if (kind == Kind::Array || kind == Kind::Matrix || kind == Kind::String) std::free(read<void*>(address));
+  if (kind == Kind::Tensor) std::free(read<void*>(address + offsetof(Tensor, shape)));
+  if (isSequence() || kind == Kind::String) std::free(read<void*>(address));
 }
 
 } // namespace talus::python

@@ -37,7 +37,8 @@ public:
   explicit Layout(const Reference& type);
 
   size_t size() const { return bytes; }
-  bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple; }
+  /// Whether C takes it by its address.
+  bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple || isComplex(); }
 
   /// Writes the C form of `object` at `address`.
   void store(PyObject* object, char* address, Pins& pins) const;
@@ -47,23 +48,40 @@ public:
   void release(char* address) const;
 
   /// In the order of `talus._types.Kind`.
-  enum class Kind : uint8_t { Double, Float, Int, Bool, String, Enum, Array, Matrix, Struct, Tuple };
+  enum class Kind : uint8_t {
+    Double,
+    Float,
+    Int,
+    Bool,
+    String,
+    Enum,
+    Array,
+    Matrix,
+    Struct,
+    Tuple,
+    ComplexDouble,
+    ComplexFloat,
+    Tensor
+  };
 
 private:
-  bool holdsScalars() const { return parts.front().kind <= Kind::Bool; }
+  bool isComplex() const { return kind == Kind::ComplexDouble || kind == Kind::ComplexFloat; }
+  bool isSequence() const { return kind == Kind::Array || kind == Kind::Matrix || kind == Kind::Tensor; }
+  bool holdsScalars() const { return parts.front().kind <= Kind::Bool || parts.front().isComplex(); }
   bool tryToStore(PyObject* object, char* address, Pins& pins) const;
   bool tryToStoreInteger(PyObject* object, char* address) const;
   bool tryToLend(PyObject* object, char* address, Pins& pins) const;
   bool tryToStoreList(PyObject* object, char* address, Pins& pins) const;
   bool tryToStoreFields(PyObject* object, char* address, Pins& pins) const;
   Reference loadScalars(char* address) const;
+  Reference loadTensor(char* address) const;
   Reference loadList(char* address) const;
   Reference loadFields(char* address) const;
 
   Reference type;
   Kind kind;
   size_t bytes;
-  /// An array's or a matrix's element, or the fields of a struct or a tuple.
+  /// The element of an array, a matrix or a tensor, or the fields of a struct or a tuple.
   std::vector<Layout> parts;
   /// Set if this type is a field of a struct or a tuple.
   size_t offset = 0;

@@ -47,11 +47,12 @@ def _find_fault(expected: Type, value: Any, path: str) -> Exception | None:
 def find_shape_fault(primal: Type, value: Any, tangent_type: Type, tangent: Any, path: str) -> str | None:
     """Says where a tangent's shape is not that of its value."""
     value, tangent = primal.coerce(value), tangent_type.coerce(tangent)
-    if primal.rank:
+    if primal.element:
         wanted, given = ((len(each),) if primal.dtype is None else each.shape for each in (value, tangent))
         if wanted != given:
             return f"'{path}' must have the shape {wanted}, not {given}"
-    kept = [part for index, part in enumerate(primal.parts(value)) if primal.rank or primal.fields[index].in_tangent]
+    kept = [part for index, part in enumerate(primal.parts(value))
+            if primal.element or primal.fields[index].in_tangent]
     faults = (find_shape_fault(part_type, part, other_type, other, path + step)
               for (_, part_type, part), (step, other_type, other) in zip(kept, tangent_type.parts(tangent)))
     return next(filter(None, faults), None)

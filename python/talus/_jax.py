@@ -40,7 +40,7 @@ def _sample_result(call: FlatCall, leaves: Sequence[Any], result: Any) -> Any:
     function = call.function
     if result is not None:
         return result(*call.arguments(leaves)) if callable(result) else result
-    if not _holds(function.result_type, {Kind.ARRAY, Kind.MATRIX}):
+    if not _holds(function.result_type, {Kind.ARRAY, Kind.MATRIX, Kind.TENSOR}):
         return _blank(function.result_type)
     is_traced = [isinstance(leaf, jax.core.Tracer) for leaf in leaves]
     try:
@@ -63,6 +63,11 @@ def _call_back(body: Callable[..., list[Any]], shapes: Sequence[Any], *operands:
     return list(jax.pure_callback(convert, shapes, *operands, vmap_method="sequential"))
 
 
+def _conjugate(array: Any) -> Any:
+    """JAX's cotangent of a complex number is the conjugate of Talus's, which is the pair of its slopes."""
+    return jnp.conj(array) if jnp.iscomplexobj(array) else array
+
+
 def _flat_function(call: FlatCall, result: Tree, shapes: list[Any]) -> Any:
     def value(*leaves: Any) -> list[Any]:
         return _call_back(lambda *arrays: call.value(arrays)[1], shapes, *leaves)
@@ -76,8 +81,10 @@ def _flat_function(call: FlatCall, result: Tree, shapes: list[Any]) -> Any:
         seeds = [jnp.zeros(shape.shape, shape.dtype) if isinstance(seed, jax.custom_derivatives.SymbolicZero)
                  or seed.dtype == jax.dtypes.float0 else seed for shape, seed in zip(shapes, seeds)]
         adjoints = _call_back(lambda *arrays: call.pull_back(arrays[:len(leaves)], result, arrays[len(leaves):]),
-                              [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves], *leaves, *seeds)
-        return tuple(adjoint if jnp.issubdtype(adjoint.dtype, jnp.floating) else None for adjoint in adjoints)
+                              [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves], *leaves,
+                              *map(_conjugate, seeds))
+        return tuple(_conjugate(adjoint) if jnp.issubdtype(adjoint.dtype, jnp.inexact) else None
+                     for adjoint in adjoints)
 
     flat = jax.custom_vjp(value)
     flat.defvjp(forward, backward, symbolic_zeros=True)

@@ -32,7 +32,7 @@ class Differentiable(Protocol):
 class Tree:
     """The structure of a value whose leaves have been taken out.
 
-    A leaf is a floating-point scalar or array, or any other that is already a tensor of the framework. The rest, such
+    A leaf is a real or complex scalar or array, or any other that is already a tensor of the framework. The rest, such
     as strings and plain integers, stay in the tree as constants.
     """
 
@@ -45,7 +45,7 @@ class Tree:
     @staticmethod
     def split(described: Type, value: Any, path: str, leaves: list[Any], is_foreign: Callable[[Any], bool]) -> "Tree":
         """Appends the value's leaves to `leaves`."""
-        if described.dtype is not None and (described.dtype.kind == "f" or is_foreign(value)):
+        if described.dtype is not None and (described.dtype.kind in "fc" or is_foreign(value)):
             leaves.append(value)
             return Tree(described, path, is_leaf=True)
         if described.dtype is not None or described.kind in (Kind.STRING, Kind.ENUM):
@@ -125,6 +125,9 @@ class FlatCall:
         seed_type, *adjoint_types = function.vjp_types()
         _, adjoints = function.vjp(*self.arguments(leaves), result.join_tangent(seed_type, iter(seeds)))
         found = zip(adjoint_types, adjoints if len(adjoint_types) > 1 else [adjoints])
-        return [adjoint for tree in self.trees
+        flat = [adjoint for tree in self.trees
                 for adjoint in (tree.split_tangent(*next(found)) if tree.path in function.differentiated
                                 else [None for _ in tree.leaves()])]
+        # A real leaf may have been given for a complex parameter.
+        return [adjoint if adjoint is None or np.iscomplexobj(leaf) else np.real(adjoint)
+                for leaf, adjoint in zip(leaves, flat)]

@@ -23,11 +23,15 @@ class Kind(enum.IntEnum):
     MATRIX = 7
     STRUCT = 8
     TUPLE = 9
+    COMPLEX_DOUBLE = 10
+    COMPLEX_FLOAT = 11
+    TENSOR = 12
 
 
-_DTYPES = {Kind.DOUBLE: "float64", Kind.FLOAT: "float32", Kind.INT: "int64", Kind.BOOL: "bool"}
+_DTYPES = {Kind.DOUBLE: "float64", Kind.FLOAT: "float32", Kind.INT: "int64", Kind.BOOL: "bool",
+           Kind.COMPLEX_DOUBLE: "complex128", Kind.COMPLEX_FLOAT: "complex64"}
 # For each `dtype.kind`, the kinds that may be converted to it: an integer to a float, but not the reverse.
-_SOURCES = {"f": "fiu", "i": "iu", "b": "b"}
+_SOURCES = {"c": "cfiu", "f": "fiu", "i": "iu", "b": "b"}
 
 
 class Field(NamedTuple):
@@ -51,20 +55,23 @@ class Type:
 
     def __str__(self) -> str:
         if self.element:
-            return f"[{self.element}]" if self.kind == Kind.ARRAY else f"Matrix<{self.element}>"
+            return f"[{self.element}]" if self.kind == Kind.ARRAY else f"{self.kind.name.capitalize()}<{self.element}>"
+        if self.kind in (Kind.COMPLEX_DOUBLE, Kind.COMPLEX_FLOAT):
+            return "Complex<Double>" if self.kind == Kind.COMPLEX_DOUBLE else "Complex<Float>"
         if self.kind == Kind.TUPLE:
             return f"({', '.join(str(field.type) for field in self.fields)})"
         return self.name.partition(".")[2] or self.kind.name.capitalize()
 
     @functools.cached_property
     def dtype(self) -> Any:
-        """The NumPy type of a scalar, or of an array or a matrix of scalars. None for any other type."""
+        """The NumPy type of a scalar, or of an array, matrix or tensor of them. None for any other type."""
         scalar = self.element or self
         return scalar.python_type if scalar.kind in _DTYPES else None
 
     @property
-    def rank(self) -> int:
-        return {Kind.ARRAY: 1, Kind.MATRIX: 2}.get(self.kind, 0)
+    def rank(self) -> int | None:
+        """None for a tensor, which may have any."""
+        return {Kind.ARRAY: 1, Kind.MATRIX: 2, Kind.TENSOR: None}.get(self.kind, 0)
 
     def coerce(self, value: Any) -> Any:
         """The value in the form that the native module takes. Its parts are left as they are."""
@@ -96,12 +103,12 @@ class Type:
             raise ValueError(f"must be {self}, but its rows differ in length") from None
         if array.dtype.kind not in _SOURCES[self.dtype.kind] and array.size != 0:
             raise self._wrong_type(array if array.ndim else value)
-        if array.ndim != self.rank:
+        if self.rank not in (None, array.ndim):
             raise ValueError(f"must be {self}, of rank {self.rank}, but its shape is {array.shape}")
         if self.dtype.kind == "i" and array.dtype.kind == "u" and (array > np.iinfo(np.int64).max).any():
             raise ValueError("is too large for an Int")
         converted = np.require(array, self.dtype, ["C_CONTIGUOUS", "ALIGNED"])
-        return converted if self.rank else converted.item()
+        return converted if self.element else converted.item()
 
     def _coerce_case(self, value: str | int) -> Any:
         try:
