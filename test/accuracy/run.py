@@ -70,7 +70,7 @@ def program(rows: list[Row], precision: Precision) -> str:
 
     return (f"typealias Number = {precision.name}\n"
             "func math<T: Real>(_ which: Int, _ x: T, _ y: T) -> T {\n" + cases("{}") + "    return 0\n}\n"
-            "@inline(never) func mathOfEach<T: Real>(_ which: Int, _ xs: [T], _ ys: [T]) -> [T] {\n"
+            "func mathOfEach<T: Real>(_ which: Int, _ xs: [T], _ ys: [T]) -> [T] {\n"
             + cases("zip(xs, ys).map {{ x, y in {} }}") + "    return []\n}\n"
             + (HERE / "Inputs/Sweep.talus").read_text())
 
