@@ -18,6 +18,7 @@ Compilation::Compilation(const Options& options, std::vector<ImportLocation> imp
               .resilient = options.resilient,
               .trapsNans = options.trapNan,
               .trapsKinks = options.trapKinks,
+              .vectorBits = vectorBitsOf(options.cpu),
               .verifyEach = options.verify,
               .timePasses = options.timePasses,
               .explanation = options.explain ? &explanation : nullptr}} {
@@ -79,6 +80,7 @@ std::string Compilation::differentiate() {
   if (isLibrary && !current->globals.empty()) internalError("the standard library has no object to hold globals");
   flush();
   writeAll(STDERR_FILENO, explanation);
+  explanation.clear();
 
   std::string bytes = writer.finish(current->witnesses, importedFiles.records());
   std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(bytes, current->name, diagnostics);
@@ -92,6 +94,7 @@ std::string Compilation::differentiate() {
 void Compilation::optimize() {
   if (!options.oracle) runFinalPasses(*current, passes);
   flush();
+  writeAll(STDERR_FILENO, explanation);
 }
 
 std::string Compilation::generateCode(CodeForm form) {

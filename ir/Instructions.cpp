@@ -202,6 +202,8 @@ INSTANTIATE(op::Unary)
 INSTANTIATE(op::Binary)
 INSTANTIATE(op::AnyCheck)
 INSTANTIATE(op::AnyMap)
+INSTANTIATE(op::AnyLaneRead)
+INSTANTIATE(op::AnyLaneWrite)
 #define OP(Name) INSTANTIATE(op::Name) template Operation::Operation(const op::Name&, Flags);
 #include "ir/Ops.def"
 

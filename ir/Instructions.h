@@ -37,6 +37,24 @@ struct AnyMap {
   BorrowedList arguments;
 };
 
+/// Each subscript is an `Int` or `Lanes` of them. Only the lanes of the mask take part, and there is at least one; the
+/// others give any value. Where the part is itself `Lanes`, each lane reaches its own lane of it.
+struct AnyLaneRead {
+  Borrowed base;
+  Path path;
+  BorrowedList subscripts;
+  Borrowed mask;
+};
+
+/// Likewise, and gives `base` back.
+struct AnyLaneWrite {
+  Consumed base;
+  Path path;
+  BorrowedList subscripts;
+  Borrowed element;
+  Borrowed mask;
+};
+
 // Scalars. Arithmetic works on `Int`, `Double`, `Float` and `Lanes` of them, and `Int` wraps.
 
 struct Constant {
@@ -551,6 +569,66 @@ struct LaneMean : Unary {
   static constexpr Declaration declaration{"lane_mean", Effect::None, Gives::One};
 };
 
+/// The sum of the lanes, in any order.
+struct LaneSum : Unary {
+  static constexpr Declaration declaration{"lane_sum", Effect::None, Gives::One};
+};
+
+/// The `min` or the `max` of the lanes, in any order.
+struct LaneExtreme {
+  static constexpr Declaration declaration{"lane_extreme", Effect::None, Gives::One};
+  MathFunction function;
+  Borrowed lanes;
+};
+
+/// The scalar at each lane's path.
+struct LaneExtract : AnyLaneRead {
+  static constexpr Declaration declaration{"lane_extract", Effect::Guarded, Gives::One};
+};
+
+/// The count of the array at each lane's path.
+struct LaneCount : AnyLaneRead {
+  static constexpr Declaration declaration{"lane_count", Effect::Guarded, Gives::One};
+};
+
+/// Sets the scalar at each lane's path. No two lanes may have the same one.
+struct LaneUpdate : AnyLaneWrite {
+  static constexpr Declaration declaration{"lane_update", Effect::Guarded, Gives::One, {.changesInPlace = true}};
+};
+
+/// Adds to the number at each lane's path, in any order. Several lanes may have the same one.
+struct LaneAdd : AnyLaneWrite {
+  static constexpr Declaration declaration{"lane_add", Effect::Guarded, Gives::One, {.changesInPlace = true}};
+};
+
+/// A `tape_allocate` for each lane. It gives `Lanes` of tapes.
+struct LaneTapeAllocate {
+  static constexpr Declaration declaration{"lane_tape_allocate", Effect::Reads, Gives::One};
+  Borrowed counts;
+  Layout layout;
+  Types fields;
+};
+
+/// A `tape_store` for each lane of the mask, of which there is at least one. The tape and the index may be `Lanes`.
+/// The fields are, and each lane's record holds scalars.
+struct LaneTapeStore {
+  static constexpr Declaration declaration{"lane_tape_store", Effect::Writes, Gives::Nothing};
+  Borrowed tape;
+  Borrowed index;
+  BorrowedList record;
+  Borrowed mask;
+  Layout layout;
+};
+
+/// Likewise a `tape_load`.
+struct LaneTapeLoad {
+  static constexpr Declaration declaration{"lane_tape_load", Effect::Reads, Gives::Several};
+  Borrowed tape;
+  Borrowed index;
+  Borrowed mask;
+  Layout layout;
+};
+
 // Ownership
 
 /// An owned, deep copy.
@@ -567,13 +645,14 @@ struct Destroy {
 
 /// Each of its two regions yields the results.
 struct If {
-  static constexpr Declaration declaration{"if", Effect::Nested, Gives::WhatArmsYield, {.regions = 2}};
+  static constexpr Declaration declaration{"if", Effect::Nested, Gives::WhatArmsYield, {.flags = Rare, .regions = 2}};
   Borrowed condition;
 };
 
 /// The body takes an index in begin ..< end and the carried values, and yields the next ones.
 struct For {
-  static constexpr Declaration declaration{"for", Effect::Nested, Gives::Several, {.flags = Reversed, .regions = 1}};
+  static constexpr Declaration declaration{
+      "for", Effect::Nested, Gives::Several, {.flags = Reversed | Final, .regions = 1}};
   Borrowed begin;
   Borrowed end;
   ConsumedList initial;

@@ -82,4 +82,8 @@ constexpr bool holdsForAllMathFunctions(bool (*test)(MathFunction)) {
   return true;
 }
 
+/// `pow` with a constant, whole exponent up to this size is computed by multiplying. Each product may add half a unit
+/// in the last place to the error.
+inline constexpr int largestMultipliedPower = 16;
+
 } // namespace talus

@@ -28,7 +28,13 @@ enum class Op : uint8_t {
 #define KEPT_TAPE_OPS Op::TapeOpen: case Op::TapeKeep: case Op::TapeMaker: case Op::TapeRoot
 #define TAPE_OPS \
   KEPT_TAPE_OPS: case Op::TapeAllocate: case Op::TapeStore: case Op::TapeLoad: case Op::TapeMark: case Op::TapeRelease
-#define LANE_OPS Op::LaneSplat: case Op::LaneIndices: case Op::LaneGet: case Op::LaneAny: case Op::LaneMean
+#define LANE_OPS \
+  Op::LaneSplat: case Op::LaneIndices: case Op::LaneGet: case Op::LaneAny: case Op::LaneMean: case Op::LaneSum: \
+  case Op::LaneExtreme
+/// Each lane reaches a place of its own, in an array or on the tape. Only `vectorize-loops` makes these.
+#define LANE_STORAGE_OPS \
+  Op::LaneExtract: case Op::LaneCount: case Op::LaneUpdate: case Op::LaneAdd: case Op::LaneTapeAllocate: \
+  case Op::LaneTapeStore: case Op::LaneTapeLoad
 /// `specialize` and `structure` remove these.
 #define RAW_OPS \
   Op::RequirementRef: case Op::Derived: case Op::Variable: case Op::Load: case Op::Store: case Op::Branch: \
@@ -42,7 +48,8 @@ enum class Op : uint8_t {
   case Op::IsUndifferentiated: case Op::WithoutDerivative: case Op::WithRule: case Op::WitnessFunction: \
   case Op::MakeDifferentiable: case Op::DifferentiableFunction: case Op::DifferentiableFunctionExtract: \
   case Op::Checkpoint: case Op::BeginMute: case Op::EndMute: case Op::Copy: case Op::Destroy: case Op::If: \
-  case Op::For: case Op::While: case Op::Yield: case Op::Return: case Op::TapedApply: case Op::TapedVjp
+  case Op::For: case Op::While: case Op::Yield: case Op::Return: case Op::TapedApply: case Op::TapedVjp: \
+  case LANE_STORAGE_OPS
 // clang-format on
 
 /// Whether it is one of `SCALAR_OPS`.
@@ -74,6 +81,10 @@ enum Flag : Flags {
   /// Part of a forward or a reverse derivative, for reports.
   InForwardMode = 1U << 9U,
   InReverseMode = 1U << 10U,
+  /// A loop that is in lanes already, or that is short. Neither unrolling it nor vectorizing it would pay.
+  Final = 1U << 11U,
+  /// An `if` whose condition seldom holds.
+  Rare = 1U << 12U,
   /// A `taped_apply`, and each `taped_vjp` of its tape, where these stand so near that the optimizer can share the work
   /// of a short callee among them.
   Transient = 1U << 15U,
@@ -95,6 +106,8 @@ inline constexpr FlagSpelling flagSpellings[] = {{Reassociate, "reassociate"},
                                                  {Summed, "summed"},
                                                  {Linear, "linear"},
                                                  {Transient, "transient"},
+                                                 {Final, "final"},
+                                                 {Rare, "rare"},
                                                  {Repeated, "repeated"},
                                                  {InForwardMode, "forward_mode"},
                                                  {InReverseMode, "reverse_mode"}};

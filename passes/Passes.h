@@ -18,10 +18,12 @@ struct PassOptions {
   bool trapsNans = false;
   /// A derivative stops where a convention would decide it.
   bool trapsKinks = false;
+  /// The size of the processor's widest SIMD registers.
+  unsigned vectorBits = 256;
   bool verifyEach = false;
   bool printAfterAll = false;
   bool timePasses = false;
-  /// Where `differentiate` writes what it stores and recomputes, if anywhere.
+  /// Where `differentiate` writes what it stores and recomputes, and `vectorize-loops` its choices, if anywhere.
   std::string* explanation = nullptr;
 };
 

@@ -41,10 +41,10 @@ void runFinalPasses(Module& module, PassContext& context) {
   auto run = [&](std::initializer_list<Pass> passes) { runUntilError(passes, module, context); };
   if (context.options.optimize) {
     run({pass::devirtualizeWitnesses, pass::inlineCalls, pass::pruneSignatures, pass::propagateArguments,
-         pass::pruneTapes, pass::optimizeLoops});
+         pass::pruneTapes, pass::recordElements, pass::optimizeLoops});
     // These suit only code that will not be differentiated again.
-    run({pass::splitScatters, pass::skipFills, pass::reuseArrays, pass::interleaveLoops, pass::hoistChecks,
-         pass::splitMath, pass::promoteParts, pass::unswitchScales, pass::outlineLongBlocks});
+    run({pass::promoteSums, pass::skipFills, pass::vectorizeLoops, pass::reuseArrays, pass::hoistChecks,
+         pass::promoteParts, pass::unswitchScales, pass::liftGuards, pass::outlineLongBlocks});
   }
   run({pass::eliminateDeadCode, pass::insertOwnership});
 }

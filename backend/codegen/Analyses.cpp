@@ -1,6 +1,7 @@
 #include "backend/codegen/Analyses.h"
 
 #include "ir/Views.h"
+#include "passes/analysis/Costs.h"
 
 #include <utility>
 
@@ -29,7 +30,7 @@ void peelUnreached(std::unordered_set<const Function*>& remaining, Edges& edges)
 /// The array whose elements the instruction stores to, or null.
 Value* arrayWrittenBy(const Inst& inst) {
   if (auto append = inst.match<op::ArrayAppend>()) return append->array;
-  return isAccess(inst) ? changedInPlace(inst) : nullptr;
+  return changedInPlace(inst);
 }
 
 /// Whether memory may pass between the instruction's values and the arena or the globals. What an instruction
@@ -70,6 +71,22 @@ std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& modul
   }
   if (pieces.size() <= mostOptimizedPieces) pieces.clear();
   return pieces;
+}
+
+bool prefersNarrowRegisters(const Function& function) {
+  auto holdsLanes = [](Type type) { return type.is(TypeKind::Lanes); };
+  // Both sides of a call must agree on the registers that pass its lanes.
+  auto passesLanes = [&](Type callee) {
+    return std::ranges::any_of(callee.parameters(), holdsLanes, &Parameter::type) ||
+           std::ranges::any_of(callee.results(), holdsLanes);
+  };
+  bool hasLanes = false;
+  bool mustAgree = passesLanes(function.type());
+  walk(function, [&](const Inst& inst) {
+    hasLanes |= !inst.results.empty() && holdsLanes(inst.result()->type);
+    mustAgree |= isCall(inst.op) && passesLanes(Call(inst).callee->type);
+  });
+  return hasLanes && !mustAgree && !needsWidestRegisters(function);
 }
 
 ArrayFamilies::ArrayFamilies(const Inst& loop) {

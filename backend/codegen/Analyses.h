@@ -14,6 +14,9 @@ std::unordered_set<const Function*> findRecursiveFunctions(const Module& module)
 /// TIL's own passes have simplified them, and none of their instructions runs twice in a call.
 std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module);
 
+/// Whether the function has lanes, and is better off with no registers of 512 bits.
+bool prefersNarrowRegisters(const Function& function);
+
 /// Groups the arrays of one loop, so that two which may ever share memory while it runs are in one family.
 /// Each array has one owner, so it is enough to join the values between which an instruction hands memory on.
 class ArrayFamilies {

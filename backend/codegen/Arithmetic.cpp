@@ -1,8 +1,12 @@
 // Operations on numbers. None branches, so that loops of them vectorize.
 #include "backend/codegen/Arithmetic.h"
 
+#include "backend/codegen/InlineMath.h"
 #include "support/Diagnostics.h"
 
+#include <llvm/IR/PatternMatch.h>
+
+#include <bit>
 #include <numeric>
 
 namespace talus::codegen {
@@ -71,9 +75,11 @@ public:
     case Op::Scale: return scale(a, b, inst.has(EitherZero));
     case Op::LaneSplat: return code.CreateVectorSplat(type.number(), a);
     case Op::LaneIndices: return code.CreateStepVector(code.unit.layouts.registerType(type));
-    case Op::LaneGet: return a->getType()->isVectorTy() ? code.CreateFreeze(code.CreateExtractElement(a, b)) : a;
+    case Op::LaneGet: return a->getType()->isVectorTy() ? code.CreateFreeze(laneAt(a, b)) : a;
     case Op::LaneAny: return a->getType()->isVectorTy() ? code.CreateOrReduce(a) : a;
     case Op::LaneMean: return a->getType()->isVectorTy() ? mean(a) : a;
+    case Op::LaneSum: return sumOfLanes(code, a);
+    case Op::LaneExtreme: return extreme(inst.as<op::LaneExtreme>().function, a);
     case NON_NUMERIC_OPS: break;
     }
     internalError(format("'{}' is not arithmetic", spelling(inst.op)));
@@ -142,20 +148,43 @@ private:
     return code.CreateFMul(tangent, safeSlope);
   }
 
-  Number mean(Number lanes) {
+  /// A loop over the lanes reads them from a copy on the stack. LLVM would make that copy in each iteration.
+  Number laneAt(Number lanes, Number index) {
+    auto* made = llvm::dyn_cast<llvm::Instruction>(lanes);
     llvm::Type* scalar = lanes->getType()->getScalarType();
-    llvm::CallInst* sum = code.CreateFAddReduce(llvm::ConstantFP::getNegativeZero(scalar), lanes);
-    sum->setHasAllowReassoc(true);
-    return code.CreateFDiv(sum, llvm::ConstantFP::get(scalar, widthOf(lanes)));
+    if (!made || llvm::isa<llvm::Constant>(index) || scalar->isIntegerTy(1) || !made->getParent()->getTerminator())
+      return code.CreateExtractElement(lanes, index);
+    llvm::Value* room = code.stackRoom(widthOf(lanes) * sizeof(int64_t));
+    llvm::Align alignment(alignof(int64_t));
+    llvm::IRBuilder<>(made->getParent()->getTerminator()).CreateAlignedStore(lanes, room, alignment);
+    return code.CreateLoad(scalar, code.CreateGEP(scalar, room, code.CreateURem(index, code.getInt64(widthOf(lanes)))));
+  }
+
+  Number mean(Number lanes) {
+    Number sum = sumOfLanes(code, lanes);
+    return code.CreateFDiv(sum, like(sum, static_cast<int>(widthOf(lanes))));
+  }
+
+  /// Halves the lanes again and again. LLVM's own reductions treat NaN in other ways than `min` and `max` do.
+  Number extreme(MathFunction function, Number lanes) {
+    while (widthOf(lanes) > 1) {
+      unsigned half = (widthOf(lanes) + 1) / 2;
+      Number low = slice(lanes, 0, half);
+      lanes = (this->*inlineFormula(function))(low, slice(lanes, half, half));
+    }
+    return code.CreateExtractElement(lanes, uint64_t{0});
   }
 
   Number math(MathFunction function, PartsRef arguments) {
     MathLowering lowering = rowOf(function).lowering;
     llvm::Type* type = arguments.back()->getType();
+    if (Number product = function == MathFunction::Pow ? inversePower(arguments.front(), arguments.back()) : nullptr)
+      return product;
     // LLVM itself serves vectors for the other intrinsics, and the inline formulas work on them as they are.
     bool isLibraryCall =
         lowering == MathLowering::Libm || lowering == MathLowering::Runtime || hasTrait(function, MathTrait::InLibmvec);
     if (type->isVectorTy() && isLibraryCall) {
+      if (Number result = emitInlineMath(code, function, arguments.back())) return result;
       const VectorRoutine* routine = bestRoutine(function, arguments.back());
       return routine ? callInPieces(*routine, arguments) : callForEachLane(function, arguments);
     }
@@ -167,6 +196,23 @@ private:
     }
     std::string name = format("{}{}", spelling(function), type->isFloatTy() ? "f" : "");
     return code.CreateCall(code.unit.pureFunction(name, type, arguments.size()), arguments);
+  }
+
+  /// Null unless the exponent is a small, negative, whole constant. `simplify` leaves these, since the slope of the
+  /// quotient would overflow sooner than that of the power.
+  Number inversePower(Number base, Number exponent) {
+    const llvm::APFloat* constant = nullptr;
+    if (!llvm::PatternMatch::match(exponent, llvm::PatternMatch::m_APFloat(constant)) || !constant->isInteger())
+      return nullptr;
+    double size = -constant->convertToDouble();
+    if (size < 1 || size > largestMultipliedPower) return nullptr;
+    Number inverse = code.CreateFDiv(like(base, 1), base);
+    Number result = inverse;
+    for (auto whole = static_cast<unsigned>(size), bit = std::bit_floor(whole) / 2; bit != 0; bit /= 2) {
+      result = code.CreateFMul(result, result);
+      if ((whole & bit) != 0) result = code.CreateFMul(result, inverse);
+    }
+    return result;
   }
 
   Number absolute(Number x, Number /*unused*/ = nullptr) {
@@ -208,6 +254,7 @@ private:
     const VectorRoutine* best = nullptr;
     for (const VectorRoutine& routine : code.unit.target.vectorMath) {
       if (routine.function != function || routine.isSingle != lanes->getType()->getScalarType()->isFloatTy()) continue;
+      if (routine.width * lanes->getType()->getScalarSizeInBits() > code.registerBits()) break;
       if (!best || best->width < widthOf(lanes)) best = &routine;
     }
     return widthOf(lanes) > 1 ? best : nullptr;
@@ -257,6 +304,14 @@ static_assert(holdsForAllMathFunctions([](MathFunction function) {
               "just the math functions that are lowered as 'Inline' need a case in 'inlineFormula'");
 
 } // namespace
+
+llvm::Value* sumOfLanes(CodeBuilder& code, llvm::Value* lanes) {
+  if (!isReal(lanes)) return code.CreateAddReduce(lanes);
+  llvm::Constant* zero = llvm::ConstantFP::getNegativeZero(lanes->getType()->getScalarType());
+  llvm::CallInst* sum = code.CreateFAddReduce(zero, lanes);
+  sum->setHasAllowReassoc(true);
+  return sum;
+}
 
 llvm::Value* emitArithmetic(CodeBuilder& code, const Inst& inst, Parts operands) {
   Type type = inst.result()->type;

@@ -6,5 +6,7 @@ namespace talus::codegen {
 
 /// Emits one of `SCALAR_OPS` or `LANE_OPS`.
 llvm::Value* emitArithmetic(CodeBuilder& code, const Inst& inst, Parts operands);
+/// In any order.
+llvm::Value* sumOfLanes(CodeBuilder& code, llvm::Value* lanes);
 
 } // namespace talus::codegen

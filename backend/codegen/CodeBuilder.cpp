@@ -114,6 +114,11 @@ void CodeBuilder::forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void
   enter(after);
 }
 
+unsigned CodeBuilder::registerBits() const {
+  constexpr unsigned widest = 512;
+  return function.getFnAttributeAsParsedInteger(registerLimit, widest);
+}
+
 void CodeBuilder::setLoopHint(llvm::BasicBlock& latch, const char* name, llvm::Constant* argument) {
   llvm::SmallVector<llvm::Metadata*, 2> hint{llvm::MDString::get(unit.context, name)};
   if (argument) hint.push_back(llvm::ConstantAsMetadata::get(argument));

@@ -54,6 +54,8 @@ public:
   void forEach(llvm::Value* begin, llvm::Value* end, FunctionRef<void(llvm::Value* index)> body);
   /// Gives the loop that ends in `latch` one of LLVM's hints, in place of any earlier one.
   void setLoopHint(llvm::BasicBlock& latch, const char* name, llvm::Constant* argument = nullptr);
+  /// How wide a vector this function keeps in one register.
+  unsigned registerBits() const;
   /// `stop` emits a call that does not return.
   void stopUnless(llvm::Value* condition, FunctionRef<void()> stop);
   void check(llvm::Value* condition, std::string_view message, llvm::ArrayRef<TypedParts> details = {});
@@ -65,6 +67,8 @@ public:
   llvm::Value* elementAddress(Type element, llvm::Value* data, llvm::Value* index);
   Parts load(Type type, llvm::Value* address, const Aliasing& aliasing = {});
   void store(Type type, PartsRef parts, llvm::Value* address, const Aliasing& aliasing = {});
+  /// Tells LLVM what an instruction that reads or writes this slot may touch.
+  void annotate(llvm::Instruction* access, const Slot& slot, const Aliasing& aliasing);
   /// A field of `runtime::ThreadHeader`.
   llvm::Value* loadFromThread(size_t offset, llvm::Type* type);
   void storeInThread(size_t offset, llvm::Value* value);
@@ -92,7 +96,6 @@ public:
   std::vector<Parts> parallelMap(const Callee& callee, llvm::Value* count, llvm::ArrayRef<TypedParts> arguments);
 
 private:
-  void annotate(llvm::Instruction* access, const Slot& slot, const Aliasing& aliasing);
   llvm::Value* copyElements(Type element, llvm::Value* data, llvm::Value* count);
   void destroyElements(Type element, llvm::Value* data, llvm::Value* count);
   void releaseContext(llvm::Value* context);

@@ -3,7 +3,9 @@
 
 #include "backend/codegen/Optimizer.h"
 #include "backend/codegen/Sanitizer.h"
+#include "backend/codegen/Unit.h"
 #include "support/Diagnostics.h"
+#include "support/Format.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -50,13 +52,7 @@ Target targetFor(std::string_view cpu) {
   return {llvm::sys::getHostCPUName().str(), llvm::join(features, ",")};
 }
 
-/// The widest vectors that libmvec takes on this processor.
-unsigned vectorMathBits(const llvm::TargetMachine& machine) {
-  if (machine.getTargetTriple().getArch() != llvm::Triple::x86_64 || !machine.getTargetTriple().isGNUEnvironment())
-    return 0;
-  const llvm::MCSubtargetInfo& processor = *machine.getMCSubtargetInfo();
-  return processor.checkFeatures("+avx512dq") ? 512 : processor.checkFeatures("+avx2") ? 256 : 128;
-}
+bool isX86() { return llvm::Triple(llvm::sys::getProcessTriple()).isX86(); }
 
 std::unique_ptr<llvm::TargetMachine> createMachine(const Target& target, const CodegenOptions& options) {
   llvm::TargetOptions settings;
@@ -94,8 +90,7 @@ std::string serialize(llvm::Module& module, llvm::TargetMachine& machine, CodeFo
 bool isKnownCpu(std::string_view cpu) {
   if (isNative(cpu)) return true;
   if (!describeProcessor({})->isCPUStringValid(cpu)) return false;
-  bool isX86 = llvm::Triple(llvm::sys::getProcessTriple()).isX86();
-  return !isX86 || describeProcessor(targetFor(cpu))->checkFeatures("+64bit");
+  return !isX86() || describeProcessor(targetFor(cpu))->checkFeatures("+64bit");
 }
 
 std::string describeCpu(std::string_view cpu) {
@@ -103,10 +98,19 @@ std::string describeCpu(std::string_view cpu) {
   return target.cpu + " " + target.features;
 }
 
+unsigned vectorBitsOf(std::string_view cpu) {
+  if (!isX86()) return 128;
+  std::unique_ptr<llvm::MCSubtargetInfo> processor = describeProcessor(targetFor(cpu));
+  return processor->checkFeatures("+avx512dq") ? 512 : processor->checkFeatures("+avx2") ? 256 : 128;
+}
+
 std::string generateCode(const Module& module, const CodegenOptions& options, CodeForm form) {
   Target target = targetFor(options.cpu);
+  // On many processors these instructions are slower than a load or a store for each lane.
+  if (isX86()) target.features += format("{}+prefer-no-gather,+prefer-no-scatter", target.features.empty() ? "" : ",");
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(target, options);
-  target.vectorMath = codegen::vectorRoutines(vectorMathBits(*machine));
+  if (isX86() && machine->getTargetTriple().isGNUEnvironment())
+    target.vectorMath = codegen::vectorRoutines(vectorBitsOf(options.cpu));
 
   llvm::LLVMContext context;
   context.setDiscardValueNames(form != CodeForm::LlvmText);
@@ -118,7 +122,7 @@ std::string generateCode(const Module& module, const CodegenOptions& options, Co
   output.setRtLibUseGOT();
   codegen::emitModule(module, output, options, target);
   verify(output);
-  if (options.optimize) codegen::optimizeModule(output, *machine, target);
+  if (options.optimize) codegen::optimizeModule(output, *machine);
   codegen::addSanitizerChecks(output, *machine);
   return serialize(output, *machine, form);
 }

@@ -36,6 +36,8 @@ inline std::string startSymbol(std::string_view moduleName) { return std::string
 bool isKnownCpu(std::string_view cpu);
 /// The processor and features that `cpu` stands for here, for the keys of a cache.
 std::string describeCpu(std::string_view cpu);
+/// The size of its widest SIMD registers that serve for `Int`s and floating-point numbers alike.
+unsigned vectorBitsOf(std::string_view cpu);
 
 /// The bytes of the output. Objects are position-independent.
 std::string generateCode(const Module& module, const CodegenOptions& options, CodeForm form);

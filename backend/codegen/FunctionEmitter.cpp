@@ -6,6 +6,8 @@
 #include "runtime/Abi.h"
 #include "support/Diagnostics.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 namespace talus::codegen {
 namespace {
 
@@ -32,13 +34,6 @@ bool callsOut(const Block& body) {
   bool found = false;
   walk(body, [&](const Inst& inst) { found |= llvm::is_contained(calls, inst.op); });
   return found;
-}
-
-bool callsMathLibrary(const Block& body) {
-  return llvm::any_of(body.insts, [](const Inst* inst) {
-    auto math = inst->match<op::Math>();
-    return math && hasTrait(math->function, MathTrait::InLibmvec);
-  });
 }
 
 } // namespace
@@ -97,6 +92,7 @@ void FunctionEmitter::locate(Location location) {
 }
 
 Parts FunctionEmitter::emitBlock(const Block& block) {
+  laneRuns.merge(findLaneRuns(block));
   for (const Inst* inst : block.insts) {
     locate(inst->location);
     if (unit.options.trapNan && canMakeNan(*inst))
@@ -133,6 +129,14 @@ void FunctionEmitter::emitInst(const Inst& inst) {
   case Op::ArrayAppend: return emitArrayAppend(inst);
   case Op::ArrayDropLast: return emitArrayDropLast(inst);
   case Op::MatrixProduct: return emitMatrixProduct(inst);
+
+  case Op::LaneExtract:
+  case Op::LaneCount: return emitLaneRead(inst);
+  case Op::LaneUpdate:
+  case Op::LaneAdd: return emitLaneWrite(inst);
+  case Op::LaneTapeAllocate: return emitLaneTapeAllocate(inst);
+  case Op::LaneTapeStore:
+  case Op::LaneTapeLoad: return emitLaneTapeAccess(inst);
 
   case Op::Check:
   case Op::StaticCheck: return emitCheck(inst.as<op::AnyCheck>());
@@ -251,7 +255,8 @@ void FunctionEmitter::emitCheckIndex(op::CheckIndex check) {
 void FunctionEmitter::emitIf(const Inst& inst) {
   llvm::BasicBlock* arms[] = {code.createBlock("then"), code.createBlock("else")};
   llvm::BasicBlock* after = code.createBlock("endif");
-  code.CreateCondBr(scalar(inst.as<op::If>().condition), arms[0], arms[1]);
+  code.CreateCondBr(scalar(inst.as<op::If>().condition), arms[0], arms[1],
+                    inst.has(Rare) ? llvm::MDBuilder(unit.context).createUnlikelyBranchWeights() : nullptr);
   Parts yielded[2];
   for (size_t arm : {0, 1}) {
     code.enter(arms[arm]);
@@ -305,13 +310,16 @@ void FunctionEmitter::emitLoop(const Inst& inst) {
     llvm::Value* again =
         isReversed ? code.CreateICmpSGT(stepped, scalar(loop.begin)) : code.CreateICmpSLT(stepped, scalar(loop.end));
     code.CreateCondBr(again, body, after);
-    // Several vectors in each iteration would not speed the calls up, and would leave all of a short loop to the scalar
-    // code that handles the remainder.
-    if (callsMathLibrary(loop.body)) code.setLoopHint(*latch, "llvm.loop.interleave.count", code.getInt32(1));
   } else {
     code.CreateCondBr(scalar(loop.again), body, after);
   }
+  // With more vectors in each iteration, all of a short loop would be left to the scalar code for the remainder.
+  if (loop.isCounted) {
+    bool sums = llvm::any_of(loop.carried, [](const Value* value) { return value->type.isFloat(); });
+    code.setLoopHint(*latch, "llvm.loop.interleave.count", code.getInt32(sums ? 2 : 1));
+  }
   if (unit.options.optimize && callsOut(loop.body)) code.setLoopHint(*latch, "llvm.loop.unroll.disable");
+  if (inst.has(Final)) code.setLoopHint(*latch, "llvm.loop.disable_nonforced");
   code.enter(after);
   Parts results = startPhis(code, next, latch);
   if (loop.isCounted) addIncoming(results, initial, before);

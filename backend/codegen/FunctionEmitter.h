@@ -4,10 +4,13 @@
 #include "backend/codegen/Analyses.h"
 #include "backend/codegen/CodeBuilder.h"
 #include "ir/Views.h"
+#include "passes/analysis/LaneRuns.h"
 
 namespace talus::codegen {
 
 class DebugInfo;
+class LaneMask;
+class LanePlaces;
 
 class FunctionEmitter {
 public:
@@ -48,7 +51,7 @@ private:
     llvm::Value* address = nullptr;
     size_t firstPart = 0;
   };
-  Place placeOf(const Access& access);
+  Place placeOf(const Value* base, op::Path path, PartsRef subscripts);
   void emitAccess(const Inst& inst);
   void emitArrayLiteral(const Inst& inst);
   void emitArrayRepeat(const Inst& inst);
@@ -59,8 +62,19 @@ private:
   void emitGlobalGet(const Inst& inst);
   void emitGlobalSet(op::GlobalSet set);
   void emitTapeAllocate(const Inst& inst);
+  llvm::Value* allocateRecords(Type record, llvm::Value* count);
   void emitTapeAccess(const Inst& inst);
+  Aliasing aliasingOfTape(int64_t layout);
   void clear(Type element, llvm::Value* data, llvm::Value* count);
+
+  // The same for each lane (LaneStorage.cpp)
+  llvm::Value* laneOf(const Value* value, unsigned lane, const LaneMask& mask);
+  LaneRun runOf(const Inst& inst) const;
+  LanePlaces placesOf(const Value* base, op::Path path, ValueSpan subscripts, const Value* mask);
+  void emitLaneRead(const Inst& inst);
+  void emitLaneWrite(const Inst& inst);
+  void emitLaneTapeAllocate(const Inst& inst);
+  void emitLaneTapeAccess(const Inst& inst);
 
   /// Tells LLVM, for one run of a loop, that each array which it changes overlaps no other.
   struct LoopScopes {
@@ -76,6 +90,9 @@ private:
   CodeBuilder code;
   std::vector<Parts> values;
   std::vector<LoopScopes> loops;
+  std::unordered_map<const Inst*, LaneRun> laneRuns;
+  /// For `Int`s that were read into lanes: each lane, read as a scalar too.
+  std::unordered_map<const Value*, Parts> laneScalars;
 };
 
 } // namespace talus::codegen

@@ -69,6 +69,4 @@ private:
   std::map<std::string, llvm::MDNode*> aliasTags;
 };
 
-inline unsigned laneCountOf(Type type) { return type.is(TypeKind::Lanes) ? type.number() : 1; }
-
 } // namespace talus::codegen

@@ -1,10 +1,9 @@
 #include "backend/codegen/Optimizer.h"
 
+#include "backend/codegen/Routines.h"
 #include "backend/codegen/StackArrays.h"
-#include "support/Format.h"
 
 #include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -16,18 +15,6 @@
 
 namespace talus::codegen {
 namespace {
-
-void registerVectorMath(llvm::TargetLibraryInfoImpl& library, const Target& target) {
-  std::vector<llvm::VecDesc> descriptions;
-  for (const VectorRoutine& routine : target.vectorMath) {
-    std::string shape = format("_ZGV_LLVM_N{}{}", routine.width, std::string(arity(routine.function), 'v'));
-    std::string intrinsic = format("llvm.{}.{}", spelling(routine.function), routine.isSingle ? "f32" : "f64");
-    for (const std::string& name : {routine.scalarName, intrinsic})
-      descriptions.emplace_back(intern(name), routine.vectorName, llvm::ElementCount::getFixed(routine.width), false,
-                                intern(shape));
-  }
-  library.addVectorizableFunctions(descriptions);
-}
 
 /// Gives the `ret` a block of its own. The fast instruction selector cannot return several values, and would hand the
 /// whole block to the slow one.
@@ -77,19 +64,16 @@ void tuneLlvm() {
                                     "TALUS_LLVM_OPTIONS");
 }
 
-void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Target& target) {
+void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   for (llvm::Function& function : module)
     if (function.hasOptNone()) isolateReturn(function);
-  llvm::TargetLibraryInfoImpl library(machine.getTargetTriple());
-  registerVectorMath(library, target);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
-  functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
 
+  // LLVM's vectorizer of straight code stays off. It mostly adds shuffles, and undoes the scalar addresses of lanes.
   llvm::PipelineTuningOptions tuning;
-  tuning.SLPVectorization = true;
   // Without this, the passes would run on `optnone` functions too.
   llvm::PassInstrumentationCallbacks callbacks;
   llvm::OptNoneInstrumentation skipper(/*DebugLogging=*/false);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "backend/codegen/Unit.h"
-
 namespace llvm {
+class Module;
 class TargetMachine;
-}
+} // namespace llvm
 
 namespace talus::codegen {
 
@@ -12,6 +11,6 @@ namespace talus::codegen {
 void tuneLlvm();
 
 /// Runs LLVM's -O3 pipeline.
-void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine, const Target& target);
+void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine);
 
 } // namespace talus::codegen

@@ -1,6 +1,7 @@
 // The instructions that read and write arrays, globals and the tape.
 #include "backend/codegen/FunctionEmitter.h"
 
+#include "backend/codegen/SmallProduct.h"
 #include "ir/GlobalNames.h"
 #include "runtime/Abi.h"
 #include "runtime/linalg/Product.h"
@@ -44,15 +45,15 @@ Aliasing FunctionEmitter::aliasingOf(const Value* array) {
           .otherScopes = others.empty() ? nullptr : llvm::MDNode::get(unit.context, others)};
 }
 
-FunctionEmitter::Place FunctionEmitter::placeOf(const Access& access) {
-  Place place{access.base->type};
-  auto subscript = access.subscripts.begin();
-  for (int step : access.path) {
+FunctionEmitter::Place FunctionEmitter::placeOf(const Value* base, op::Path path, PartsRef subscripts) {
+  Place place{base->type};
+  const auto* subscript = subscripts.begin();
+  for (int step : path) {
     if (step == indexStep) {
-      llvm::Value* data = place.address ? code.load(place.type, place.address, aliasingOf(access.base))[Data]
-                                        : partsOf(access.base)[place.firstPart + Data];
+      llvm::Value* data = place.address ? code.load(place.type, place.address, aliasingOf(base))[Data]
+                                        : partsOf(base)[place.firstPart + Data];
       place.type = place.type.element();
-      place.address = code.elementAddress(place.type, data, scalar(*subscript++));
+      place.address = code.elementAddress(place.type, data, *subscript++);
       continue;
     }
     const Layout::Field& field = unit.layouts.of(place.type).fields[step];
@@ -65,7 +66,7 @@ FunctionEmitter::Place FunctionEmitter::placeOf(const Access& access) {
 
 void FunctionEmitter::emitAccess(const Inst& inst) {
   Access access(inst);
-  Place place = placeOf(access);
+  Place place = placeOf(access.base, access.path, partsOf(access.subscripts));
   Aliasing aliasing = aliasingOf(access.base);
   Parts base = partsOf(access.base);
   auto read = [&] {
@@ -166,22 +167,36 @@ void FunctionEmitter::emitArrayDropLast(const Inst& inst) {
 
 void FunctionEmitter::emitMatrixProduct(const Inst& inst) {
   auto product = inst.as<op::MatrixProduct>();
+  define(inst.result(), partsOf(product.sum));
+  llvm::Value* rows = scalar(product.rows);
+  llvm::Value* columns = scalar(product.columns);
+  llvm::Value* inner = scalar(product.inner);
+  auto view = [&](const Value* array, llvm::Value* height, llvm::Value* width, bool isTransposed) {
+    llvm::Value* one = code.word(1);
+    return MatrixView{partsOf(array)[Data], isTransposed ? one : width, isTransposed ? height : one, aliasingOf(array)};
+  };
+  Type element = product.sum->type.element();
+  if (unit.options.optimize && element.isFloat() &&
+      emitSmallProduct(code, {element, view(product.sum, rows, columns, false),
+                              view(product.left, rows, inner, inst.has(TransposeLeft)),
+                              view(product.right, inner, columns, inst.has(TransposeRight)), rows, columns, inner,
+                              inst.has(Initializes)}))
+    return;
   auto option = [&](Flag flag, runtime::ProductOption bit) { return inst.has(flag) ? static_cast<unsigned>(bit) : 0U; };
   Parts arguments = {partsOf(product.sum)[Data],
                      partsOf(product.left)[Data],
                      partsOf(product.right)[Data],
-                     scalar(product.rows),
-                     scalar(product.columns),
-                     scalar(product.inner),
+                     rows,
+                     columns,
+                     inner,
                      code.word(laneCountOf(product.left->type.element())),
                      code.word(laneCountOf(product.right->type.element())),
                      code.word(option(TransposeLeft, runtime::ProductOption::TransposeLeft) |
                                option(TransposeRight, runtime::ProductOption::TransposeRight) |
                                option(Initializes, runtime::ProductOption::Overwrite))};
-  bool isSingle = scalarOf(product.sum->type.element()).is(TypeKind::Float);
+  bool isSingle = scalarOf(element).is(TypeKind::Float);
   code.storeInThread(offsetof(ThreadHeader, site), code.site());
   code.callRoutine(isSingle ? Routine::MatrixProductF32 : Routine::MatrixProductF64, arguments);
-  define(inst.result(), partsOf(product.sum));
 }
 
 void FunctionEmitter::emitGlobalGet(const Inst& inst) {
@@ -203,12 +218,15 @@ void FunctionEmitter::emitGlobalSet(op::GlobalSet set) {
   if (!type.isTrivial()) code.callRoutine(Routine::RegisterGlobal, {storage, code.destroyerOf(type)});
 }
 
-/// Moves the cursor on in the arena's newest chunk, and calls the runtime only if that has too little room.
 void FunctionEmitter::emitTapeAllocate(const Inst& inst) {
   auto allocation = inst.as<op::TapeAllocate>();
-  uint64_t recordSize = std::max<uint64_t>(1, unit.layouts.of(Type::tuple(allocation.fields)).size);
+  define(inst.result(), {allocateRecords(Type::tuple(allocation.fields), code.notNegative(scalar(allocation.count)))});
+}
+
+/// Moves the cursor on in the arena's newest chunk, and calls the runtime only if that has too little room.
+llvm::Value* FunctionEmitter::allocateRecords(Type record, llvm::Value* count) {
+  uint64_t recordSize = std::max<uint64_t>(1, unit.layouts.of(record).size);
   llvm::Value* size = code.getInt64(recordSize);
-  llvm::Value* count = code.notNegative(scalar(allocation.count));
   llvm::Value* cursor = code.loadFromThread(offsetof(ThreadHeader, tapeCursor), unit.pointerType);
   llvm::Value* limit = code.loadFromThread(offsetof(ThreadHeader, tapeLimit), unit.pointerType);
   llvm::Value* room = code.CreatePtrDiff(code.getInt8Ty(), limit, cursor);
@@ -221,14 +239,16 @@ void FunctionEmitter::emitTapeAllocate(const Inst& inst) {
     return Parts{code.callRoutine(Routine::TapeGrow, {count, size, code.thread, code.site()})};
   });
   code.storeInThread(offsetof(ThreadHeader, tapeCursor), code.CreatePtrAdd(taken[0], bytes));
-  define(inst.result(), taken);
+  return taken[0];
 }
+
+Aliasing FunctionEmitter::aliasingOfTape(int64_t layout) { return {unit.layouts.aliasTag(format("tape {}", layout))}; }
 
 void FunctionEmitter::emitTapeAccess(const Inst& inst) {
   TapeAccess access(inst);
   Type record = Type::tuple(typesOf(access.record));
   llvm::Value* address = code.elementAddress(record, scalar(access.tape), scalar(access.index));
-  Aliasing aliasing{unit.layouts.aliasTag(format("tape {}", access.layout))};
+  Aliasing aliasing = aliasingOfTape(access.layout);
   if (inst.op == Op::TapeLoad) return define(access.record, code.load(record, address, aliasing));
   code.store(record, partsOf(access.record), address, aliasing);
 

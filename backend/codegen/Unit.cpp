@@ -51,6 +51,10 @@ llvm::Function* Unit::codeOf(const Function& function) {
   if (function.neverInline) code->addFnAttr(Attribute::NoInline);
   if (unoptimizedFunctions.contains(&function)) code->addFnAttr(Attribute::OptimizeNone);
   if (recursiveFunctions.contains(&function)) markRecursive(*code);
+  if (options.optimize && !function.isDeclaration() && prefersNarrowRegisters(function)) {
+    code->addFnAttr(registerLimit, "256");
+    code->addFnAttr("prefer-vector-width", "256");
+  }
   describeParameters(*code, function);
   return code;
 }

@@ -29,6 +29,9 @@ struct Target {
   std::vector<VectorRoutine> vectorMath;
 };
 
+/// The attribute of a function that makes LLVM split wider vectors among several registers.
+inline constexpr const char* registerLimit = "min-legal-vector-width";
+
 /// How many hidden parameters end those of every Talus function.
 inline constexpr unsigned threadAndSite = 2;
 

@@ -20,7 +20,7 @@ std::vector<VectorRoutine> vectorRoutines(unsigned registerBits) {
         unsigned width = bits / (isSingle ? 32 : 64);
         std::string name = format("{}{}", spelling(function), isSingle ? "f" : "");
         std::string mangled = format("_ZGV{}N{}{}_{}", letter, width, std::string(arity(function), 'v'), name);
-        routines.push_back({name, mangled, function, isSingle, width});
+        routines.push_back({mangled, function, isSingle, width});
       }
     }
   }

@@ -9,8 +9,6 @@
 namespace talus::codegen {
 
 struct VectorRoutine {
-  /// As in `expf`.
-  std::string scalarName;
   /// As in `_ZGVdN8v_expf`.
   std::string vectorName;
   MathFunction function;
@@ -18,7 +16,7 @@ struct VectorRoutine {
   unsigned width;
 };
 
-/// The routines for vectors of up to `registerBits`, narrowest first. There are none for 0.
+/// The routines for vectors of up to `registerBits`, narrowest first.
 std::vector<VectorRoutine> vectorRoutines(unsigned registerBits);
 
 } // namespace talus::codegen

@@ -182,6 +182,24 @@ Datum laneMean(const Operands& operands) {
   return rounded(step.scalar, divide(sum, Datum::ofReal(step.lanes)));
 }
 
+Datum sumOf(TypeKind kind, const Datum& a, const Datum& b) {
+  if (isReal(kind)) return rounded(kind, add(a, b));
+  return Datum::ofInteger(static_cast<int64_t>(static_cast<uint64_t>(a.integer()) + b.integer()));
+}
+
+Datum combineLanes(const Operands& operands) {
+  const Step& step = operands.step;
+  const Datum& x = operands.all().front();
+  auto combine = [&](const Datum& a, const Datum& b) {
+    if (step.op == Op::LaneSum) return sumOf(step.scalar, a, b);
+    if (isReal(step.scalar)) return evaluate(step.function, a, b);
+    return Datum::ofInteger(evaluateOnInts(step.function, a.integer(), b.integer()));
+  };
+  Datum result = x.item(0);
+  for (unsigned lane = 1; lane < step.lanes; ++lane) result = combine(result, x.item(lane));
+  return result;
+}
+
 Datum matrixProduct(const Operands& operands) {
   const Step& step = operands.step;
   size_t rows = operands[&op::MatrixProduct::rows].integer();

@@ -58,7 +58,10 @@ private:
       step.scalar = step.lanes ? type.element().kind() : type.kind();
     }
     if (auto math = inst.match<op::Math>()) step.function = math->function;
+    if (auto extreme = inst.match<op::LaneExtreme>()) step.function = extreme->function;
     if (isAccess(inst)) step.path = Access(inst).path;
+    if (auto read = inst.match<op::AnyLaneRead>()) step.path = read->path;
+    if (auto write = inst.match<op::AnyLaneWrite>()) step.path = write->path;
     std::span<const OperandInfo> fields = infoOf(inst.op).operands;
     for (size_t i = 0; i < fields.size(); ++i)
       step.fieldStarts[i + 1] = step.fieldStarts[i] + inst.countOf(fields[i].length);

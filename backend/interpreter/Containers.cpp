@@ -2,6 +2,7 @@
 #include "support/Format.h"
 
 #include <new>
+#include <set>
 
 namespace talus::interpret {
 namespace {
@@ -13,7 +14,7 @@ size_t checkedIndex(const Datum& array, const Datum& index) {
 }
 
 /// The part at the path, once nothing on the way to it is shared with another datum.
-Datum& ownPartAt(Datum& base, op::Path path, OperandRun subscripts) {
+template <class Subscripts> Datum& ownPartAt(Datum& base, op::Path path, const Subscripts& subscripts) {
   Datum* part = &base;
   size_t next = 0;
   for (int step : path) {
@@ -25,7 +26,70 @@ Datum& ownPartAt(Datum& base, op::Path path, OperandRun subscripts) {
   return *part;
 }
 
+template <class Subscripts> const Datum& partAt(const Datum& base, op::Path path, const Subscripts& subscripts) {
+  const Datum* part = &base;
+  size_t next = 0;
+  for (int step : path) part = &part->item(step == indexStep ? checkedIndex(*part, subscripts[next++]) : step);
+  return *part;
+}
+
+/// The subscripts of one lane. They follow the base among the operands.
+struct LaneSubscripts {
+  const Datum& operator[](size_t position) const { return operandInLane(operands, 1 + position, lane); }
+  const Operands& operands;
+  unsigned lane;
+};
+
+bool reachesLanes(const Step& step) {
+  return typeAtPath(step.inst->operands.front()->type, step.path).is(TypeKind::Lanes);
+}
+
 } // namespace
+
+std::vector<unsigned> activeLanes(const Operands& operands) {
+  std::vector<unsigned> lanes;
+  for (unsigned lane = 0; lane < operands.step.lanes; ++lane)
+    if (operands.all().back().item(lane).integer()) lanes.push_back(lane);
+  if (lanes.empty()) throw Fault{"its mask is empty"};
+  return lanes;
+}
+
+const Datum& operandInLane(const Operands& operands, size_t position, unsigned lane) {
+  const Datum& operand = operands.all()[position];
+  return operands.step.inst->operands[position]->type.is(TypeKind::Lanes) ? operand.item(lane) : operand;
+}
+
+Datum laneRead(const Operands& operands) {
+  const Step& step = operands.step;
+  Data lanes(step.lanes, strayLane(step.inst->result()->type));
+  bool isWide = reachesLanes(step);
+  for (unsigned lane : activeLanes(operands)) {
+    const Datum& part = partAt(operands[&op::AnyLaneRead::base], step.path, LaneSubscripts{operands, lane});
+    lanes[lane] = step.op == Op::LaneCount ? Datum::ofInteger(std::ssize(part.items()))
+                  : isWide                 ? part.item(lane)
+                                           : part;
+  }
+  return Datum::ofItems(std::move(lanes));
+}
+
+Datum laneWrite(const Operands& operands) {
+  const Step& step = operands.step;
+  Datum base = operands.take(&op::AnyLaneWrite::base);
+  TypeKind kind = operands.typeOf(&op::AnyLaneWrite::element).element().kind();
+  bool isWide = reachesLanes(step);
+  std::set<const Datum*> written;
+  for (unsigned lane : activeLanes(operands)) {
+    Datum* part = &ownPartAt(base, step.path, LaneSubscripts{operands, lane});
+    if (isWide) {
+      part->ownItems().resize(step.lanes);
+      part = &part->ownItems()[lane];
+    }
+    if (step.op == Op::LaneUpdate && !written.insert(part).second) throw Fault{"two of its lanes set one element"};
+    const Datum& element = operands[&op::AnyLaneWrite::element].item(lane);
+    *part = step.op == Op::LaneAdd ? sumOf(kind, *part, element) : element;
+  }
+  return base;
+}
 
 size_t elementCount(int64_t count, size_t width) {
   constexpr uint64_t mostItems = uint64_t{1} << 36;
@@ -35,12 +99,7 @@ size_t elementCount(int64_t count, size_t width) {
 }
 
 Datum extract(const Operands& operands) {
-  const Datum* part = &operands[&op::Extract::base];
-  OperandRun subscripts = operands.list(&op::Extract::subscripts);
-  size_t next = 0;
-  for (int step : operands.step.path)
-    part = &part->item(step == indexStep ? checkedIndex(*part, subscripts[next++]) : step);
-  return *part;
+  return partAt(operands[&op::Extract::base], operands.step.path, operands.list(&op::Extract::subscripts));
 }
 
 Datum update(const Operands& operands) {

@@ -212,6 +212,15 @@ private:
     case Op::LaneGet: return operands.give(laneGet(operands));
     case Op::LaneAny: return operands.give(laneAny(operands));
     case Op::LaneMean: return operands.give(laneMean(operands));
+    case Op::LaneSum:
+    case Op::LaneExtreme: return operands.give(combineLanes(operands));
+    case Op::LaneExtract:
+    case Op::LaneCount: return operands.give(laneRead(operands));
+    case Op::LaneUpdate:
+    case Op::LaneAdd: return operands.give(laneWrite(operands));
+    case Op::LaneTapeAllocate: return operands.give(machine.tapes.allocateForLanes(operands));
+    case Op::LaneTapeStore: return machine.tapes.storeLanes(operands);
+    case Op::LaneTapeLoad: return machine.tapes.loadLanes(operands);
 
     case Op::Copy: return operands.give(operands.take(&op::Copy::operand));
     case Op::Destroy:

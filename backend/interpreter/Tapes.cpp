@@ -5,8 +5,10 @@
 namespace talus::interpret {
 
 Datum Tapes::allocate(const Operands& operands) {
-  int64_t count = operands[&op::TapeAllocate::count].integer();
-  size_t width = operands.step.inst->as<op::TapeAllocate>().fields.size();
+  return allocate(operands[&op::TapeAllocate::count].integer(), operands.step.inst->namedTypes().size());
+}
+
+Datum Tapes::allocate(int64_t count, size_t width) {
   tapes.push_back({++lastSerial, width, count, Data(elementCount(count, width))});
   return Datum::ofInteger(static_cast<int64_t>(uint64_t{lastSerial} << 32U | (tapes.size() - 1)));
 }
@@ -32,6 +34,38 @@ void Tapes::load(const Operands& operands) {
   size_t width = operands.step.results.size();
   const Datum* fields = record(operands[&op::TapeLoad::tape], operands[&op::TapeLoad::index].integer(), width);
   for (size_t i = 0; i < width; ++i) operands.give(fields[i], i);
+}
+
+Datum Tapes::allocateForLanes(const Operands& operands) {
+  Data handles;
+  for (unsigned lane = 0; lane < operands.step.lanes; ++lane)
+    handles.push_back(allocate(operands[&op::LaneTapeAllocate::counts].item(lane).integer(),
+                               operands.step.inst->namedTypes().size()));
+  return Datum::ofItems(std::move(handles));
+}
+
+/// The tape and the index are the first two operands.
+Datum* Tapes::recordOfLane(const Operands& operands, unsigned lane, size_t width) {
+  return record(operandInLane(operands, 0, lane), operandInLane(operands, 1, lane).integer(), width);
+}
+
+void Tapes::storeLanes(const Operands& operands) {
+  OperandRun stored = operands.list(&op::LaneTapeStore::record);
+  for (unsigned lane : activeLanes(operands)) {
+    Datum* fields = recordOfLane(operands, lane, stored.size());
+    for (size_t i = 0; i < stored.size(); ++i) fields[i] = stored[i].item(lane);
+  }
+}
+
+void Tapes::loadLanes(const Operands& operands) {
+  Data results;
+  for (const Value* result : operands.step.inst->results)
+    results.push_back(Datum::ofItems(Data(operands.step.lanes, strayLane(result->type))));
+  for (unsigned lane : activeLanes(operands)) {
+    const Datum* fields = recordOfLane(operands, lane, results.size());
+    for (size_t i = 0; i < results.size(); ++i) results[i].ownItems()[lane] = fields[i];
+  }
+  operands.giveAll(std::move(results));
 }
 
 void Tapes::release(const Datum& mark) {

@@ -17,6 +17,10 @@ public:
   Datum mark() const { return Datum::ofInteger(std::ssize(tapes)); }
   void release(const Datum& mark);
   Datum keep(const Operands& operands);
+  // The `lane_tape_` instructions.
+  Datum allocateForLanes(const Operands& operands);
+  void storeLanes(const Operands& operands);
+  void loadLanes(const Operands& operands);
 
 private:
   struct Tape {
@@ -26,6 +30,8 @@ private:
     Data fields;
   };
 
+  Datum allocate(int64_t count, size_t width);
+  Datum* recordOfLane(const Operands& operands, unsigned lane, size_t width);
   /// The first field of a record.
   Datum* record(const Datum& handle, int64_t index, size_t width);
 

@@ -43,11 +43,12 @@ std::span<const UseSite> Uses::of(const Value* value) const {
   return found == sites.end() ? std::span<const UseSite>() : found->second;
 }
 
-void Uses::note(const Block& block) {
+void Uses::note(const Block& block, const Inst* owner) {
   for (Inst* inst : block.insts) {
     ++position;
-    for (size_t i = 0; i < inst->operands.size(); ++i) sites[inst->operands[i]].push_back({inst, i, &block, position});
-    for (const Region& region : inst->regions) note(*region.front());
+    for (size_t i = 0; i < inst->operands.size(); ++i)
+      sites[inst->operands[i]].push_back({inst, i, &block, owner, position});
+    for (const Region& region : inst->regions) note(*region.front(), inst);
   }
 }
 

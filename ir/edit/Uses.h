@@ -15,6 +15,8 @@ struct UseSite {
   Inst* user;
   size_t operand;
   const Block* block;
+  /// The instruction whose region that block is. Null for the outermost block.
+  const Inst* owner;
   /// The user's number, counting instructions from 1 in the order in which they are written.
   unsigned position;
 };
@@ -22,14 +24,14 @@ struct UseSite {
 /// The uses in a structured block and the regions inside it. It takes time and room in the size of that block alone.
 class Uses {
 public:
-  explicit Uses(const Block& block) { note(block); }
+  explicit Uses(const Block& block) { note(block, nullptr); }
 
   /// In the order in which they are written.
   std::span<const UseSite> of(const Value* value) const;
   size_t count(const Value* value) const { return of(value).size(); }
 
 private:
-  void note(const Block& block);
+  void note(const Block& block, const Inst* owner);
 
   std::unordered_map<const Value*, std::vector<UseSite>> sites;
   unsigned position = 0;

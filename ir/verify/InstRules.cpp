@@ -127,6 +127,15 @@ public:
     case Op::LaneGet: return is({someLanes.of(operand(0)), integer}, {operand(0).element()});
     case Op::LaneAny: return is({aBool.of(operand(0))}, {boolean});
     case Op::LaneMean: return is({operand(0)}, {scalarOf(operand(0))});
+    case Op::LaneSum: return is({aNumber.of(someLanes.of(operand(0)))}, {operand(0).element()});
+    case Op::LaneExtreme: return laneExtreme();
+    case Op::LaneExtract:
+    case Op::LaneCount:
+    case Op::LaneUpdate:
+    case Op::LaneAdd: return laneAccess();
+    case Op::LaneTapeAllocate: return laneTapeAllocate();
+    case Op::LaneTapeStore: return laneTapeAccess(inst.as<op::LaneTapeStore>().layout);
+    case Op::LaneTapeLoad: return laneTapeAccess(inst.as<op::LaneTapeLoad>().layout);
 
     case Op::If: return takes({boolean});
     case Op::For: return takes(followedByResults({integer, integer}));
@@ -197,6 +206,56 @@ private:
     if (inst.op == Op::Take) return is(operands, {base, part});
     operands.push_back(part);
     is(operands, {base});
+  }
+
+  void laneExtreme() const {
+    MathFunction function = inst.as<op::LaneExtreme>().function;
+    require(function == MathFunction::Min || function == MathFunction::Max, "it takes 'min' or 'max'");
+    is({aNumber.of(someLanes.of(operand(0)))}, {operand(0).element()});
+  }
+
+  /// The type of the mask, which is the last operand.
+  Type mask() const { return aBool.of(someLanes.of(inst.operands.back()->type)); }
+  /// What the operand at this position must be: the scalar if it has no lanes, and else as many as the mask.
+  Type oneOrEach(size_t position, Type scalar) const {
+    return operand(position).is(TypeKind::Lanes) ? withLanesOf(mask(), scalar) : scalar;
+  }
+
+  void laneAccess() const {
+    auto read = inst.match<op::AnyLaneRead>();
+    Type part = operand(0);
+    Types operands{part};
+    for (int step : read ? read->path : inst.as<op::AnyLaneWrite>().path) {
+      if (step == indexStep) {
+        part = anArray.of(part).element();
+        operands.push_back(oneOrEach(operands.size(), integer));
+        continue;
+      }
+      require(static_cast<size_t>(step) < anAggregate.of(part).fields().size(), "'{}' has no field {}", part, step);
+      part = part.fields()[step];
+    }
+    anArray.of(operand(0));
+    require(operands.size() > 1, "it needs a subscript");
+    const TypeClass& wanted = inst.op == Op::LaneCount ? anArray : inst.op == Op::LaneAdd ? aNumber : aScalar;
+    Type lanes = withLanesOf(mask(), wanted.of(part).isArray() ? integer : scalarOf(part));
+    if (part.is(TypeKind::Lanes)) requireType(part, lanes, "the part");
+    if (!read) operands.push_back(lanes);
+    operands.push_back(mask());
+    is(operands, {read ? lanes : operand(0)});
+  }
+
+  void laneTapeAllocate() const {
+    is({anInt.of(someLanes.of(operand(0)))}, {withLanesOf(operand(0), Type::tape())});
+    auto allocation = inst.as<op::LaneTapeAllocate>();
+    requireFieldCount(allocation.layout, allocation.fields.size());
+  }
+
+  void laneTapeAccess(int64_t layout) const {
+    takes(followedByRest({oneOrEach(0, Type::tape()), oneOrEach(1, integer)}));
+    auto store = inst.match<op::LaneTapeStore>();
+    ValueSpan record = store ? ValueSpan(store->record) : inst.results;
+    for (const Value* field : record) requireType(field->type, withLanesOf(mask(), scalarOf(field->type)), "a field");
+    requireFieldCount(layout, record.size());
   }
 
   void matrixProduct() const {

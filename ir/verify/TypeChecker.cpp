@@ -46,7 +46,7 @@ unsigned TypeChecker::checkSpelling(Type type) {
   for (Type child : type.arguments()) needed = std::max(needed, checkSpelling(child));
   for (const Parameter& parameter : type.parameters()) needed = std::max(needed, checkSpelling(parameter.type));
   if (type.is(TypeKind::Lanes)) {
-    require(isScalar(type.element()), "'{}' holds no scalar", type);
+    require(isScalar(type.element()) || type.element().is(TypeKind::Tape), "'{}' holds no scalar", type);
     require(type.number() >= 1 && type.number() <= maxLanes, "'{}' must have 1 to {} lanes", type, maxLanes);
   }
   if (type.is(TypeKind::Nominal)) {

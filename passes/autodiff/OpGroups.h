@@ -22,7 +22,8 @@
 /// `prepare` replaces those that are active, save in forward mode at a constant point.
 #define LINEAR_OPERATOR_OPS Op::Jvp: case Op::TapedVjp
 /// They belong to stages before or after differentiation, or to reverse code, which is never differentiated.
-#define OTHER_STAGE_OPS RAW_OPS: case TAPE_OPS: case LANE_OPS: case Op::Copy: case Op::Destroy
+#define OTHER_STAGE_OPS RAW_OPS: case TAPE_OPS: case LANE_OPS: case LANE_STORAGE_OPS: \
+  case Op::Copy: case Op::Destroy
 /// All but `SLOPED_OPS`.
 #define UNSLOPED_OPS \
   MOVING_OPS: case FUNCTION_VALUE_OPS: case NEVER_ACTIVE_OPS: case PREPARED_AWAY_OPS: case OTHER_STAGE_OPS: \

@@ -209,6 +209,9 @@ void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
   case Op::LaneSplat:
   case Op::LaneIndices:
   case Op::LaneGet:
+  case Op::LaneSum:
+  case Op::LaneExtreme:
+  case LANE_STORAGE_OPS:
   case Op::Copy:
   case Op::Destroy:
   case RAW_OPS: lanesPart |= anyVaries; return;

@@ -16,9 +16,8 @@ Value* copyLeaves(Builder& builder, Value* source, Value* target, Indices path, 
   return target;
 }
 
-/// Emits a loop that copies the array into one of the type `wanted`, with each leaf of each element changed.
-Value* mapLeaves(Builder& builder, Value* array, Type wanted, LeafChange change) {
-  Value* count = builder.count(array);
+/// Emits a loop that copies `count` elements into an array of the type `wanted`, with each of their leaves changed.
+Value* mapLeaves(Builder& builder, Value* array, Value* count, Type wanted, LeafChange change) {
   Value* target = builder.allocate(wanted, count);
   return builder.forLoop(builder.integer(0), count, {&target, 1},
                          [&](Builder& inner, Value* index, const Values& carried) {
@@ -42,14 +41,18 @@ Value* widen(Builder& builder, Value* value, Type wide) {
   if (auto allocation = value->match<op::ArrayAllocate>()) return builder.allocate(wide, allocation->count);
   if (auto repeat = value->match<op::ArrayRepeat>(); repeat && repeat->element->type.isFloat())
     return builder.repeat(widen(builder, repeat->element, wide.element()), repeat->count);
-  return mapLeaves(builder, value, wide,
+  return mapLeaves(builder, value, builder.count(value), wide,
                    [](Builder& inner, Value* leaf, Type wanted) { return widen(inner, leaf, wanted); });
 }
 
 Value* narrow(Builder& builder, Value* value, Value* lane, Type narrow) {
   if (value->type == narrow) return value;
   if (value->type.is(TypeKind::Lanes)) return builder.value(op::LaneGet{value, lane}, narrow);
-  return mapLeaves(builder, value, narrow,
+  return narrowFirst(builder, value, builder.count(value), lane, narrow);
+}
+
+Value* narrowFirst(Builder& builder, Value* array, Value* count, Value* lane, Type narrow) {
+  return mapLeaves(builder, array, count, narrow,
                    [&](Builder& inner, Value* leaf, Type wanted) { return lanes::narrow(inner, leaf, lane, wanted); });
 }
 

@@ -144,6 +144,7 @@ private:
     // These take and give no aggregate, though the type of a function or of an array of functions may change.
     case SCALAR_OPS:
     case LANE_OPS:
+    case LANE_STORAGE_OPS:
     case Op::Constant:
     case Op::ArrayAllocate:
     case Op::ArrayCount:

@@ -23,13 +23,32 @@ bool canConvert(const Inst& inst, const EffectAnalysis& effects) {
          std::ranges::all_of(inst.results, [](const Value* result) { return result->type.isTrivial(); });
 }
 
+/// What a loop computes on its way out is needed only once, and its derivatives are much longer than it is.
+ValueTable<bool> findExitConditions(const Function& function) {
+  ValueTable<bool> endsLoop;
+  walk(function, [&](const Inst& inst) {
+    if (inst.op != Op::While) return;
+    Value* again = Loop(inst).again;
+    auto opposite = again->match<op::Not>();
+    endsLoop[opposite ? opposite->operand.value : again] = true;
+  });
+  return endsLoop;
+}
+
+bool computesReals(const Inst& choice) {
+  bool found = false;
+  walk(choice, [&](const Inst& inst) { found |= isScalarOp(inst.op) && inst.result()->type.isFloat(); });
+  return found;
+}
+
 } // namespace
 
 bool convertIfs(Function& function, EffectAnalysis& effects) {
   bool changed = false;
+  ValueTable<bool> endsLoop = findExitConditions(function);
   Rewriter rewriter(function);
   rewriter.run([&](Builder& builder, Inst& inst) {
-    if (!canConvert(inst, effects)) return true;
+    if (!canConvert(inst, effects) || (endsLoop.lookup(Choice(inst).condition) && computesReals(inst))) return true;
     Choice choice(inst);
     for (const Block* arm : choice.arms) builder.insert(allButTerminator(*arm));
     for (const Value* result : inst.results)

@@ -32,6 +32,7 @@ void Simplifier::visitIf(Inst& inst) {
     condition = opposite->operand;
     inst.set(&op::If::condition, condition);
     std::swap(inst.regions[0], inst.regions[1]);
+    inst.setFlag(Rare, false);
     changed = true;
   }
   if (separateFailingArm(inst)) return;

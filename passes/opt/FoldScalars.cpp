@@ -1,4 +1,5 @@
-// The folds of `simplify` for scalars. Those on floating-point numbers are exact, and keep every derivative.
+// The folds of `simplify` for scalars. Those on floating-point numbers keep every derivative, and are exact but for
+// whole powers, which become products.
 //
 //   add (add %i, 1), 2   =>   add %i, 3
 //   add %x, -0.0         =>   %x             but `add %x, 0.0` stays, since it turns -0 into 0
@@ -228,12 +229,20 @@ Value* Simplifier::foldNegatedTerm(const Inst& sum) {
   return sum.op == Op::Add && term ? combined(Op::Subtract, right, term) : nullptr;
 }
 
+Value* Simplifier::power(Value* base, unsigned exponent) {
+  if (exponent == 1) return base;
+  Value* root = power(base, exponent / 2);
+  Value* square = make(op::Multiply{root, root}, base->type);
+  return exponent % 2 == 0 ? square : make(op::Multiply{square, base}, base->type);
+}
+
 Value* Simplifier::foldMath(const op::Math& math) {
   Value* x = math.arguments.front();
   if (math.function == MathFunction::Pow) {
     auto exponent = uniformConstant(math.arguments.back());
-    if (exponent == 2.0) return make(op::Multiply{x, x}, x->type);
-    return exponent == 1.0 ? x : nullptr;
+    bool isWhole =
+        exponent && *exponent >= 1 && *exponent <= largestMultipliedPower && *exponent == std::floor(*exponent);
+    return isWhole ? power(x, static_cast<unsigned>(*exponent)) : nullptr;
   }
   auto operand = realConstant(x);
   if (!operand) return nullptr;
@@ -313,7 +322,8 @@ Value* Simplifier::foldComparison(Inst& inst) {
 
 Value* Simplifier::foldSelect(const op::Select& select) {
   auto [condition, ifTrue, ifFalse] = select;
-  if (auto known = booleanConstant(condition)) return *known ? ifTrue : ifFalse;
+  Value* inAllLanes = operandOf(Op::LaneSplat, condition);
+  if (auto known = booleanConstant(inAllLanes ? inAllLanes : condition.value)) return *known ? ifTrue : ifFalse;
   if (ifTrue == ifFalse) return ifTrue;
   Type type = ifTrue->type;
   if (Value* opposite = operandOf(Op::Not, condition)) return make(op::Select{opposite, ifFalse, ifTrue}, type);

@@ -46,6 +46,16 @@ bool isSlowMath(const Inst& inst) {
   return math && !hasTrait(math->function, MathTrait::Cheap);
 }
 
+std::optional<size_t> stoppingArm(const Inst& inst) {
+  if (inst.op != Op::If || !inst.results.empty()) return std::nullopt;
+  for (size_t arm : {0, 1}) {
+    std::span<Inst* const> code = allButTerminator(inst.body(arm));
+    auto check = code.empty() ? std::nullopt : code.back()->match<op::AnyCheck>();
+    if (check && booleanConstant(check->condition) == false && allButTerminator(inst.body(1 - arm)).empty()) return arm;
+  }
+  return std::nullopt;
+}
+
 Value* greaterOf(Builder& builder, Value* a, Value* b) { return builder.select(builder.compare(Op::Less, a, b), b, a); }
 
 Value* tripCount(Builder& builder, const Loop& loop) {

@@ -37,6 +37,8 @@ bool canSpeculate(const Inst& inst);
 inline bool isTapeWrite(const Inst& inst) { return inst.op == Op::TapeStore || inst.op == Op::TapeRelease; }
 /// Whether it calls the math library.
 bool isSlowMath(const Inst& inst);
+/// If one arm of a branch always stops the program and the other does nothing: the number of that arm.
+std::optional<size_t> stoppingArm(const Inst& inst);
 
 /// `a` or `b`, whichever is greater.
 Value* greaterOf(Builder& builder, Value* a, Value* b);

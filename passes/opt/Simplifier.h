@@ -70,6 +70,7 @@ private:
   Value* foldIntegerDifference(Value* left, Value* right);
   Value* foldReal(Inst& inst);
   Value* foldNegatedTerm(const Inst& sum);
+  Value* power(Value* base, unsigned exponent);
   Value* foldMath(const op::Math& math);
   Value* foldScale(const Inst& inst);
   Value* foldLogic(Inst& inst);

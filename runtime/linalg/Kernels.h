@@ -110,9 +110,9 @@ template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyRow(con
 }
 
 /// Blocks of 6 rows × 2 vectors keep twelve of the sixteen registers for sums. Eight would just hide an addition's
-/// latency.
+/// latency. With 64 bytes there are twice as many registers.
 template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyPanel(const Panel<T> panel) {
-  multiplyStrips<T, Bytes / sizeof(T), 2, 6>(panel, 0);
+  multiplyStrips<T, Bytes / sizeof(T), 2, (Bytes == 64 ? 8 : 6)>(panel, 0);
 }
 
 /// Adds up the lanes of each of Rows vectors: a group of vectors at once, if there are enough.

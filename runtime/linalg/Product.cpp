@@ -2,7 +2,8 @@
 #include "runtime/linalg/Product.h"
 
 #include "runtime/linalg/Blas.h"
-#include "runtime/linalg/TangentKernels.h"
+#include "runtime/linalg/Kernels.h"
+#include "runtime/linalg/SmallKernels.h"
 
 #include <algorithm>
 #include <climits>
@@ -10,19 +11,22 @@
 
 #if defined(__x86_64__)
 #define TALUS_WIDE_VECTORS [[gnu::target("avx2,fma")]]
+#define TALUS_WIDEST_VECTORS [[gnu::target("avx512f,avx512dq,avx512vl,avx2,fma")]]
 #else
 #define TALUS_WIDE_VECTORS
+#define TALUS_WIDEST_VECTORS
 #endif
 
 namespace talus::runtime {
 namespace {
 
-bool hasWideVectors() {
+/// The size of this processor's vectors.
+int vectorBytes() {
 #if defined(__x86_64__)
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-  return false;
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) return 64;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
 #endif
+  return 16;
 }
 
 template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Panel<T>& panel) {
@@ -34,16 +38,21 @@ template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Row<T>& 
 }
 
 template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Dots<T>& dots) {
-  kernels::multiplyDots<T, Bytes>(dots);
+  // Each row ends with a sum over the lanes, which longer vectors would only slow.
+  kernels::multiplyDots<T, std::min(Bytes, 32)>(dots);
 }
 
-template <int Bytes, class T> [[gnu::always_inline]] inline bool kernel(TangentPanel<T>& panel) {
-  return kernels::multiplySparse<T, Bytes>(panel);
+template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(SmallPanel<T>& panel) {
+  kernels::multiplySmall<T, SmallPanel<T>::longestSide>(panel);
 }
 
-template <class Work> TALUS_WIDE_VECTORS auto runWide(Work& work) { return kernel<32>(work); }
-template <class Work> [[gnu::noinline]] auto runNarrow(Work& work) { return kernel<16>(work); }
-template <class Work> auto run(Work&& work) { return hasWideVectors() ? runWide(work) : runNarrow(work); }
+template <class Work> TALUS_WIDEST_VECTORS void runWidest(Work& work) { kernel<64>(work); }
+template <class Work> TALUS_WIDE_VECTORS void runWide(Work& work) { kernel<32>(work); }
+template <class Work> [[gnu::noinline]] void runNarrow(Work& work) { kernel<16>(work); }
+template <class Work> void run(Work&& work) {
+  const int bytes = vectorBytes();
+  bytes == 64 ? runWidest(work) : bytes == 32 ? runWide(work) : runNarrow(work);
+}
 
 template <class T> struct Product {
   T* sum;
@@ -104,6 +113,14 @@ template <class T> [[gnu::noinline]] void multiplyByTiles(const Product<T> p) {
 }
 
 template <class T> void multiplyScalars(const Product<T>& p) {
+  constexpr int64_t small = SmallPanel<T>::longestSide;
+  // A column is better done as a row: sumᵀ = rightᵀ · leftᵀ.
+  if (p.inner <= small && p.columns == 1 && p.rows <= small)
+    return run(SmallPanel<T>{p.sum, p.right, 0, 1, p.left, p.leftInnerStride(), p.leftRowStride(), 1, p.rows, p.inner,
+                             p.overwrites});
+  if (p.inner <= small && p.columns > 1 && p.columns <= small)
+    return run(SmallPanel<T>{p.sum, p.left, p.leftRowStride(), p.leftInnerStride(), p.right, p.rightInnerStride(),
+                             p.rightColumnStride(), p.rows, p.columns, p.inner, p.overwrites});
   if (p.columns == 1) {
     const bool hasContiguousColumns = p.inner == 1 || (p.transposeLeft && p.rows > 1);
     if (hasContiguousColumns)
@@ -121,17 +138,39 @@ template <class T> void multiplyScalars(const Product<T>& p) {
   multiplyByTiles(p);
 }
 
-template <class T> void multiplyTangents(TangentPanel<T> panel) {
-  if (!run(panel)) run(static_cast<Panel<T>&>(panel));
+/// Whether all the bits of one cache line's worth of scalars are zero.
+template <class T> bool isZeroLine(const T* scalars) {
+  uint64_t words[8];
+  std::memcpy(words, scalars, sizeof words);
+  uint64_t bits = 0;
+  for (const uint64_t word : words) bits |= word;
+  return bits == 0;
+}
+
+/// The vectors are tangents along several directions. A chunk of directions touches few inputs, so the rows of zeros at
+/// both ends are left out, even if the other factor is infinite or NaN there.
+template <class T> void multiplyTangents(Panel<T> panel) {
+  constexpr int64_t line = 64 / sizeof(T);
+  if (panel.vectorStride == panel.width) {
+    int64_t begin = 0;
+    int64_t end = panel.inner * panel.width;
+    while (end >= line && isZeroLine(panel.vectors + end - line)) end -= line;
+    while (begin + line <= end && isZeroLine(panel.vectors + begin)) begin += line;
+    const int64_t first = begin / panel.width;
+    panel.inner = ((end + panel.width - 1) / panel.width) - first;
+    panel.scalars += first * panel.innerStride;
+    panel.vectors += first * panel.width;
+  }
+  run(panel);
 }
 
 /// For a left factor with lanes: one panel for each row of the sum, whose rows are its columns and whose vectors are
 /// lanes.
 template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
   for (int64_t i = 0; i < p.rows; ++i)
-    multiplyTangents<T>({{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(), p.rightInnerStride(),
-                          p.left + (i * p.leftRowStride() * lanes), p.leftInnerStride() * lanes, p.columns, lanes,
-                          p.inner, p.overwrites}});
+    multiplyTangents<T>({p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(), p.rightInnerStride(),
+                         p.left + (i * p.leftRowStride() * lanes), p.leftInnerStride() * lanes, p.columns, lanes,
+                         p.inner, p.overwrites});
 }
 
 /// For a right factor with lanes. In row order it is a plain matrix with columns × lanes columns, so one panel does it
@@ -143,9 +182,9 @@ template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
       multiplyByBlas(Product<T>{p.sum, p.left, p.right, p.rows, width, p.inner, p.transposeLeft, false, p.overwrites}))
     return;
   for (int64_t j = 0; j < p.columns; j += columnsAtOnce)
-    multiplyTangents<T>({{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
-                          p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
-                          columnsAtOnce * lanes, p.inner, p.overwrites}});
+    multiplyTangents<T>({p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
+                         p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
+                         columnsAtOnce * lanes, p.inner, p.overwrites});
 }
 
 template <class T>

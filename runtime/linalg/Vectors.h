@@ -37,17 +37,6 @@ template <class T, int Length> struct Pack {
     return (lane % 2 * Length) + (lane / group * group) + (lane % group / 2);
   }
 
-  /// Loads one group from each of up to two addresses, `stride` apart.
-  template <int... Lane>
-  [[gnu::always_inline]] static void loadGroups(Vector& target, const T* address, int64_t stride,
-                                                std::integer_sequence<int, Lane...> /*lanes*/) {
-    using Group = Pack<T, group>;
-    if constexpr (Length == group)
-      target = at(address);
-    else
-      target = __builtin_shufflevector(Group::at(address), Group::at(address + stride), Lane...);
-  }
-
   /// Transposes the square that each group of `group` vectors forms.
   [[gnu::always_inline]] static void transposeGroups(Vector* rows) {
     if constexpr (group == 2) {

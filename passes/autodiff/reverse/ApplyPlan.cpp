@@ -15,6 +15,7 @@
 #include "ir/edit/Results.h"
 #include "ir/edit/Uses.h"
 #include "passes/autodiff/reverse/StoragePlan.h"
+#include "passes/opt/Loops.h"
 
 #include <algorithm>
 #include <map>
@@ -23,10 +24,12 @@
 namespace talus::autodiff {
 namespace {
 
-/// Whether a loop's body has no branch, loop or call. It can then be vectorized, which works best if each stored value
-/// has an allocation of its own, so that its copies lie side by side.
-bool isStraightLine(const Block& body) {
-  return std::ranges::none_of(body.insts, [](const Inst* inst) { return !inst->regions.empty() || isCall(inst->op); });
+/// Whether a loop's body has no loop or call. It can then be vectorized, which works best if each stored value has an
+/// allocation of its own, so that its copies lie side by side.
+bool isFlat(const Block& body) {
+  bool isFlat = true;
+  walk(body, [&](const Inst& inst) { isFlat &= !isLoop(inst) && !isCall(inst.op); });
+  return isFlat;
 }
 
 /// Makes a stand-in the result of an instruction, in place of one that nothing uses yet.
@@ -53,7 +56,7 @@ public:
     if (scope.travel == Travel::Arm) {
       for (const Need& need : stored) passOutOfArm(scope, *parent, need);
     } else if (scope.travel == Travel::Counted) {
-      size_t width = isStraightLine(*scope.forward) ? 1 : stored.size();
+      size_t width = isFlat(*scope.forward) ? 1 : stored.size();
       for (size_t first = 0; first < stored.size(); first += width)
         storeEachPass(scope, *parent, std::span(stored).subspan(first, width), insertions);
     } else if (scope.travel != Travel::Direct) {
@@ -113,8 +116,7 @@ private:
     Values fields = each(record, &Need::forward);
     op::Layout layout = ++layoutCount;
     Builder before = into(parent.before[scope.owner], scope.owner->location);
-    Value* passes = before.select(before.compare(Op::Less, loop.begin, loop.end), before.subtract(loop.end, loop.begin),
-                                  before.integer(0));
+    Value* passes = tripCount(before, loop);
     std::vector<Type> types = typesOf(fields);
     Value* tape = before.value(op::TapeAllocate{.count = passes, .layout = layout, .fields = types}, Type::tape());
     Builder end = atEnd(scope);

@@ -21,6 +21,8 @@ public:
   bool isBorrowed(const Value* array) const;
   /// Whether it keeps its content to the end: neither it nor its lender is changed in place.
   bool isStable(const Value* array) const;
+  /// For code that works on a copy of the array, which nothing changes.
+  void setMoved(const Value* array, bool isMoved) { facts[array].isMoved = isMoved; }
   /// Whether it is read two or more loops below its definition, and so probably more than once for each element.
   bool isReadDeeply(const Value* array) const { return facts.lookup(array).readDepth >= facts.lookup(array).depth + 2; }
   /// Whether the instruction takes this operand over with no copy.

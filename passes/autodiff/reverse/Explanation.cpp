@@ -104,6 +104,7 @@ struct Summary {
 std::string remark(const Treated& treated) {
   switch (treated.treatment) {
   case Treatment::Fused: return "this loop runs each pass forward and backward at once, and keeps nothing between them";
+  case Treatment::PassesRunAgain: return "this loop keeps nothing of its passes, and runs each again with its reverse";
   case Treatment::Checkpointed: return "this loop keeps checkpoints of its state, and runs again between them";
   case Treatment::SkippedAtZero: return "the reverse of this loop is skipped where its adjoint is zero";
   case Treatment::RunAgain: return format("runs {} again from its arguments", describe(*Call(*treated.inst).direct()));

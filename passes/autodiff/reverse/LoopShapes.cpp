@@ -127,4 +127,14 @@ bool hasIndependentPasses(const Inst& inst, const Activity& activity, const Body
          });
 }
 
+bool coversArray(const Inst& loop, Value* array, const ArrayCounts& counts) {
+  Value* end = Loop(loop).isCounted ? Offset(Loop(loop).end).base : nullptr;
+  auto counted = end ? end->match<op::ArrayCount>() : std::nullopt;
+  Value* origin = counts.origin(array);
+  auto trips = end ? integerConstant(end) : std::nullopt;
+  auto count = integerConstant(origin);
+  if (trips && count) return *trips >= *count / 2;
+  return (counted ? counts.origin(counted->array) : end) == origin;
+}
+
 } // namespace talus::autodiff

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/analysis/Affine.h"
+#include "passes/analysis/ArrayCounts.h"
 #include "passes/autodiff/Activity.h"
 #include "passes/autodiff/reverse/BodyFacts.h"
 
@@ -14,5 +15,8 @@ std::optional<Counter> counterOf(const Inst& loop, const Value* carried, const B
 bool isSumOfTerms(const Inst& loop, const Activity& activity);
 /// Whether the reverse of a `for` may take its passes in any order.
 bool hasIndependentPasses(const Inst& loop, const Activity& activity, const BodyFacts& facts);
+
+/// Whether the loop runs to about the array's count.
+bool coversArray(const Inst& loop, Value* array, const ArrayCounts& counts);
 
 } // namespace talus::autodiff

@@ -27,11 +27,12 @@ Scope& Primals::enter(Travel travel, Block& forward, Inst* owner, Block& reverse
   return scope;
 }
 
-void Primals::enterDirect(Block& forward, Inst* owner, bool freesTape) {
+void Primals::enterDirect(Block& forward, Inst* owner, bool freesTape, ValueSpan discarded) {
+  for (const Value* value : discarded) isDiscarded[value] = true;
   enter(Travel::Direct, forward, owner, *function.createBlock()).freesTape = freesTape;
   // A number that the block gives may be finished after the reverse code; anything else must be ready before it.
   for (Value* output : forward.outputs())
-    if (!output->type.isFloat()) isNeededEarly[output] = true;
+    if (!output->type.isFloat() && !isDiscarded[output]) isNeededEarly[output] = true;
 }
 
 void Primals::enterSplit(Block& forward, Block& reverse) {
@@ -189,8 +190,11 @@ void Primals::passOver(const Inst& inst, bool writes) {
   if (!frame.isDirect()) return;
   frame.hasLaterWrites |= writes;
   // Arithmetic whose result nothing needs early can wait too, so it does not hold back its floating-point operands.
-  if (isScalarArithmetic(inst) && !isNeededEarly[inst.result()]) {
-    for (Value* operand : inst.operands) isNeededEarly[operand] |= !operand->type.isFloat();
+  bool canWait =
+      isScalarArithmetic(inst) || (inst.regions.empty() && inst.results.size() == 1 && isDiscarded[inst.result()]);
+  if (canWait && !isNeededEarly[inst.result()]) {
+    for (Value* operand : inst.operands)
+      isNeededEarly[operand] |= !operand->type.holdsFloats() || (operand->type.isArray() && !isDiscarded[operand]);
     return;
   }
   for (Value* input : inst.regions.empty() ? inst.operands : freeValues(inst)) isNeededEarly[input] = true;

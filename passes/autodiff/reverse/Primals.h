@@ -19,7 +19,8 @@ public:
   StoragePlan plan;
 
   /// The reverse code follows the forward code in the same block. If `freesTape`, the block leaves the tape as it was.
-  void enterDirect(Block& forward, Inst* owner, bool freesTape);
+  /// Nothing will use the `discarded` values, so they need not be ready for anything.
+  void enterDirect(Block& forward, Inst* owner, bool freesTape, ValueSpan discarded = {});
   /// The function's body, with the reverse code in another function, whose first argument is the tape. The plan adds
   /// the tape to what the body returns.
   void enterSplit(Block& forward, Block& reverse);
@@ -95,6 +96,7 @@ private:
   Block standIns;
   /// Values that the reverse code or later forward code uses, so that their instructions cannot be delayed.
   ValueTable<bool> isNeededEarly;
+  ValueTable<bool> isDiscarded;
 };
 
 } // namespace talus::autodiff

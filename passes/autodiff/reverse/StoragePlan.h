@@ -86,6 +86,8 @@ struct Scope {
 enum class Treatment : uint8_t {
   /// Each pass of the loop runs forward and backward at once.
   Fused,
+  /// The loop runs as it is, and then each pass again, forward and backward at once.
+  PassesRunAgain,
   /// The loop keeps a few states, and runs again between them.
   Checkpointed,
   /// The reverse of the loop does not run where its adjoints are zero.

@@ -75,7 +75,8 @@ bool StoragePolicy::recomputes(const Value* value, FunctionRef<bool(const Value*
   // To store a view would copy it.
   if (facts.isView(value) && isAvailable(value)) return true;
   Allowance allowance{recomputeBudget};
-  return isCheap(value, facts.homeOf(value), isAtHand, allowance);
+  // To store both a number and an array would take more room than the value itself.
+  return isCheap(value, facts.homeOf(value), isAtHand, allowance) && !(allowance.source && allowance.keepsArray);
 }
 
 bool StoragePolicy::mustBeStored(const Value* value) const {
@@ -93,6 +94,7 @@ bool StoragePolicy::isCheap(const Value* value, const Block* home, FunctionRef<b
   if (!isSimple(inst) || --allowance.instructions < 0) return false;
   return std::ranges::all_of(inst.operands, [&](const Value* operand) {
     if (operand->type.isArray() && !isAvailable(operand)) return false;
+    allowance.keepsArray |= operand->type.isArray() && !facts.isBorrowed(operand) && !isAtHand(operand);
     if (isAtHand(operand) || facts.homeOf(operand) != home || operand->definedBy(Op::Constant)) return true;
     if (operand->type.isArray()) return !BodyFacts::lender(operand) || isCheap(operand, home, isAtHand, allowance);
     // One stored operand is allowed: for y = 2·x + 1, x costs no more to store than y, and may serve others too.

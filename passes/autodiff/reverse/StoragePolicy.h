@@ -22,6 +22,8 @@ private:
     int instructions;
     /// The one stored number that it may be made from, once that is chosen.
     const Value* source = nullptr;
+    /// It reads an array that would be stored for this alone.
+    bool keepsArray = false;
   };
 
   bool mustBeStored(const Value* value) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "passes/analysis/ArrayCounts.h"
 #include "passes/autodiff/Prepare.h"
 #include "passes/autodiff/reverse/Adjoints.h"
 #include "passes/autodiff/reverse/Rollback.h"
@@ -54,6 +55,10 @@ private:
   void delayedBranch(Builder& builder, Inst& inst, const Values& roots);
   void loop(Builder& builder, Inst& inst);
   void fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
+  /// Gives false, and does nothing, for a loop that it does not suit.
+  bool rerunPasses(Builder& builder, Inst& inst, const Values& roots);
+  Values reverseAgain(Inst& again, const Values& roots, const Values& seeds, const Values& copied,
+                      const Values& discarded);
   /// A reverse loop of its own, which reads what the forward one stored.
   void separateLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots);
   Values storedLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots, const Values& initial);
@@ -83,7 +88,11 @@ private:
   Values rerun(Builder& builder, const Inst& inst, FunctionRef<Values()> emit);
   bool needsRecording(const Inst& inst);
 
-  unsigned loopDepth = 0;
+  /// The loops around the instruction that is being reversed, and itself if it is one.
+  std::vector<const Inst*> loops;
+  /// Whether one of them runs each pass forward and backward at once.
+  bool isInFusedPass = false;
+  std::optional<ArrayCounts> counts;
 };
 
 } // namespace talus::autodiff

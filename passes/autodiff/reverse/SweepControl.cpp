@@ -11,8 +11,11 @@
 #include "ir/edit/Uses.h"
 #include "passes/analysis/Checkpoints.h"
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Slopes.h"
 #include "passes/autodiff/reverse/LoopShapes.h"
 #include "passes/autodiff/reverse/Sweep.h"
+
+#include <utility>
 
 namespace talus::autodiff {
 namespace {
@@ -22,6 +25,10 @@ Value* isAnyNonzero(Builder& builder, const Values& numbers) {
   for (Value* number : numbers)
     found = builder.binary(Op::Or, found, builder.compare(Op::NotEqual, number, builder.real(number->type, 0)));
   return builder.unary(Op::LaneAny, found);
+}
+
+bool isChoice(const Value* value) {
+  return value->def && (choosesAnOperand(*value->def) || value->def->op == Op::Select);
 }
 
 /// `code` is an instruction or a block.
@@ -123,15 +130,15 @@ void Sweep::loop(Builder& builder, Inst& inst) {
   const Inst* marker = checkpointOf(inst.body());
   Indices slots = activity.activeAmong(Loop(inst).carried);
   Values roots = adjoints.activeRoots(freeValues(inst.body()));
-  ++loopDepth;
+  loops.push_back(&inst);
   if (canDelay(inst) && isSumOfTerms(inst, activity)) {
     fusedLoop(builder, inst, slots, roots);
   } else if (marker) {
     checkpointedLoop(builder, inst, marker->as<op::Checkpoint>().slots);
-  } else {
+  } else if (!rerunPasses(builder, inst, roots)) {
     separateLoop(builder, inst, slots, roots);
   }
-  --loopDepth;
+  loops.pop_back();
 }
 
 void Sweep::separateLoop(Builder& builder, Inst& inst, const Indices& slots, const Values& roots) {
@@ -144,12 +151,16 @@ void Sweep::separateLoop(Builder& builder, Inst& inst, const Indices& slots, con
   auto run = [&](Builder& inner) { return storedLoop(inner, inst, slots, roots, initial); };
   // An inner loop whose adjoints are often all zero, as after a `max`, is skipped when they are. A branch on a zero
   // would lose that zero's own derivative, but reverse code is never differentiated.
-  bool skips = loopDepth > 1 && differentiator.options.optimize && undoneSlots.empty() &&
+  bool skips = loops.size() > 1 && differentiator.options.optimize && undoneSlots.empty() &&
                std::ranges::all_of(outputs, [](Value* output) { return output->type.isFloat(); }) &&
                std::ranges::all_of(seeds, [&](Value* seed) { return adjoints.isOftenZero(seed); });
   Values results =
       skips ? builder.ifThenElse(isAnyNonzero(builder, seeds), run, [&](Builder&) { return initial; }) : run(builder);
-  if (skips) primals.note(Treatment::SkippedAtZero, inst);
+  if (skips) {
+    primals.note(Treatment::SkippedAtZero, inst);
+    // Only one of all the candidates for a least or greatest value gets an adjoint.
+    builder.block->insts.back()->setFlag(Rare, std::ranges::any_of(Loop(*loops[loops.size() - 2]).next, isChoice));
+  }
   adjoints.setEach(roots, slice(results, slots.size()));
   for (size_t i = 0; i < slots.size(); ++i) adjoints.add(builder, Loop(inst).initial[slots[i]], results[i]);
   passVersions(inst, Loop(inst).initial, undoneSlots, ValueSpan(results).last(undoneSlots.size()));
@@ -168,7 +179,9 @@ void Sweep::fusedLoop(Builder& builder, Inst& inst, const Indices& slots, const 
   primals.enterDirect(body, &inst, /*freesTape=*/true);
   for (size_t i = 0; i < roots.size(); ++i) adjoints.set(roots[i], sums[i].argument);
   Builder inner = primals.reverseBuilder();
+  bool wasInFusedPass = std::exchange(isInFusedPass, true);
   block(inner, body, next, seeds);
+  isInFusedPass = wasInFusedPass;
   for (size_t i = 0; i < roots.size(); ++i) setNext(inst, sums[i].position, adjoints.of(roots[i]));
   primals.leave();
   for (size_t i = 0; i < roots.size(); ++i) adjoints.set(roots[i], sums[i].result);

@@ -2,9 +2,9 @@
 
 #include "ir/Views.h"
 #include "ir/edit/Uses.h"
-#include "passes/analysis/Affine.h"
 #include "passes/analysis/ArrayCounts.h"
 #include "passes/analysis/Checkpoints.h"
+#include "passes/autodiff/reverse/LoopShapes.h"
 #include "passes/opt/FunctionFacts.h"
 
 #include <algorithm>
@@ -124,12 +124,9 @@ private:
     return best;
   }
 
-  /// Whether the loop runs to about the array's count.
   bool coversArray(const Inst& loop, Value* array) {
     if (!counts) counts.emplace(function);
-    Value* end = Loop(loop).isCounted ? Offset(Loop(loop).end).base : nullptr;
-    auto counted = end ? end->match<op::ArrayCount>() : std::nullopt;
-    return (counted ? counts->origin(counted->array) : end) == counts->origin(array);
+    return autodiff::coversArray(loop, array, *counts);
   }
 
   /// Follows the array within the loop `bound`, or the whole function, as far as it can be undone. It also ends at a
