@@ -1,15 +1,8 @@
 // Second.talus in plain C++.
 #include "Measure.h"
+#include "Vec.h"
 
 namespace {
-
-struct Vec {
-  double x, y, z;
-};
-Vec operator+(Vec a, Vec b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-Vec operator-(Vec a, Vec b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
-Vec operator*(Vec a, double k) { return {a.x * k, a.y * k, a.z * k}; }
-double dot(Vec a, Vec b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 long neighbours[1000][26];
 long neighbourCounts[1000];

@@ -41,6 +41,11 @@ Reads TIL text or a module file (- is standard input), verifies it, runs passes,
 const Pass* const lowering[] = {&pass::specialize, &pass::structure, &pass::flatten, &pass::resolveClosures,
                                 &pass::explainDefaults};
 
+/// Names that an earlier release had, each with the pass that does its work.
+const std::pair<std::string_view, const Pass*> retiredPasses[] = {{"interleave-loops", &pass::vectorizeLoops},
+                                                                  {"split-math", &pass::vectorizeLoops},
+                                                                  {"split-scatters", &pass::promoteSums}};
+
 struct Options {
   std::string input;
   std::string output = "-";
@@ -60,6 +65,8 @@ struct UsageError {
 };
 
 void addPass(std::string_view name, std::vector<const Pass*>& passes) {
+  for (auto [retired, successor] : retiredPasses)
+    if (name == retired) name = successor->name;
   auto pass = std::ranges::find(allPasses(), name, &Pass::name);
   if (pass == allPasses().end()) throw UsageError{format("no pass is named '{}' (see --list-passes)", name)};
   if (name == pass::differentiate.name)

@@ -3,6 +3,7 @@
 #include "support/Format.h"
 
 #include <algorithm>
+#include <set>
 
 namespace talus::vectorize {
 namespace {
@@ -13,8 +14,17 @@ constexpr double leastHotCost = 100;
 
 std::string sentenceFor(const Verdict& verdict) {
   if (verdict.width != 0) return format("runs {} passes side by side", verdict.width);
-  return verdict.isLeftToLlvm ? "is simple enough for LLVM to put in lanes"
-                              : "does not run in lanes: " + verdict.reason;
+  return "does not run in lanes: " + verdict.reason;
+}
+
+/// One line for the simple loops of a file.
+std::string lineForSimpleLoops(std::string_view file, const std::set<unsigned>& numbers) {
+  constexpr size_t mostNumbers = 12;
+  std::string line = format("  {}:{}: LLVM puts this simple loop in lanes", file, *numbers.begin());
+  size_t count = 0;
+  for (auto number = std::next(numbers.begin()); number != numbers.end() && count < mostNumbers; ++number)
+    line += format("{}{}", count++ != 0 ? ", " : numbers.size() == 2 ? ", as on line " : ", as on lines ", *number);
+  return line + (count + 1 < numbers.size() ? " and more\n" : "\n");
 }
 
 } // namespace
@@ -42,11 +52,12 @@ std::string Report::text() const {
   };
   using Key = std::tuple<std::string_view, unsigned, std::string>;
   std::map<Key, Line> lines;
+  std::map<std::string_view, std::set<unsigned>> simpleLoops;
   for (const Entry& entry : entries) {
     const Verdict& verdict = entry.verdict;
-    bool hasLanes = verdict.width != 0 || verdict.isLeftToLlvm;
-    if (!entry.location || entry.isCovered || (!hasLanes && (verdict.reason.empty() || verdict.cost < leastHotCost)))
-      continue;
+    if (!entry.location || entry.isCovered) continue;
+    if (verdict.isLeftToLlvm) simpleLoops[entry.location.file()].insert(entry.location.line());
+    if (verdict.width == 0 && (verdict.reason.empty() || verdict.cost < leastHotCost)) continue;
     Line& line = lines[{entry.location.file(), entry.location.line(), sentenceFor(verdict)}];
     line.cost = std::max(line.cost, verdict.cost);
     (entry.isDerivative ? line.isInDerivative : line.isInFunction) = true;
@@ -54,7 +65,7 @@ std::string Report::text() const {
   size_t leftOut = 0;
   for (; lines.size() > mostLines; ++leftOut)
     lines.erase(std::ranges::min_element(lines, {}, [](const auto& line) { return line.second.cost; }));
-  std::string page = lines.empty() ? "" : "loops in lanes:\n";
+  std::string page = lines.empty() && simpleLoops.empty() ? "" : "loops in lanes:\n";
   for (const auto& [key, line] : lines) {
     const auto& [file, number, sentence] = key;
     const char* subject = !line.isInDerivative ? "this loop"
@@ -62,7 +73,9 @@ std::string Report::text() const {
                                                : "this loop's derivative";
     page += format("  {}:{}: {} {}\n", file, number, subject, sentence);
   }
-  return leftOut == 0 ? page : page + format("  and {} more, which take less time\n", leftOut);
+  if (leftOut != 0) page += format("  and {} more, which take less time\n", leftOut);
+  for (const auto& [file, numbers] : simpleLoops) page += lineForSimpleLoops(file, numbers);
+  return page;
 }
 
 } // namespace talus::vectorize

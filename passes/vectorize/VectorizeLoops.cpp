@@ -99,9 +99,7 @@ private:
     Uses uses(loop.body());
     std::vector<Dependence> dependences = findDependences(loop, uses);
     Schedule schedule = schedulePhases(loop, dependences, uses);
-    std::string obstacle =
-        schedule.obstacle.empty() ? "moving its values in and out of lanes would cost too much" : schedule.obstacle;
-    if (!hasParallelWork(schedule)) throw Refusal{obstacle};
+    if (serialShareOf(schedule) >= mostShare) throw Refusal{schedule.obstacle};
 
     FaultSearch search = makeFaultSearch(module, function, loop, effects);
     Phases phases = cutIntoPhases(draft.function, loop, schedule);
@@ -109,18 +107,22 @@ private:
     Variance variance(loop, dependences, phases);
     Attempt best = bestAttempt(draft.function, {loop, dependences, uses, schedule, phases, variance}, search,
                                isInLoop && isInnermostFor(loop));
-    if (best.cost > mostShare * scalarCost) throw Refusal{obstacle};
+    if (best.cost > mostShare * scalarCost) {
+      // An ordered sum alone is seldom what holds a loop back.
+      bool isHeldBack = serialShareOf(schedule) > 1 - mostShare;
+      throw Refusal{isHeldBack ? schedule.obstacle : "they would gain too little"};
+    }
     draft.replaceLoop(*best.code, best.groups);
     chosen[&original] = &draft;
     return {.width = best.width, .cost = best.cost};
   }
 
-  /// Whether enough is parallel that it is worth writing the groups to see what they cost.
-  bool hasParallelWork(const Schedule& schedule) {
+  /// Of the work of one pass.
+  double serialShareOf(const Schedule& schedule) {
     double work[2] = {};
     for (auto [inst, phase] : schedule.ofInst)
       work[isSerial(phase) && !(phase == 1 && schedule.seldomChanges) ? 1 : 0] += costs.ofInst(*inst);
-    return work[0] > (1 - mostShare) * (work[0] + work[1]);
+    return work[0] > 0 ? work[1] / (work[0] + work[1]) : 1;
   }
 
   /// Starts from one register, and takes more while that pays: code that waits for its own results has time for more

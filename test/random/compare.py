@@ -33,6 +33,11 @@ class Mode(NamedTuple):
 
 
 ORACLE = Mode(("--oracle",))
+PROCESSOR_MODES = {
+    "native-sse2": Mode(("-O", "--cpu", "x86-64")),
+    "native-avx2": Mode(("-O", "--cpu", "haswell")),
+    "interpreted-avx512": Mode(("--interpret", "-O", "--cpu", "skylake-avx512")),
+}
 MODES = {
     "interpreted": Mode(("--interpret", "-O")),
     "interpreted-O0": Mode(("--interpret", "-O0")),
@@ -43,6 +48,7 @@ MODES = {
     "native-O0-split": Mode(("-O0",), Layout.SPLIT),
     "cost": Mode(("--count-work", "-O"), Layout.JOINED),
     "cost-O0": Mode(("--count-work", "-O0"), Layout.JOINED),
+    **PROCESSOR_MODES,
 }
 COST_MODES = ("cost", "cost-O0")
 

@@ -81,6 +81,7 @@ class Filling:
         self.outer_scopes: list[Scope] = []
         self.pending: list[Variable] = []
         self.binds: list[str] = []
+        self.sealed_count = 0
 
     def fill(self, sort: str, template: str) -> Node:
         parts: list[str | Node] = []
@@ -125,6 +126,12 @@ class Filling:
         if hole == "closed":
             self.scope = scope._replace(variables=tuple(v for v in scope.variables if v.sort == "Index"))
             return ""
+        if hole == "sealed":
+            self.scope = scope._replace(variables=tuple(v._replace(is_mutable=False) for v in scope.variables))
+            self.sealed_count = len(scope.variables)
+            return ""
+        if hole == "result":
+            return generator.digested(generator.expression(scope, "Real"), scope, self.sealed_count)
         if word == "range":
             return str(generator.random.randint(*map(int, argument.split())))
         if hole == "c":
@@ -307,11 +314,16 @@ class Generator:
             return statements
         value = self.expression(scope._replace(fuel=1, nesting=0), result)
         if result == "Real":
-            for variable in scope.variables[known:]:
-                if (variable.sort == "Real" or self.allows("whole", scope)) and self.random.random() < 0.85:
-                    term = Node("Real", (SORTS[variable.sort].digest.format(variable.name),))
-                    value = Node("Real", ("(", value, self.random.choice((" + ", " - ", " + 0.7 * ")), term, ")"))
+            value = self.digested(value, scope, known)
         return Node("", (statements, "return ", value, "\n"))
+
+    def digested(self, value: Node, scope: Scope, known: int) -> Node:
+        """Adds to a `Real` most of the variables that follow the first `known` ones."""
+        for variable in scope.variables[known:]:
+            if (variable.sort == "Real" or self.allows("whole", scope)) and self.random.random() < 0.85:
+                term = Node("Real", (SORTS[variable.sort].digest.format(variable.name),))
+                value = Node("Real", ("(", value, self.random.choice((" + ", " - ", " + 0.7 * ")), term, ")"))
+        return value
 
     def call(self, scope: Scope, result: str) -> Node:
         known = [callee for callee in self.callees if callee.result == result and callee.suits(scope)]

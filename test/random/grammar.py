@@ -16,6 +16,7 @@ Holes stand between backquotes:
     `whole`       this takes O(n) time, so a linear program has it in no loop
     `dear`        its gradient is dearer than itself by its nature, so no linear program has it
     `closed`      what follows sees no differentiable variable
+    `sealed`      what follows changes no variable that is now in sight; `result` is a `Real` that uses the later ones
     `c`           a literal between 0.1 and 1
     `range 5 9`   a whole literal within those bounds
     `self:Body`   brings `self` into sight; `self:!Body` lets it be assigned to

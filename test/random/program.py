@@ -9,15 +9,18 @@ from features import FEATURES, Feature
 from generator import MODULE_COUNT, Generator
 from grammar import EXPORT
 from linear import LinearGenerator
+from nests import NestGenerator
 from tree import Case
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 
-# The optimizer unrolls loops of a length that it knows, and interleaves those of at least 4.
+# The optimizer unrolls loops of a length that it knows, and runs those of at least 4 in lanes.
 SHORT_SIZES = ["2", "4", *(f'Int("{length}")!' for length in (2, 3, 5, 5, 5, 5, 6, 6))]
 # These fill vectorized loops and a chunk of 16 directions, and most leave a remainder.
 LONG_SIZES = ["17", *(f'Int("{length}")!' for length in (9, 16, 17, 19, 21, 35))]
 LONG_SHARE = 0.08
+# Whole groups of lanes, and groups with every kind of remainder.
+NEST_SIZES = ["16", "19", *(f'Int("{length}")!' for length in (9, 14, 16, 17, 23, 32, 37, 45))]
 
 
 class Layout(Enum):
@@ -87,3 +90,12 @@ def generate_linear(first: int, count: int, features: Sequence[Feature] | None =
 
     return Program('Int("7")!', [LinearGenerator(number, draw(number) if features is None else features, False).case()
                                  for number in range(first, first + count)])
+
+
+def generate_nests(first: int, count: int, features: Sequence[Feature] | None = None) -> Program:
+    def draw(number: int) -> list[Feature]:
+        return [FEATURES["floats"]] if random.Random(f"features {number}").random() < 0.1 else []
+
+    return Program(random.Random(first).choice(NEST_SIZES),
+                   [NestGenerator(number, draw(number) if features is None else features, True).case()
+                    for number in range(first, first + count)])

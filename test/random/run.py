@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import COST_MODES, MODES, ORACLE, Checker, Fault
+from compare import COST_MODES, MODES, ORACLE, PROCESSOR_MODES, Checker, Fault
 from features import FEATURES, Feature
-from program import Program, generate, generate_linear
+from program import Program, generate, generate_linear, generate_nests
 from reducer import reduce
 
 
@@ -28,7 +28,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--features", type=parse_features,
                         help=f"what every case has beyond the core, among {','.join(FEATURES)}; by default each draws")
     parser.add_argument("--long", action="store_true", help="give every case long arrays")
-    parser.add_argument("--linear", action="store_true", help="make programs of linear time, as the modes of cost need")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--linear", action="store_true", help="make programs of linear time, as the modes of cost need")
+    kinds.add_argument("--nests", action="store_true", help="make loop nests over long arrays, for the vectorizer")
     parser.add_argument("--always", default="interpreted", help=f"the modes of every batch, among {','.join(MODES)}")
     parser.add_argument("--in-turn", help="modes of which each batch takes one; by default, all that apply")
     parser.add_argument("--reduce", action="store_true", help="shrink each failing case")
@@ -36,7 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--keep", type=Path, help="a folder for the failing programs")
     arguments = parser.parse_args()
     if arguments.in_turn is None:
-        arguments.in_turn = ",".join(mode for mode in list(MODES)[1:] if (mode in COST_MODES) == arguments.linear)
+        arguments.in_turn = ",".join(mode for mode in list(MODES)[1:]
+                                     if (mode in COST_MODES) == arguments.linear and mode not in PROCESSOR_MODES)
     for mode in filter(None, f"{arguments.always},{arguments.in_turn}".split(",")):
         if mode not in MODES:
             parser.error(f"there is no mode '{mode}'")
@@ -58,6 +61,7 @@ def report(fault: Fault, keep: Path | None) -> None:
 def check_batch(arguments: argparse.Namespace, first: int) -> tuple[int, int, int]:
     """The numbers of cases that agree, that fail, and that are too ill-conditioned to tell."""
     program = (generate_linear(first, arguments.batch, arguments.features) if arguments.linear
+               else generate_nests(first, arguments.batch, arguments.features) if arguments.nests
                else generate(first, arguments.batch, arguments.features, arguments.long))
     program = Program(program.size, [case for case in program.cases if arguments.only in (None, case.number)])
     in_turn = arguments.in_turn.split(",")
