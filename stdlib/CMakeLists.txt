@@ -25,3 +25,6 @@ foreach(source ${other_sources})
   get_filename_component(name ${source} NAME_WE)
   talus_library_module(${name} SOURCES ${source} IMPORTS Core)
 endforeach()
+
+file(GLOB optimize_sources CONFIGURE_DEPENDS Optimize/*.talus)
+talus_library_module(Optimize SOURCES ${optimize_sources} IMPORTS Core)

@@ -136,7 +136,14 @@ Value* Simplifier::fold(Inst& inst) {
   case Op::Update: return foldUpdate(inst);
   case Op::ArrayCount: return foldCount(inst);
   case Op::IsConstant: return operand()->definedBy(Op::Constant) ? boolean(true) : nullptr;
-  case Op::WithoutDerivative: return type.is(TypeKind::Int) || type.is(TypeKind::Bool) ? operand() : nullptr;
+  case Op::WithoutDerivative:
+    // A closure stays known, with constant captures.
+    if (auto closure = operand()->match<op::Closure>()) {
+      Values captures = toValues(closure->captures);
+      for (Value*& capture : captures) capture = make(op::WithoutDerivative{capture}, capture->type);
+      return make(op::Closure{closure->code, captures}, type);
+    }
+    return type.is(TypeKind::Int) || type.is(TypeKind::Bool) ? operand() : nullptr;
   case Op::DifferentiableFunctionExtract: {
     auto [bundle, member] = inst.as<op::DifferentiableFunctionExtract>();
     return bundleMember(bundle, member);

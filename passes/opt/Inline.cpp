@@ -28,6 +28,13 @@ constexpr size_t inlinedAtOnlyCall = 1500;
 /// What inlining may add to one function. Callees that are always inlined do not count.
 constexpr size_t mostGrowth = 5000;
 
+/// Inlined, such code would be told that it is differentiated whenever its caller is, even if nothing in it varies.
+bool asksIfDifferentiated(const Function& function) {
+  bool asks = false;
+  walk(function, [&](const Inst& inst) { asks |= inst.op == Op::IsUndifferentiated; });
+  return asks;
+}
+
 class Inliner {
 public:
   Inliner(Module& module, EffectAnalysis& effects) : module(module), effects(effects) {}
@@ -81,7 +88,7 @@ private:
 
   std::optional<size_t> inlinableSize(const Function& callee) {
     auto [size, isNew] = sizes.try_emplace(&callee);
-    if (isNew && !callee.neverInline && !mustStayWhole(callee) && isStructured(callee))
+    if (isNew && !callee.neverInline && !mustStayWhole(callee) && isStructured(callee) && !asksIfDifferentiated(callee))
       size->second = sizeOf(callee.entry());
     return size->second;
   }
