@@ -134,10 +134,24 @@ private:
     bool isBoolean = x->getType()->isIntOrIntVectorTy(1);
     if (type->isFPOrFPVectorTy()) {
       if (isReal(x)) return code.CreateFPCast(x, type);
-      return isBoolean ? code.CreateUIToFP(x, type) : code.CreateSIToFP(x, type);
+      return isBoolean ? code.CreateUIToFP(x, type) : toReal(x, type);
     }
     // It may have been moved above the check of its range, and the poison of such a conversion must not spread.
     return isReal(x) ? code.CreateFreeze(code.CreateFPToSI(x, type)) : code.CreateZExtOrTrunc(x, type);
+  }
+
+  Number toReal(Number whole, llvm::Type* type) {
+    using namespace llvm::PatternMatch; // NOLINT(google-build-using-namespace)
+    if (!type->isVectorTy()) return code.CreateSIToFP(whole, type);
+    // Adding 0 makes −0 positive.
+    if (Number real = nullptr; match(whole, m_Freeze(m_FPToSI(m_Value(real)))) && real->getType() == type)
+      return code.CreateFAdd(code.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, real), like(real, 0));
+    if (!type->getScalarType()->isDoubleTy()) return code.CreateSIToFP(whole, type);
+    // Before AVX-512, lanes would be converted one at a time. So each half goes into the fraction of a power of two.
+    Number low = code.CreateOr(code.CreateAnd(whole, 0xFFFFFFFF), std::bit_cast<uint64_t>(0x1p52));
+    Number high = code.CreateXor(code.CreateLShr(whole, 32), std::bit_cast<uint64_t>(0x1p84 + 0x1p63));
+    Number excess = llvm::ConstantFP::get(type, 0x1p84 + 0x1p63 + 0x1p52);
+    return code.CreateFAdd(code.CreateFSub(code.CreateBitCast(high, type), excess), code.CreateBitCast(low, type));
   }
 
   Number scale(Number tangent, Number slope, bool eitherZero) {

@@ -92,7 +92,7 @@ private:
   std::vector<LoopScopes> loops;
   std::unordered_map<const Inst*, LaneRun> laneRuns;
   /// For `Int`s that were read into lanes: each lane, read as a scalar too.
-  std::unordered_map<const Value*, Parts> laneScalars;
+  llvm::DenseMap<std::pair<const Value*, const llvm::Value*>, Parts> laneScalars;
 };
 
 } // namespace talus::codegen

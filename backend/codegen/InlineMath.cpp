@@ -34,9 +34,10 @@ public:
   Number exp(Number x) {
     double limit = (precision.bias + precision.fractionBits + 2) * std::numbers::ln2;
     auto [k, excess] = reduce(clamped(x, -limit, limit));
-    Number half = rounded(code.CreateFMul(k, real(0.5)));
-    Number scaled = code.CreateFMul(code.CreateFAdd(real(1), excess), powerOfTwo(half));
-    return code.CreateFMul(scaled, powerOfTwo(code.CreateFSub(k, half)));
+    Number exponents = bitsOf(code.CreateFAdd(k, real(rounder() + 2 * precision.bias)));
+    Number half = code.CreateLShr(exponents, 1);
+    Number power = withExponent(half);
+    return code.CreateFMul(fused(excess, power, power), withExponent(code.CreateSub(exponents, half)));
   }
 
   /// tanh |x| = -m / (2 + m), where m = exp(-2 |x|) - 1 = 2ᵏ · (exp r - 1) + (2ᵏ - 1).
@@ -95,10 +96,10 @@ private:
 
   /// A sum with this has no fraction, and its last bits are the whole number that was added.
   double rounder() const { return std::ldexp(1.5, precision.fractionBits); }
-  Number rounded(Number x) { return code.CreateFSub(code.CreateFAdd(x, real(rounder())), real(rounder())); }
+  /// Only the last bits count, and they hold the bias too.
+  Number withExponent(Number bits) { return realOf(code.CreateShl(bits, precision.fractionBits)); }
   Number powerOfTwo(Number whole) {
-    return realOf(
-        code.CreateShl(bitsOf(code.CreateFAdd(whole, real(rounder() + precision.bias))), precision.fractionBits));
+    return withExponent(bitsOf(code.CreateFAdd(whole, real(rounder() + precision.bias))));
   }
 
   /// c₀ + c₁x + c₂x² + …, with the even and the odd terms side by side, so that each waits half as long.

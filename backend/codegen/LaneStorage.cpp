@@ -22,7 +22,7 @@ llvm::Value* looseAddress(CodeBuilder& code, Type element, llvm::Value* data, ll
 llvm::Value* FunctionEmitter::laneOf(const Value* value, unsigned lane, const LaneMask& mask) {
   if (!value->type.is(TypeKind::Lanes)) return scalar(value);
   if (auto splat = value->match<op::LaneSplat>()) return scalar(splat->operand);
-  if (auto known = laneScalars.find(value); known != laneScalars.end() && !mask.bits) return known->second[lane];
+  if (auto known = laneScalars.find({value, mask.bits}); known != laneScalars.end()) return known->second[lane];
   if (value->definedBy(Op::Add) || value->definedBy(Op::Subtract) || value->definedBy(Op::Multiply)) {
     auto [left, right] = value->def->as<op::Binary>();
     if (laneStride(value) || laneStride(left) == 0 || laneStride(right) == 0) {
@@ -89,8 +89,9 @@ void FunctionEmitter::emitLaneRead(const Inst& inst) {
   for (auto [member, vector] : llvm::zip_equal(run.members, vectors)) {
     define(member->result(), {vector});
     // A load is quicker than taking a subscript out of a vector. LLVM drops those that nothing needs.
-    if (type.is(TypeKind::Int) && isFullMask(read.mask))
-      laneScalars[member->result()] = places.loadScalars(type, offset);
+    if (type.is(TypeKind::Int))
+      laneScalars[{member->result(), maskFor(code, read.mask, scalar(read.mask)).bits}] =
+          places.loadScalars(type, offset);
     offset += size;
   }
 }

@@ -2,10 +2,12 @@
 
 #include "backend/codegen/Routines.h"
 #include "backend/codegen/StackArrays.h"
+#include "backend/codegen/WideMasks.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Support/CommandLine.h>
@@ -89,6 +91,8 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.crossRegisterProxies(loops, functions, components, modules);
   builder.registerPeepholeEPCallback([](llvm::FunctionPassManager& passes, auto) { passes.addPass(StackArrays()); });
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+  if (machine.getTargetTriple().isX86() && !machine.getMCSubtargetInfo()->checkFeatures("+avx512vl"))
+    for (llvm::Function& function : module) widenMasks(function);
 }
 
 } // namespace talus::codegen

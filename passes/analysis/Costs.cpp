@@ -39,7 +39,7 @@ constexpr double laneSum = 4;
 /// The work that the processor can have waiting, and the share of a chain's latency that it then fails to hide.
 constexpr double lookAhead = 40;
 constexpr double exposedShare = 0.6;
-constexpr double rareShare = 1 / usualTrips;
+constexpr double rareShare = 0.025;
 constexpr double llvmSpeedUp = 3.5;
 constexpr size_t largestLlvmBody = 14;
 
@@ -51,7 +51,7 @@ bool divides(const Inst& inst) {
 double latencyOf(const Inst& inst) {
   if (isSlowMath(inst)) return mathLatency;
   if (divides(inst)) return 4 * arithmeticLatency;
-  if (inst.op == Op::Extract) return arithmeticLatency;
+  if (inst.op == Op::Extract || inst.op == Op::Convert) return arithmeticLatency;
   if (inst.op == Op::LaneExtract) return 3 * arithmeticLatency;
   return isScalarOp(inst.op) && scalarOf(inst.operands.front()->type).isFloat() ? arithmeticLatency : 1;
 }
@@ -63,10 +63,19 @@ bool goesThroughLanes(const Inst& loop) {
   });
 }
 
-double longestChainIn(const Block& block) {
-  std::unordered_map<const Value*, double> times;
+/// `times` has when each earlier value is ready.
+double longestChainIn(const Block& block, std::unordered_map<const Value*, double>& times) {
   double longest = 0;
   for (const Inst* inst : allButTerminator(block)) {
+    if (inst->op == Op::If) {
+      // The processor guesses the condition, and so does not wait for it.
+      for (size_t arm = inst->has(Rare) || stoppingArm(*inst) == 0 ? 1 : 0; arm < 2; ++arm) {
+        longest = std::max(longest, longestChainIn(inst->body(arm), times));
+        for (const Value* result : inst->results)
+          times[result] = std::max(times[result], times[Choice(*inst).yielded(arm, result)]);
+      }
+      continue;
+    }
     double start = 0;
     for (const Value* operand : inst->operands) start = std::max(start, times[operand]);
     for (const Value* result : inst->results) longest = std::max(longest, times[result] = start + latencyOf(*inst));
@@ -176,7 +185,7 @@ double Costs::ofLoop(const Inst& loop) {
   auto given = knownTrips.find(&loop);
   std::optional<int64_t> constant = constantTrips(loop);
   double trips = constant ? static_cast<double>(*constant) : usualTrips;
-  if (!loop.has(Final)) {
+  if (!loop.has(Final) && given == knownTrips.end()) {
     if (suitsLlvm(loop)) return 2 * loopStart + trips * ofBlock(loop.body()) / llvmSpeedUp;
     return loopStart + trips * ofPass(loop, ofBlock(loop.body()));
   }
@@ -189,9 +198,12 @@ double Costs::ofLoop(const Inst& loop) {
   return loopStart + (given != knownTrips.end() ? given->second : trips) * pass;
 }
 
+double Costs::withoutLanes(const Inst& loop) { return 2 * loopStart + usualTrips * ofPass(loop, ofBlock(loop.body())); }
+
 double Costs::ofPass(const Inst& loop, double work) const {
   // The longer an iteration is, the less of the next one the processor can start while it waits.
-  double stall = longestChainIn(loop.body()) * work / (work + lookAhead);
+  std::unordered_map<const Value*, double> times;
+  double stall = longestChainIn(loop.body(), times) * work / (work + lookAhead);
   return std::max(arithmetic + work + exposedShare * stall, waitOf(loop));
 }
 

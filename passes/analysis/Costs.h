@@ -13,6 +13,8 @@ public:
 
   /// Of a whole loop, as scalar code around the best that is known for the loops in it.
   double ofLoop(const Inst& loop);
+  /// Of a loop that `suitsLlvm`, if it runs as scalar code after all.
+  double withoutLanes(const Inst& loop);
   double ofInst(const Inst& inst);
   double ofFunction(const Function& function);
 
@@ -43,7 +45,7 @@ private:
 /// How often a loop runs, if its bounds are constants.
 std::optional<int64_t> constantTrips(const Inst& loop);
 /// What is assumed for any other loop.
-inline constexpr double usualTrips = 40;
+inline constexpr double usualTrips = 16;
 
 /// Whether it is so simple and short that LLVM's own vectorizer serves as well: it only moves through arrays in step,
 /// with a little arithmetic.

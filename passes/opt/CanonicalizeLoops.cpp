@@ -14,6 +14,7 @@
 #include "passes/analysis/ArrayCounts.h"
 #include "passes/analysis/Checkpoints.h"
 #include "passes/analysis/Paths.h"
+#include "passes/opt/ExitValues.h"
 #include "passes/opt/Loops.h"
 #include "passes/opt/OptimizerPasses.h"
 
@@ -34,6 +35,7 @@ public:
     rewriter.run([&](Builder& builder, Inst& inst) {
       if (auto read = inst.match<op::Extract>()) lastReads[read->base] = &inst;
       if (inst.op == Op::For) visitLoop(builder, inst);
+      if (inst.op == Op::While) changed |= ignoreExitValues(inst, uses);
       return true;
     });
     if (changed) rewriter.applyReplacements();

@@ -269,7 +269,14 @@ Value* Simplifier::foldScale(const Inst& inst) {
   bool isProduct = inst.has(EitherZero) ? isFiniteAndNotZero(knownTangent) || isFiniteAndNotZero(knownSlope)
                                         : knownTangent || isSurelyFinite(slope);
   auto flags = static_cast<Flags>(inst.flags & Reassociate);
-  return isProduct ? make({op::Multiply{tangent, slope}, flags}, tangent->type) : nullptr;
+  if (isProduct) return make({op::Multiply{tangent, slope}, flags}, tangent->type);
+  // In forward mode a tangent is ready before a slope that needs the result, so it has time to be halved, exactly.
+  auto product = slope->match<op::Multiply>();
+  if (!product || !inst.has(InForwardMode)) return nullptr;
+  auto [factor, rest] = static_cast<op::Binary>(*product);
+  if (uniformConstant(rest) == 0.5) std::swap(factor, rest);
+  if (uniformConstant(factor) != 0.5) return nullptr;
+  return make({op::Scale{make(op::Multiply{tangent, factor}, tangent->type), rest}, inst.flags}, tangent->type);
 }
 
 Value* Simplifier::foldLogic(Inst& inst) {

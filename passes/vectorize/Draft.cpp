@@ -115,18 +115,20 @@ void Draft::replaceLoop(const Block& code, const Groups& groups) {
   std::vector<Inst*>& insts = (way.empty() ? function.entry() : way.back().first->body(way.back().second)).insts;
   insts.insert(insts.erase(std::ranges::find(insts, loop)), code.insts.begin(), code.insts.end());
   for (Value* result : loop->results) replaceUses(function.entry(), result, groups.results[result->index]);
-  Value* areDone = groups.areDone;
+  Value* done = groups.done;
   for (auto step = way.rbegin(); step != way.rend(); ++step)
-    areDone = carryOut(function, *step->first, step->second, areDone);
-  function.entry().outputs().push_back(areDone);
+    done = carryOut(function, *step->first, step->second, done);
+  function.entry().outputs().push_back(done);
 }
 
 void Draft::insertBefore(Builder& builder, Inst& original) const {
   Values outputs = Cloner().cloneBody(builder, function.entry(), inputs);
-  Value* areDone = outputs.back();
+  Value* done = outputs.back();
   outputs.pop_back();
   auto bounds = original.as<op::For>();
-  original.become({op::For{bounds.begin, builder.select(areDone, bounds.begin, bounds.end), outputs}, original.flags});
+  Value* begin = original.has(Reversed) ? bounds.begin.value : builder.add(bounds.begin, done);
+  Value* end = original.has(Reversed) ? builder.subtract(bounds.end, done) : bounds.end.value;
+  original.become({op::For{begin, end, outputs}, original.flags});
   original.setFlag(Final);
 }
 

@@ -19,7 +19,7 @@ public:
 
   /// Puts the code of the groups in the place of the copy.
   void replaceLoop(const Block& code, const Groups& groups);
-  /// Adds that code before the original, which is left with no iterations where the groups have run.
+  /// Adds that code before the original, which is left with the iterations that the groups have not run.
   void insertBefore(Builder& builder, Inst& original) const;
 
 private:

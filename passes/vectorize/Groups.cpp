@@ -5,7 +5,8 @@
 //   group 1          ● ● ● ●              ○ runs, but changes nothing that it would see when it runs again
 //   group 2                  ● ● ● ●
 //
-// So no group reads past an array or needs a mask, and all iterations get the same math routines.
+// So no group reads past an array or needs a mask, and all iterations get the same math routines. But a loop of a
+// little plain arithmetic leaves the last few to scalar code, which spares its groups the question of what to commit.
 #include "passes/vectorize/Groups.h"
 
 #include "ir/Cloner.h"
@@ -16,11 +17,29 @@
 namespace talus::vectorize {
 namespace {
 
+bool isShort(const Block& phase) {
+  constexpr size_t longest = 4;
+  return phase.insts.size() <= longest &&
+         std::ranges::all_of(phase.insts, [](const Inst* inst) { return canSpeculate(*inst) && !isSlowMath(*inst); });
+}
+
+bool isPlainAndShort(const Phases& phases) {
+  constexpr size_t longest = 96;
+  size_t size = 0;
+  bool isPlain = true;
+  for (const Block* phase : phases)
+    walk(*phase, [&](const Inst& inst) {
+      ++size;
+      isPlain &= !isLoop(inst) && !isSlowMath(inst);
+    });
+  return isPlain && size <= longest;
+}
+
 class GroupWriter {
 public:
   GroupWriter(const CutLoop& source, unsigned width, const FaultSearch& search)
-      : source(source), loop(source.loop), width(width), isReversed(source.loop.has(Reversed)), search(search),
-        lanes(source.variance, source.uses, width) {}
+      : source(source), loop(source.loop), width(width), isReversed(source.loop.has(Reversed)),
+        leavesRemainder(isPlainAndShort(source.phases)), search(search), lanes(source.variance, source.uses, width) {}
 
   Groups write(Builder& builder) {
     Value* trips = builder.subtract(loop.end, loop.begin);
@@ -30,9 +49,12 @@ public:
     for (const Dependence& dependence : source.dependences) separation.add(dependence.separation);
     for (const Distance& distance : separation.distances)
       fits = builder.binary(Op::And, fits, distance.emitTest(builder, width));
+    Value* size = builder.integer(width);
+    if (leavesRemainder) trips = builder.multiply(builder.binary(Op::Divide, trips, size), size);
     groups.results = builder.ifThenElse(
         fits, [&](Builder& inner) { return writeAll(inner, trips); }, [&](Builder&) { return toValues(loop.initial); });
-    groups.areDone = fits;
+    groups.done = builder.select(fits, trips, builder.integer(0));
+    groups.maskLoops = lanes.maskLoops;
     return groups;
   }
 
@@ -47,10 +69,38 @@ private:
           lanes.splat(builder, source.dependences[i].extreme ? initial[i] : builder.defaultOf(initial[i]->type));
     }
     lanes.everyLane = lanes.splat(builder, builder.boolean(true));
-    Value* one = builder.integer(1);
-    Value* count = builder.add(builder.binary(Op::Divide, builder.subtract(trips, one), builder.integer(width)), one);
-    // The loop also carries the place of its group: the first index, the lanes to spare, and the committed ones.
+    bool comesOutEven = constantTrips(source.loop).value_or(1) % width == 0;
+    Values results = leavesRemainder || comesOutEven ? writeWholeGroups(builder, trips, initial)
+                                                     : writeOverlapping(builder, trips, initial);
+    groups.loop = builder.block->insts.back();
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (roleOf(i) != Role::Reduction) continue;
+      Type type = loop.initial[i]->type;
+      if (std::optional<MathFunction> extreme = source.dependences[i].extreme)
+        results[i] = builder.value(op::LaneExtreme{*extreme, results[i]}, type);
+      else
+        results[i] = builder.binary(Op::Add, loop.initial[i], builder.value(op::LaneSum{{results[i]}}, type),
+                                    type.isFloat() ? Reassociate : 0);
+    }
+    return results;
+  }
+
+  Values writeWholeGroups(Builder& builder, Value* trips, const Values& initial) {
     Value* size = builder.integer(width);
+    auto group = [&](Builder& inner, Value* number, const Values& carried) {
+      Value* before = inner.multiply(number, size);
+      Value* start =
+          isReversed ? inner.subtract(inner.subtract(loop.end, size), before) : inner.add(loop.begin, before);
+      return writeGroup(inner, start, inner.integer(0), nullptr, carried);
+    };
+    return builder.forLoop(builder.integer(0), builder.binary(Op::Divide, trips, size), initial, group, Final);
+  }
+
+  Values writeOverlapping(Builder& builder, Value* trips, Values initial) {
+    Value* one = builder.integer(1);
+    Value* size = builder.integer(width);
+    Value* count = builder.add(builder.binary(Op::Divide, builder.subtract(trips, one), size), one);
+    // The loop also carries the place of its group: the first index, the lanes to spare, and the committed ones.
     Value* spare = builder.subtract(builder.multiply(count, size), trips);
     Value* numbers = lanes.laneIndices(builder);
     initial.push_back(isReversed ? builder.subtract(loop.end, size) : loop.begin);
@@ -67,27 +117,16 @@ private:
     };
     Values results = builder.forLoop(builder.integer(0), count, initial, group, Final);
     results.resize(loop.carried.size());
-    groups.loop = builder.block->insts.back();
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (roleOf(i) != Role::Reduction) continue;
-      Type type = loop.initial[i]->type;
-      if (std::optional<MathFunction> extreme = source.dependences[i].extreme)
-        results[i] = builder.value(op::LaneExtreme{*extreme, results[i]}, type);
-      else
-        results[i] = builder.binary(Op::Add, loop.initial[i], builder.value(op::LaneSum{{results[i]}}, type),
-                                    type.isFloat() ? Reassociate : 0);
-    }
     return results;
   }
 
+  /// `committed` is null if all lanes always are.
   Values writeGroup(Builder& builder, Value* start, Value* spare, Value* committed, const Values& carried) {
     Value* size = builder.integer(width);
     first = start;
     firstLane = isReversed ? spare : builder.integer(0);
     endLane = isReversed ? size : builder.subtract(size, spare);
     Value* numbers = lanes.laneIndices(builder);
-    // Where the iterations come out even, all lanes are always committed.
-    if (constantTrips(source.loop).value_or(1) % width == 0) committed = nullptr;
     lanes.define(loop.index, builder.add(lanes.splat(builder, first), numbers));
     for (size_t i = 0; i < carried.size(); ++i)
       if (roleOf(i) != Role::Serial) lanes.define(loop.carried[i], carried[i]);
@@ -175,6 +214,17 @@ private:
       Value* changes = assumeUnchanged(builder, positions, inputs, handed, unchanged);
       results = builder.ifThenElse(changes, inTurn, [&](Builder&) { return unchanged; });
       builder.block->insts.back()->setFlag(Rare);
+    } else if (isShort(code)) {
+      // The processor can then start on the next group while this one waits for its chain.
+      auto unrolled = [&](Builder& inner) {
+        Values carried = initial;
+        for (unsigned k = 0; k < width; ++k)
+          carried = pass(inner, inner.integer(isReversed ? width - 1 - k : k), carried);
+        return carried;
+      };
+      Value* isPartial = builder.compare(Op::Less, builder.subtract(endLane, firstLane), builder.integer(width));
+      results = builder.ifThenElse(isPartial, inTurn, unrolled);
+      builder.block->insts.back()->setFlag(Rare);
     } else {
       results = inTurn(builder);
     }
@@ -215,6 +265,7 @@ private:
   Loop loop;
   unsigned width;
   bool isReversed;
+  bool leavesRemainder;
   const FaultSearch& search;
   LaneWriter lanes;
   Groups groups;

@@ -21,13 +21,14 @@ struct CutLoop {
 using FaultSearch = std::function<void(Builder&, Value* begin, Value* end, ValueSpan carried)>;
 
 struct Groups {
-  /// The loop's results; or its initial values, if it is too short or its lanes would collide.
+  /// The carried values after the groups. None runs if the loop is too short, or if its lanes would collide.
   Values results;
-  /// Whether the groups have run.
-  Value* areDone = nullptr;
+  /// How many iterations they have run. Scalar code does the others.
+  Value* done = nullptr;
   /// The loop over the groups, and those over their lanes.
   const Inst* loop = nullptr;
   std::vector<const Inst*> serialLoops;
+  std::vector<const Inst*> maskLoops;
 };
 
 /// `search` may be empty.

@@ -25,6 +25,8 @@ public:
   Value* committed = nullptr;
   /// A mask that is true in all lanes.
   Value* everyLane = nullptr;
+  /// The loops that it has written whose passes only change the mask of a loop inside them.
+  std::vector<const Inst*> maskLoops;
 
   void write(Builder& builder, const Block& block);
 

@@ -30,8 +30,10 @@ namespace {
 /// In instructions.
 constexpr size_t largestBody = 3000;
 /// Lanes must promise to take at most this share of the time, since the estimates are rough and they cost build time.
-constexpr double mostShare = 0.75;
+constexpr double mostShare = 0.85;
 constexpr double shortShare = 0.3;
+/// With this share of serial work, a loop is not worth trying.
+constexpr double mostSerialShare = 0.75;
 constexpr unsigned fewestLanes = 4;
 
 bool holdsOnlySingles(const Inst& loop) {
@@ -76,16 +78,16 @@ private:
     for (const Inst* inst : block.insts) {
       for (const Region& region : inst->regions) choose(function, *region.front(), isInLoop || isLoop(*inst));
       if (!isLoop(*inst)) continue;
-      double cost = costs.ofLoop(*inst);
-      Verdict verdict{.cost = cost};
+      Verdict verdict{.isLeftToLlvm = suitsLlvm(*inst), .cost = costs.ofLoop(*inst)};
       try {
-        verdict = suitsLlvm(*inst) ? Verdict{.isLeftToLlvm = true} : tryLanes(function, *inst, cost, isInLoop);
+        if (!verdict.isLeftToLlvm) verdict = tryLanes(function, *inst, verdict.cost, isInLoop);
       } catch (const Refusal& refusal) {
         verdict.reason = refusal.reason;
       }
       // A loop inside another often has too few iterations for lanes.
-      double scalarShare = verdict.width == 0 ? 1 : isInLoop && !constantTrips(*inst) ? shortShare : 0;
-      costs.setCost(*inst, scalarShare * cost + (1 - scalarShare) * verdict.cost);
+      double scalarCost = verdict.isLeftToLlvm ? costs.withoutLanes(*inst) : costs.ofLoop(*inst);
+      double scalarShare = isInLoop && !constantTrips(*inst) ? shortShare : 0;
+      costs.setCost(*inst, scalarShare * scalarCost + (1 - scalarShare) * verdict.cost);
       if (options.explanation) report.add(*inst, verdict);
     }
   }
@@ -99,7 +101,7 @@ private:
     Uses uses(loop.body());
     std::vector<Dependence> dependences = findDependences(loop, uses);
     Schedule schedule = schedulePhases(loop, dependences, uses);
-    if (serialShareOf(schedule) >= mostShare) throw Refusal{schedule.obstacle};
+    if (serialShareOf(schedule) >= mostSerialShare) throw Refusal{schedule.obstacle};
 
     FaultSearch search = makeFaultSearch(module, function, loop, effects);
     Phases phases = cutIntoPhases(draft.function, loop, schedule);
@@ -109,7 +111,7 @@ private:
                                isInLoop && isInnermostFor(loop));
     if (best.cost > mostShare * scalarCost) {
       // An ordered sum alone is seldom what holds a loop back.
-      bool isHeldBack = serialShareOf(schedule) > 1 - mostShare;
+      bool isHeldBack = serialShareOf(schedule) > 1 - mostSerialShare;
       throw Refusal{isHeldBack ? schedule.obstacle : "they would gain too little"};
     }
     draft.replaceLoop(*best.code, best.groups);
@@ -131,7 +133,8 @@ private:
     std::optional<int64_t> trips = constantTrips(source.loop);
     unsigned inRegister = std::max(fewestLanes, options.vectorBits / (holdsOnlySingles(source.loop) ? 32 : 64));
     // A loop with fewer iterations than lanes runs as scalar code.
-    int64_t most = trips ? std::min<int64_t>(*trips, 2 * inRegister) : isOftenShort ? inRegister : 2 * inRegister;
+    int64_t widest = 2 * int64_t{inRegister};
+    int64_t most = trips ? std::min(*trips, widest) : isOftenShort ? inRegister : widest;
     for (const Dependence& dependence : source.dependences) most = std::min(most, dependence.separation.mostLanes);
     Attempt best;
     for (auto width = std::min(inRegister, std::bit_floor(static_cast<unsigned>(most))); width <= most; width *= 2) {
@@ -139,6 +142,7 @@ private:
       Builder builder(function, *attempt.code, source.loop.location);
       attempt.groups = writeGroups(builder, source, width, search);
       for (const Inst* serial : attempt.groups.serialLoops) costs.setTrips(*serial, width);
+      for (const Inst* outer : attempt.groups.maskLoops) costs.setTrips(*outer, 1);
       double count =
           trips ? std::ceil(static_cast<double>(*trips) / width) : usualTrips / width + 0.5 * inRegister / width;
       costs.setTrips(*attempt.groups.loop, count);

@@ -248,33 +248,43 @@ Values LaneWriter::writeUnevenFor(Builder& builder, const Inst& inst, const Valu
   Loop loop(inst);
   Value* begins = wide(builder, loop.begin);
   Value* ends = wide(builder, loop.end);
-  Flags flags = (inst.flags & Reversed) | Final;
-  if (variance.steppingOf(inst) == Stepping::SharedSteps) {
-    Value* zero = builder.integer(0);
-    Value* trips =
-        builder.select(builder.compare(Op::Less, begins, ends), builder.subtract(ends, begins), splat(builder, zero));
-    auto pass = [&](Builder& inner, Value* step, const Values& carried) {
-      steps[loop.index] = step;
-      define(loop.index, inner.add(begins, splat(inner, step)));
-      return writePass(inner, inst, carried, masked(inner, inner.compare(Op::Less, splat(inner, step), trips)));
-    };
-    return builder.forLoop(zero, longestOf(builder, trips), initial, pass, flags);
-  }
+  bool sharesSteps = variance.steppingOf(inst) == Stepping::SharedSteps;
   // One bound is the same in all lanes, so each index up to the other's extreme has a lane that runs.
-  bool endsVary = variance.varies(loop.end);
-  Value* begin = written(loop.begin);
-  Value* end = written(loop.end);
-  if (endsVary)
-    end = extremeOf(builder, MathFunction::Max, unlessMasked(builder, ends, begin));
-  else
-    begin = extremeOf(builder, MathFunction::Min, unlessMasked(builder, begins, end));
-  auto pass = [&](Builder& inner, Value* index, const Values& carried) {
-    define(loop.index, index);
-    Value* indices = splat(inner, index);
-    Value* isInside = endsVary ? inner.compare(Op::Less, indices, ends) : inner.compare(Op::LessEqual, begins, indices);
-    return writePass(inner, inst, carried, masked(inner, isInside));
+  bool endsVary = sharesSteps || variance.varies(loop.end);
+  Value* shared = sharesSteps ? builder.integer(0) : written(endsVary ? loop.begin : loop.end);
+  Value* bounds = endsVary ? ends : begins;
+  if (sharesSteps)
+    bounds =
+        builder.select(builder.compare(Op::Less, begins, ends), builder.subtract(ends, begins), splat(builder, shared));
+  bounds = unlessMasked(builder, bounds, shared);
+  Value* begin = endsVary ? shared : extremeOf(builder, MathFunction::Min, bounds);
+  Value* end = endsVary ? extremeOf(builder, MathFunction::Max, bounds) : shared;
+
+  // Between two of the lanes' bounds the mask stays as it is, and what follows from it moves out of the loop.
+  bool isReversed = inst.has(Reversed);
+  Value* last = isReversed ? begin : end;
+  auto stretch = [&](Builder& outer, Values carried) {
+    Value* from = carried.back();
+    carried.pop_back();
+    auto precedes = [&](Value* a, Value* b) { return outer.compare(Op::Less, isReversed ? b : a, isReversed ? a : b); };
+    Value* isAhead = precedes(splat(outer, from), bounds);
+    Value* to = extremeOf(outer, isReversed ? MathFunction::Max : MathFunction::Min,
+                          outer.select(isAhead, bounds, splat(outer, last)));
+    to = outer.select(precedes(to, last), to, last);
+    Value* lanes = masked(outer, endsVary != isReversed ? isAhead : outer.unary(Op::Not, isAhead));
+    auto pass = [&](Builder& inner, Value* index, const Values& own) {
+      if (sharesSteps) steps[loop.index] = index;
+      define(loop.index, sharesSteps ? inner.add(begins, splat(inner, index)) : index);
+      return writePass(inner, inst, own, lanes);
+    };
+    Values next =
+        outer.forLoop(isReversed ? to : from, isReversed ? from : to, carried, pass, (inst.flags & Reversed) | Final);
+    next.push_back(to);
+    return joined(Values{precedes(to, last)}, next);
   };
-  return builder.forLoop(begin, end, initial, pass, flags);
+  Values results = builder.whileLoop(joined(initial, Values{isReversed ? end : begin}), stretch);
+  maskLoops.push_back(builder.block->insts.back());
+  return results;
 }
 
 /// It also carries the lanes that are still in it and, for each value that is the same in those, what each lane had
@@ -289,13 +299,25 @@ Values LaneWriter::writeUnevenWhile(Builder& builder, const Inst& inst, const Va
     all.push_back(splat(builder, initial[i]));
   }
   all.push_back(maskOperand());
-  Values results = builder.whileLoop(all, [&](Builder& inner, const Values& carried) {
+  // The mask changes only in the outer loop, so the next pass of the inner one need not wait for the test.
+  Values results = builder.whileLoop(all, [&](Builder& outer, const Values& carried) {
     Value* lanes = carried.back();
-    Values next = writePass(inner, inst, toValues(ValueSpan(carried).first(initial.size())), lanes);
-    for (size_t i : uniform) next.push_back(inner.select(lanes, splat(inner, next[i]), carried[next.size()]));
-    next.push_back(inner.binary(Op::And, lanes, written(loop.again)));
-    return joined(Values{anyOf(inner, next.back())}, next);
+    Values start = joined(toValues(ValueSpan(carried).first(initial.size())), Values{lanes});
+    Values next = outer.whileLoop(start, [&](Builder& inner, Values own) {
+      own.pop_back();
+      own = writePass(inner, inst, own, lanes);
+      Value* again = written(loop.again);
+      own.push_back(inner.binary(Op::And, lanes, again));
+      Value* leaves = anyOf(inner, inner.binary(Op::And, lanes, inner.unary(Op::Not, again)));
+      return joined(Values{inner.unary(Op::Not, leaves)}, own);
+    });
+    Value* staying = next.back();
+    next.pop_back();
+    for (size_t i : uniform) next.push_back(outer.select(lanes, splat(outer, next[i]), carried[next.size()]));
+    next.push_back(staying);
+    return joined(Values{anyOf(outer, staying)}, next);
   });
+  maskLoops.push_back(builder.block->insts.back());
   for (size_t k = 0; k < uniform.size(); ++k) results[uniform[k]] = results[initial.size() + k];
   return results;
 }

@@ -30,7 +30,8 @@ std::string phrase(const Value& value) {
     return hasUserName(*count->array) ? format("the count of '{}'", count->array->name) : "a count";
   if (value.definedBy(Op::Extract)) return "an element" + where;
   if (value.type.is(TypeKind::Int)) return "an index";
-  if (auto math = value.match<op::Math>()) return std::string(spelling(math->function)) + where;
+  if (auto math = value.match<op::Math>(); math && math->function != MathFunction::Refine)
+    return std::string(spelling(math->function)) + where;
   return "a number" + where;
 }
 
