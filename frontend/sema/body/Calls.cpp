@@ -162,7 +162,11 @@ const Candidate* Calls::tryChoose(const Overloads& functions, Operands& operands
 
 /// Checks as many operands as the Resolver needs for an answer. Gives nothing if one of them has an error.
 std::optional<Choice> Calls::choose(const Overloads& functions, Operands& operands, const Type* expected) {
-  for (Operand& operand : operands) precheck(operand, nullptr);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    // The `.i` of `Matrix<Complex<Double>>([[0, .i]])` needs the type before an initializer has been chosen.
+    bool isOpenLiteral = !operands[i].isChecked() && operands[i].value->is<ArrayExpr>();
+    precheck(operands[i], isOpenLiteral ? resolver.onlyArrayType(functions, operands, i) : nullptr);
+  }
   while (std::ranges::none_of(operands, [&](const Operand& operand) { return solver.isError(operand.value); })) {
     Choice outcome = resolver.choose(functions, operands, expected);
     const auto* request = std::get_if<choice::CheckFunctionFirst>(&outcome);

@@ -44,8 +44,11 @@ bool isSlipOf(ast::Name written, ast::Name name) {
 } // namespace
 
 void Suggester::consider(const ast::Decl& candidate) {
-  bool isLibraryFunction = candidate.is<ast::FuncDecl>() && candidate.module->isCore();
-  if (!isLibraryFunction || (written.size() <= candidate.name.size() + 1 && isSlipOf(written, candidate.name)))
+  // Whoever writes `inv` means a function, and not `Int`.
+  bool mayBeFunction = !written.empty() && std::islower(static_cast<unsigned char>(written[0]));
+  bool isCalled = candidate.is<ast::FuncDecl>() || (mayBeFunction && candidate.is<ast::NominalDecl>());
+  if (!isCalled || !candidate.module->isInterface ||
+      (written.size() <= candidate.name.size() + 1 && isSlipOf(written, candidate.name)))
     consider(candidate.name);
 }
 

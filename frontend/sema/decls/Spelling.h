@@ -10,7 +10,7 @@ public:
   explicit Suggester(ast::Name written) : written(written) {}
 
   void consider(ast::Name candidate);
-  /// A function of the library counts only for a slip of the fingers, since names like `sin`, `sinh` and `sinc` are
+  /// An imported function counts only for a slip of the fingers, since names like `sin`, `sinh` and `sinc` are
   /// a letter apart on purpose.
   void consider(const ast::Decl& candidate);
   /// `; did you mean 'name'?`, or nothing if no name was close.

@@ -48,6 +48,25 @@ Choice Resolver::choose(const Overloads& functions, const Operands& operands, co
   return choice::Best{best->candidate};
 }
 
+const Type* Resolver::onlyArrayType(const Overloads& functions, const Operands& operands, size_t position) {
+  const Type* only = nullptr;
+  auto agrees = [&](const Candidate& candidate) {
+    std::optional<std::vector<unsigned>> positions =
+        matchLabels(*candidate.function, operands, functions.ignoresLabels);
+    std::optional<Instance> instance = instantiate(solver, *candidate.function, candidate.owner);
+    if (!positions || !instance) return true;
+    const Type* type = argumentType(*candidate.function, instance->parameters, (*positions)[position]);
+    if (!type) return false;
+    type = solver.resolve(solver.withoutOptional(type));
+    if (type->is(TypeKind::Nominal)) return true;
+    if (!type->is(TypeKind::Array) || type->hasVariable || (only && only != type)) return false;
+    only = type;
+    return true;
+  };
+  auto agreesInProbe = [&](const Candidate& candidate) { return solver.probe([&] { return agrees(candidate); }); };
+  return std::ranges::all_of(functions.candidates, agreesInProbe) ? only : nullptr;
+}
+
 /// Binds variables, so it runs in a probe.
 std::optional<Resolver::Fit> Resolver::tryFit(const Candidate& candidate, const Overloads& functions,
                                               const Operands& operands, const Type* expected) {

@@ -42,6 +42,9 @@ public:
   /// type that the result should have, or null.
   Choice choose(const Overloads& functions, const Operands& operands, const Type* expected);
 
+  /// The one type that an array literal at this position can have, if the overloads leave only one; else null.
+  const Type* onlyArrayType(const Overloads& functions, const Operands& operands, size_t position);
+
 private:
   struct Fit;
   std::optional<Fit> tryFit(const Candidate& candidate, const Overloads& functions, const Operands& operands,
