@@ -2,6 +2,7 @@
 #include "runtime/Runtime.h"
 #include "runtime/io/Journaled.h"
 
+#include <unicode/unistr.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
@@ -28,15 +29,29 @@ bool isUtf8(std::string_view text) {
   return letter >= 0;
 }
 
+/// The text in UTF-8, with no byte order mark. Windows saves "Unicode" as UTF-16 with one.
+std::string decoded(std::string bytes, const std::string& path) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    if (bytes.size() > INT32_MAX) stopOnFile("read", path, "it is UTF-16 of over 2 GiB; save it as UTF-8");
+    const icu::UnicodeString wide(bytes.data(), static_cast<int32_t>(bytes.size()), "UTF-16");
+    if (wide.isBogus()) throw std::bad_alloc();
+    bytes.clear();
+    wide.toUTF8String(bytes);
+  }
+  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+  if (bytes.starts_with(byteOrderMark)) bytes.erase(0, byteOrderMark.size());
+  if (bytes.find('\0') != std::string::npos)
+    stopOnFile("read", path, "it is not text; if it is UTF-16, save it with a byte order mark, or as UTF-8");
+  return bytes;
+}
+
 } // namespace
 
 void talus_read_lines(const String* name, Array<String>* lines) {
   const std::string path(view(*name));
   try {
-    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-    const std::string bytes = readFileOnce("readLines", path);
-    const std::vector<std::string_view> found =
-        splitLines(std::string_view(bytes).substr(bytes.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
+    const std::string text = decoded(readFileOnce("readLines", path), path);
+    const std::vector<std::string_view> found = splitLines(text);
     if (const auto bad = std::ranges::find_if_not(found, isUtf8); bad != found.end())
       stopOnFile("read", path, "line " + std::to_string(bad - found.begin() + 1) + " is not UTF-8 text");
     *lines = makeArray<String>(std::ssize(found));
