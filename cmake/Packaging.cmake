@@ -11,6 +11,14 @@ install(DIRECTORY ${package_folder} DESTINATION lib/cmake)
 install(DIRECTORY docs/ DESTINATION share/doc/talus)
 install(DIRECTORY examples editors DESTINATION share/talus PATTERN __pycache__ EXCLUDE)
 
+# The runtime holds pocketfft's code, whose licence asks that the notice at the head of its source go with it.
+file(READ ${POCKETFFT_FOLDER}/pocketfft.hpp pocketfft)
+string(FIND "${pocketfft}" "*/" notice_end)
+string(SUBSTRING "${pocketfft}" 0 ${notice_end} notice)
+string(REPLACE "/*\n" "" notice "${notice}")
+file(WRITE ${PROJECT_BINARY_DIR}/pocketfft-notice.txt "${notice}")
+install(FILES ${PROJECT_BINARY_DIR}/pocketfft-notice.txt DESTINATION share/doc/talus)
+
 # Only the .deb has this file, which shows Debian's Python the package.
 file(WRITE ${PROJECT_BINARY_DIR}/talus.pth "../../talus/python\n")
 install(FILES ${PROJECT_BINARY_DIR}/talus.pth DESTINATION lib/python3/dist-packages COMPONENT Debian EXCLUDE_FROM_ALL)
