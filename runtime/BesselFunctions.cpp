@@ -15,7 +15,12 @@ int wholeOrder(double order) { return static_cast<int>(std::clamp<double>(order,
 
 } // namespace
 
-double talus_bessel_j(double order, double x) { return jn(wholeOrder(order), x); }
+double talus_bessel_j(double order, double x) {
+  // `jn` takes time in the order. |Jₙ(x)| ≤ (e·x / 2n)ⁿ, which underflows here.
+  constexpr double underflowsFrom = 2000;
+  if (std::abs(order) > std::max(underflowsFrom, 2 * std::abs(x)) && !std::isnan(x)) return 0;
+  return jn(wholeOrder(order), x);
+}
 
 double talus_bessel_i(double order, double x) {
   const int n = std::abs(wholeOrder(order));

@@ -12,4 +12,7 @@ using QuietPolicy =
                                   boost::math::policies::rounding_error<boost::math::policies::ignore_error>,
                                   boost::math::policies::evaluation_error<boost::math::policies::ignore_error>>;
 
+/// Likewise, and with no detour through `long double`, which is slow.
+using InDoubles = boost::math::policies::normalise<QuietPolicy, boost::math::policies::promote_double<false>>::type;
+
 } // namespace talus::runtime

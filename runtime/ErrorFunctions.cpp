@@ -53,7 +53,6 @@ double talus_erfcx_derivative(double order, double x) {
 }
 
 double talus_normal_quantile(double probability) {
-  using InDoubles = boost::math::policies::normalise<QuietPolicy, boost::math::policies::promote_double<false>>::type;
   if (!(probability >= 0 && probability <= 1)) return NAN;
   // Subtracting from 0 keeps the median from being −0.
   return 0 - (std::numbers::sqrt2 * boost::math::erfc_inv(2 * probability, InDoubles()));

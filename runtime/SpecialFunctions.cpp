@@ -1,5 +1,8 @@
 // The math functions that the C library lacks.
 #include "runtime/Abi.h"
+#include "runtime/BoostPolicy.h"
+
+#include <boost/math/special_functions/digamma.hpp>
 
 #include <cmath>
 #include <limits>
@@ -13,10 +16,10 @@ namespace {
 constexpr double bernoulli[] = {1.0 / 6,       -1.0 / 30, 1.0 / 42,      -1.0 / 30,     5.0 / 66,
                                 -691.0 / 2730, 7.0 / 6,   -3617.0 / 510, 43867.0 / 798, -174611.0 / 330};
 
-/// The asymptotic series of (-1)ⁿ⁺¹ ψ⁽ⁿ⁾(x) / n!, for large x.
+/// The asymptotic series of (-1)ⁿ⁺¹ ψ⁽ⁿ⁾(x) / n!, for large x and n > 0.
 double scaledSeries(int order, double x) {
   double power = std::pow(x, -order);
-  double sum = (order == 0 ? -std::log(x) : power / order) + power / (2 * x);
+  double sum = power / order + power / (2 * x);
   double factor = power * (order + 1) / (2 * x * x);
   int k = 2;
   for (double number : bernoulli) {
@@ -28,8 +31,10 @@ double scaledSeries(int order, double x) {
 }
 
 double polygammaOfPositive(int order, double x) {
+  // The recurrence below would lose the digits of ψ near its root.
+  if (order == 0) return x == 0 ? -INFINITY : boost::math::digamma(x, InDoubles());
   double sum = 0;
-  for (double seriesFrom = 12.0 + order; x < seriesFrom; x += 1) sum += order == 0 ? 1 / x : std::pow(x, -order - 1);
+  for (double seriesFrom = 12.0 + order; x < seriesFrom; x += 1) sum += std::pow(x, -order - 1);
   return (order % 2 ? 1 : -1) * std::tgamma(order + 1) * (sum + scaledSeries(order, x));
 }
 

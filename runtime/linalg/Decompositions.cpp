@@ -1,4 +1,5 @@
 // `eigh`, `svd` and `qr`, by LAPACK. It works in column order, so a `Dense` of its holds a column in each row.
+#include "runtime/Limits.h"
 #include "runtime/linalg/Blas.h"
 #include "runtime/linalg/Factorization.h"
 
@@ -40,8 +41,9 @@ public:
 
   const Blas& lapack() const {
     const Blas* blas = loadBlas();
-    if (!blas) fail("needs the library libopenblas.so.0, which cannot be loaded; install the package libopenblas0");
-    return *blas;
+    if (blas) return *blas;
+    fail(std::string("needs the library libopenblas.so.0, which cannot be loaded; install the package libopenblas0") +
+         (addressSpaceLimit() ? ", and leave it 200 MiB under 'ulimit -v'" : ""));
   }
 
   void requireFinite(const Dense& byColumns) const {
@@ -123,6 +125,9 @@ private:
 
 /// Makes values that only rounding tells apart equal, so that a symmetric function of them has equal slopes in them,
 /// and the rules can see that they repeat. Singular values also merge with 0.
+///
+/// Repeated values merge with a power of 2 as well. A body at rest has stretches of 1, where its slopes cancel to
+/// nothing, and only exact products leave those slopes equal.
 void mergeRepeated(std::span<double> values, const Dense& left, const Dense& right, const Uncertainty& uncertainty,
                    bool mergesWithZero) {
   const double atMost = uncertainty.ofAny(std::max(std::abs(values.front()), std::abs(values.back())));
@@ -135,9 +140,13 @@ void mergeRepeated(std::span<double> values, const Dense& left, const Dense& rig
     double excess = 0;
     for (; end < count && (isNear(end, values[end - 1]) || isNear(end - 1, values[end])); ++end)
       excess += values[end] - values[first];
-    const bool isZero = mergesWithZero && end == count && isNear(end - 1, 0);
-    std::fill(&values[first], values.data() + end,
-              isZero ? 0 : values[first] + (excess / static_cast<double>(end - first)));
+    double merged = values[first] + (excess / static_cast<double>(end - first));
+    if (end - first > 1) {
+      const double power = std::copysign(std::exp2(std::round(std::log2(std::abs(merged)))), merged);
+      if (isNear(first, power) && isNear(end - 1, power)) merged = power;
+    }
+    if (mergesWithZero && end == count && isNear(end - 1, 0)) merged = 0;
+    std::fill(&values[first], values.data() + end, merged);
   }
 }
 

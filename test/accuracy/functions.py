@@ -26,6 +26,19 @@ class Row:
     bound: float = 16
 
 
+def normal_quantile(p: Any) -> Any:
+    """By Newton's method on the logarithm, since 2p − 1 would lose a tiny p."""
+    if p > 0.5:
+        return -normal_quantile(1 - p)
+    x = -mp.sqrt(-2 * mp.log(2 * p))
+    while True:
+        below = mp.ncdf(x)
+        step = mp.log(below / p) * below / mp.npdf(x)
+        x -= step
+        if abs(step) < mp.ldexp(1, -mp.mp.prec // 2):
+            return x
+
+
 ROWS = [
     Row("x * y", lambda x, y: x * y, REALS, REALS),
     Row("x / y", lambda x, y: x / y, REALS, POSITIVE),
@@ -55,6 +68,25 @@ ROWS = [
     Row("erf(x)", mp.erf, (-26, 26)),
     Row("erfc(x)", mp.erfc, (-26, 26)),
     Row("lgamma(x)", lambda x: mp.loggamma(x).real, POSITIVE, also=((-0.5,), (-2.999,), (-1e-9,), (-100.25,))),
+    Row("tgamma(x)", mp.gamma, (0, 170), also=((-0.25,), (-2.999,), (-20.25,))),
+    Row("digamma(x)", mp.digamma, POSITIVE, also=((-0.25,), (-2.999,), (-100.25,))),
+    Row("logBeta(x, y)", lambda x, y: mp.loggamma(x) + mp.loggamma(y) - mp.loggamma(x + y), (0, 1000), (0, 1000),
+        also=((1e-40, 3), (2, 1e15), (1e15, 1e15)), value_bound=256, bound=256),
+    Row("erfcx(x)", lambda x: mp.exp(x * x) * mp.erfc(x), (-26, 1e6)),
+    # At z standard deviations, the tail's exp(−z²/2) magnifies the rounding of z by z².
+    Row("normalCDF(x)", mp.ncdf, (-1.5, 37)),
+    Row("normalCDF(x)", mp.ncdf, (-37, -1.5), value_bound=37**2),
+    Row("logNormalCDF(x)", lambda x: mp.log(mp.ncdf(x)), (-1e6, 1.5), bound=128),
+    Row("logNormalCDF(x)", lambda x: mp.log1p(-mp.ncdf(-x)), (1.5, 37), value_bound=37**2),
+    Row("normalQuantile(x)", normal_quantile, (0.001, 1)),
+    Row("normalQuantile(x)", normal_quantile, (0, 0.001), bound=37**2),
+    Row("besselJ(0, x)", lambda x: mp.besselj(0, x), (-1000, 1000)),
+    Row("besselJ(5, x)", lambda x: mp.besselj(5, x), (-1000, 1000)),
+    Row("besselI(1, x)", lambda x: mp.besseli(1, x), (-700, 700)),
+    Row("pow(x, Int(-3))", lambda x: x**-3, (-inf, 0), also=((2,),)),
+    Row("fma(x, y, x)", lambda x, y: x * y + x, REALS, POSITIVE),
+    Row("fmod(x, 3)", lambda x: mp.sign(x) * mp.fmod(abs(x), 3), (-1000, 1000)),
+    Row("copysign(x, y)", lambda x, y: abs(x) * mp.sign(y), (-inf, 0), (-inf, 0), also=((2, -3), (-2, 3))),
     Row("hypot(x, y)", mp.hypot, POSITIVE, REALS, also=((1, 1e-9), (-1, 0), (1e-9, -1))),
     Row("abs(x)", abs, (-inf, 0), also=((2,),)),
     Row("min(x, y)", min, REALS, POSITIVE),

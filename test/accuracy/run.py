@@ -86,9 +86,11 @@ def error(found: float, exact: Partials, order: tuple[int, ...], point: tuple[fl
 
 
 def missing_rows() -> list[str]:
-    """The compiler's functions that a program can call, that have a slope, and that no row calls."""
+    """The functions of scalars that a program can call, that have a slope, and that no row calls."""
     table = (HERE.parents[1] / "ir/MathFunctions.def").read_text()
     names = re.findall(r'^MATH\(\w+, "(\w+)"(?!.*(?:NoForms|Step))', table, re.M)
+    special = (HERE.parents[1] / "stdlib/Core/SpecialFunctions.talus").read_text()
+    names += re.findall(r"public func (\w+)", special)
     return [name for name in names if not any(row.call.startswith(name + "(") for row in ROWS)]
 
 

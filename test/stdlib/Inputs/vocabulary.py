@@ -127,6 +127,8 @@ SCALARS = [
      "(x * y + p[2], p * p + p, np.fmod(5 * y, x), np.copysign(x * y, p[2]))"),
     ("(tgamma(p), digamma(p), logBeta(x, y), logBeta(20 * x, y), logBeta(20 * x, 30 * y))",
      "(sp.gamma(p), sp.digamma(p), sp.betaln(x, y), sp.betaln(20 * x, y), sp.betaln(20 * x, 30 * y))"),
+    ("(logBeta(x / 1000, y), squaredNorm(p), squaredNorm(tensor(p, [2, 2])))",
+     "(sp.betaln(x / 1000, y), p @ p, np.sum(tensor(p, [2, 2]) ** 2))"),
     ("(erfcx(p), erfcx(6 * y), normalCDF(p), logNormalCDF(3 * p), normalQuantile(x))",
      "(sp.erfcx(p), sp.erfcx(6 * y), sp.ndtr(p), sp.log_ndtr(3 * p), sp.ndtri(x))"),
     ("(besselJ(0, p), besselJ(3, 4 * p), besselI(1, p), besselI(-2, 2 * p))",
@@ -195,6 +197,8 @@ COMPLEX = [
      "(np.fft.fft(complexes(p, 6)), np.fft.ifft(complexes(p, 53)), np.fft.fft(p), np.fft.fft2(complex(p, 2, 3)),"
      " np.fft.ifft2(complex(p, 4, 1)))"),
     ("fft(Tensor(shape: [2, 3, 2], elements: complexes(p, 12)))", "np.fft.fftn(complexes(p, 12).reshape(2, 3, 2))"),
+    ("(fft(real(p, 2, 3)), fft(tensor(p, [3, 1, 2])), squaredNorm(complex(p, 2, 2)), pow(z, 5))",
+     "(np.fft.fft2(real(p, 2, 3)), np.fft.fftn(tensor(p, [3, 1, 2])), np.sum(abs(complex(p, 2, 2)) ** 2), z ** 5)"),
 ]
 
 GROUPS = {"scalars": SCALARS, "parts": PARTS, "factorizations": FACTORIZATIONS, "complex": COMPLEX}
