@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""`talus run` of a small program with an empty cache, beside clang++ -O2 on a hello world with <iostream>."""
+"""`talus run` of a small program with an empty cache, beside clang++ -O2 on a hello world with <iostream>, and beside
+the compiler that TALUS_BASELINE names, if it is set."""
+import os
 from pathlib import Path
 
 from timing import benchmark, interleaved_medians, report, run, run_clean
@@ -29,6 +31,7 @@ print(gradient(at: [0, 1.5, 2]) { energy(spring, at: $0) })
 
 
 def main() -> None:
+    baseline = Path(os.environ.get("TALUS_BASELINE", "")).resolve()
     with benchmark(__doc__, repeats=9) as (talus, repeats):
         for name, text in SOURCES.items():
             Path(name).write_text(text)
@@ -41,6 +44,11 @@ def main() -> None:
         report("talus run, empty cache", cold, "s")
         report("talus run, cached", warm, "s")
         report("empty cache / clang++", cold / clang, "x", "goal: at most 1")
+        if "TALUS_BASELINE" in os.environ:
+            ours, theirs = interleaved_medians(repeats, lambda: run_clean(talus, "run", "Main.talus").seconds,
+                                               lambda: run_clean(baseline, "run", "Main.talus").seconds)
+            report("the baseline, empty cache", theirs, "s")
+            report("empty cache / the baseline's", ours / theirs, "x", "goal: at most 1.1")
 
 
 if __name__ == "__main__":

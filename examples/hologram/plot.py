@@ -5,6 +5,7 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 
+plt.rcParams["image.interpolation"] = "nearest"
 target, mask, picture = np.load(sys.argv[1])
 figure, axes = plt.subplots(1, 3, figsize=(9, 3.3), layout="constrained")
 axes[0].imshow(target, cmap="inferno", vmin=0)
