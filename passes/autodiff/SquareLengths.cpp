@@ -6,7 +6,9 @@
 //
 // A length is an `abs`, a `hypot` or a call of the library's `norm`. The product may have other factors, as
 // `k * r * r` and `(r / s) * (r / s)` do. Such a one may be finite where the squares are not, so it changes only
-// where r is 0.
+// where r is 0. So does a `pow` whose exponent is not known to be 2 until it runs.
+//
+// The square of the library's `abs` of a whole array or matrix becomes the square of its argument.
 #include "ir/LibraryNames.h"
 #include "ir/Views.h"
 #include "ir/edit/Rewriter.h"
@@ -27,11 +29,14 @@ bool isMath(const Value* value, MathFunction function) {
   return math && math->function == function;
 }
 
+bool callsLibrary(const Inst* inst, std::string_view name) {
+  const Function* callee = inst && inst->op == Op::Apply ? Call(*inst).direct() : nullptr;
+  return callee && callee->home == library::coreModule && callee->sourceName == name && callee->rules.empty();
+}
+
 /// The elements whose `norm` the value is, or null. They are the last leaf of a matrix too.
 Value* normedElements(const Value* value) {
-  const Function* callee = value->definedBy(Op::Apply) ? Call(*value->def).direct() : nullptr;
-  bool isNorm = callee && callee->home == library::coreModule && callee->sourceName == library::norm.name;
-  if (!isNorm || !callee->rules.empty()) return nullptr;
+  if (!callsLibrary(value->def, library::norm.name)) return nullptr;
   Value* elements = Call(*value->def).arguments.back();
   return elements->type == Type::array(value->type) ? elements : nullptr;
 }
@@ -61,20 +66,11 @@ Value* withFactor(Builder& builder, Value* product, Value* length, Value* replac
   return nullptr;
 }
 
-Value* sumOfSquares(Builder& builder, const Value* length) {
-  auto square = [](Builder& at, Value* x) { return at.multiply(x, x); };
-  Value* elements = normedElements(length);
-  if (!elements) {
-    auto sides = length->def->as<op::Math>().arguments;
-    Value* first = square(builder, sides.front());
-    return builder.add(first, square(builder, sides.back()));
-  }
-  auto addSquare = [&](Builder& body, Value* index, const Values& total) {
-    return Values{body.binary(Op::Add, total.front(), square(body, body.elementAt(elements, index)), Reassociate)};
-  };
-  Value* begin = builder.integer(0);
-  Values zero{builder.real(length->type, 0)};
-  return builder.forLoop(begin, builder.count(elements), zero, addSquare).front();
+/// The elements whose `abs` those of this array are, or null.
+Value* signedElements(const Value* array) {
+  if (!array->type.isArray() || !callsLibrary(array->def, spelling(MathFunction::Abs))) return nullptr;
+  Value* elements = Call(*array->def).arguments.back();
+  return elements->type == array->type && array->type.holdsFloats() ? elements : nullptr;
 }
 
 class LengthSquarer {
@@ -86,7 +82,11 @@ public:
     Rewriter rewriter(function);
     rewriter.run([&](Builder& before, Inst& inst) {
       before.location = inst.location;
-      Value* smooth = inst.op == Op::Multiply && inst.result()->type.isFloat() ? rewritten(before, inst) : nullptr;
+      changed |= dropAbsOfArrays(inst);
+      if (inst.results.size() != 1 || !inst.result()->type.isFloat()) return true;
+      Value* smooth = inst.op == Op::Multiply                    ? rewritten(before, inst)
+                      : isMath(inst.result(), MathFunction::Pow) ? rewrittenPower(before, inst)
+                                                                 : nullptr;
       if (smooth) rewriter.replace(inst.result(), smooth);
       changed |= smooth != nullptr;
       return smooth == nullptr;
@@ -96,6 +96,58 @@ public:
   }
 
 private:
+  /// In `pow(abs(v), 2)` and `abs(v) * abs(v)`.
+  bool dropAbsOfArrays(Inst& call) {
+    bool isPower = callsLibrary(&call, spelling(MathFunction::Pow)) && realConstant(call.operands.back()) == 2.0;
+    if (!isPower && !callsLibrary(&call, "*")) return false;
+    std::vector<Value**> arrays;
+    for (Value*& operand : call.operands)
+      if (signedElements(operand)) arrays.push_back(&operand);
+    if (isPower ? arrays.empty() : arrays.size() != 2 || !areEqual(*arrays[0], *arrays[1])) return false;
+    for (Value** array : arrays) *array = signedElements(*array);
+    return true;
+  }
+
+  /// x · x, in which x may be a length too.
+  Value* square(Builder& builder, Value* x) {
+    Value* product = builder.multiply(x, x);
+    Value* smooth = rewritten(builder, *product->def);
+    return smooth ? smooth : product;
+  }
+
+  Value* sumOfSquares(Builder& builder, const Value* length) {
+    Value* elements = normedElements(length);
+    if (!elements) {
+      auto sides = length->def->as<op::Math>().arguments;
+      Value* first = square(builder, sides.front());
+      return builder.add(first, square(builder, sides.back()));
+    }
+    auto addSquare = [&](Builder& body, Value* index, const Values& total) {
+      return Values{body.binary(Op::Add, total.front(), square(body, body.elementAt(elements, index)), Reassociate)};
+    };
+    Value* begin = builder.integer(0);
+    Values zero{builder.real(length->type, 0)};
+    return builder.forLoop(begin, builder.count(elements), zero, addSquare).front();
+  }
+
+  static Value* equals(Builder& builder, Value* x, double number) {
+    return builder.compare(Op::Equal, builder.unary(Op::WithoutDerivative, x), builder.real(x->type, number));
+  }
+
+  /// `simplify` has made a product of each power whose exponent is the constant 2.
+  Value* rewrittenPower(Builder& builder, const Inst& power) {
+    Value* base = power.operands.front();
+    Value* exponent = power.operands.back();
+    Values lengths;
+    findLengths(base, lengths);
+    if (lengths.empty() || realConstant(exponent)) return nullptr;
+    Value* isSquare = equals(builder, exponent, 2);
+    Value* isAtKink = builder.binary(Op::And, isSquare, equals(builder, base, 0));
+    auto smooth = [&](Builder& at) { return Values{square(at, base)}; };
+    auto asWritten = [&](Builder& at) { return Values{at.value(power, base->type)}; };
+    return builder.ifThenElse(isAtKink, smooth, asWritten).front();
+  }
+
   /// `simplify` has merged equal numbers, but not the equal arrays of `norm(a - b) * norm(a - b)`.
   bool areEqual(const Value* a, const Value* b, unsigned depth = farthest) {
     if (a == b) return true;
@@ -119,7 +171,7 @@ private:
   }
 
   /// `first` and `second` are the equal lengths in its two operands.
-  Value* rewritten(Builder& builder, const Inst& product, Value* first, Value* second) const {
+  Value* rewritten(Builder& builder, const Inst& product, Value* first, Value* second) {
     Value* left = product.as<op::Multiply>().left;
     Value* right = product.as<op::Multiply>().right;
     auto productWith = [&](Builder& at, Value* replacement) {
@@ -133,9 +185,8 @@ private:
     };
     // `--trap-kinks` would stop at a length that stayed in use.
     if ((left == first && right == second) || options.trapsKinks) return smooth(builder).front();
-    Value* held = builder.unary(Op::WithoutDerivative, first);
     auto asWritten = [&](Builder& at) { return Values{at.value(product, left->type)}; };
-    return builder.ifThenElse(builder.compare(Op::Equal, held, builder.real(left->type, 0)), smooth, asWritten).front();
+    return builder.ifThenElse(equals(builder, first, 0), smooth, asWritten).front();
   }
 
   const PassOptions& options;

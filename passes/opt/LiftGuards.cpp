@@ -121,7 +121,15 @@ private:
       if (auto scale = copy.match<op::Scale>())
         copy.become({op::Multiply{scale->tangent, scale->slope}, static_cast<Flags>(copy.flags & Reassociate)});
     }
-    Inst& choice = *builder.ifThenElse(holdsNan(builder, plain), copyRun, [&](Builder&) { return plain; }).front()->def;
+    // The guarded code may be fused in another way, so only the NaNs are replaced: a lane's bits must not depend on
+    // its neighbours.
+    auto mend = [&](Builder& inner) {
+      Values mended = copyRun(inner);
+      for (size_t i = 0; i < mended.size(); ++i)
+        mended[i] = inner.select(inner.compare(Op::NotEqual, plain[i], plain[i]), mended[i], plain[i]);
+      return mended;
+    };
+    Inst& choice = *builder.ifThenElse(holdsNan(builder, plain), mend, [&](Builder&) { return plain; }).front()->def;
     choice.setFlag(Rare);
     setResults(choice, leaving);
     cloner.map(leaving, leaving);

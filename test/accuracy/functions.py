@@ -51,7 +51,12 @@ ROWS = [
     Row("log2(x)", lambda x: mp.log(x, 2), POSITIVE),
     Row("log10(x)", mp.log10, POSITIVE),
     Row("log1p(x)", mp.log1p, (-1, inf)),
-    Row("pow(x, y)", mp.power, POSITIVE, (-8, 8), also=((1.001, 5000), (1e-10, 2), (3, 0))),
+    Row("pow(x, y)", mp.power, POSITIVE, (-8, 8), also=((1.001, 5000), (1e-10, 2), (3, 0)), bound=64),
+    # These are computed as products.
+    Row("pow(x, 3)", lambda x: x**3, (-inf, 0)),
+    Row("pow(x, 15)", lambda x: x**15, value_bound=15),
+    Row("pow(x, -2)", lambda x: x**-2, POSITIVE),
+    Row("pow(x, -16)", lambda x: x**-16, (-inf, 0), value_bound=16),
     Row("sin(x)", mp.sin),
     Row("cos(x)", mp.cos),
     Row("tan(x)", mp.tan, also=((1.5707963267948966,),)),
@@ -95,7 +100,8 @@ ROWS = [
     Row("softplus(x)", lambda x: mp.log1p(mp.exp(x)), (-700, 700), also=((40,),)),
     Row("norm([x, y])", mp.hypot, POSITIVE, REALS, also=((1, 1e-9), (-1, 0), (1, 0.11), (1, 0.09)), bound=256),
     # These keep away from equal logits, where some derivatives pass through zero.
-    Row("logSumExp([x, y])", lambda x, y: mp.log(mp.exp(x) + mp.exp(y)), (0.1, 300), (-300, 0), also=((0, -40),)),
+    Row("logSumExp([x, y])", lambda x, y: mp.log(mp.exp(x) + mp.exp(y)), (0.1, 300), (-300, 0), also=((0, -40),),
+        bound=64),
     Row("softmax([x, y])[0]", lambda x, y: 1 / (1 + mp.exp(y - x)), (0.1, 300), (-300, 0), also=((0, -40),)),
     Row("softmax([x, y])[1]", lambda x, y: 1 / (1 + mp.exp(x - y)), (0.1, 300), (-300, 0), value_bound=300),
 ]

@@ -24,6 +24,8 @@ from functions import ROWS, Interval, Row
 from reference import Partials, partials
 
 HERE = Path(__file__).resolve().parent
+#: The length of the loops: several vectors, and a part of one.
+COPIES = 35
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def main() -> None:
     cases = [(i, point) for i, row in enumerate(rows) for point in points_of(row, precision, options.seed, options.points)]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Main.talus").write_text(program(rows, precision))
-        np.save(Path(folder, "points.npy"), [[i, len(point), point[0], point[-1]] for i, point in cases])
+        np.save(Path(folder, "points.npy"), [[i, len(point)] + COPIES * [point[0], point[-1]] for i, point in cases])
         output = subprocess.run([Path(options.talus).resolve(), "run", "Main.talus", *options.flag, "--", "points.npy"],
                                 cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -132,6 +134,9 @@ def main() -> None:
             worst[key] = max(worst.get(key, (0, "")), (error(found, exact, order, point, limits), place))
 
     faults = []
+    values = [{repr(found) for counts, found in routes if not any(counts)} for routes in results.values()]
+    if not options.flag and not options.only and all(len(distinct) == 1 for distinct in values):
+        faults.append("every loop gave the bits of a single call, so none took the vector forms")
     for i, row in enumerate(rows):
         print(f"{row.call:24}", *(f"{worst[i, order][0]:9.3g}" for order in range(4)))
         bounds = [row.value_bound] + 3 * [row.bound]
