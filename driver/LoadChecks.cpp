@@ -56,7 +56,8 @@ std::string versionScript(const std::vector<Stamp::CExport>& exports, bool hides
     std::string_view others = hidesOthers && script.empty() ? " local: *;" : "";
     script += format("{} { global: \"{}\";{} };\n", version, exported.symbol, others);
   }
-  return script;
+  // See runtime/ParallelPool.cpp. A library that uses no threads lacks the symbol, which only a pattern allows.
+  return script + "talus_runtime { global: talus_has_lost_threads*; };\n";
 }
 
 } // namespace talus::driver

@@ -17,13 +17,20 @@
 #include <sanitizer/tsan_interface.h>
 #endif
 
+/// Set in the child of a `fork`. It has none of oneTBB's threads, but may have locks that they held. Each library that
+/// Talus builds has its own runtime, but all use one oneTBB, so the loader is told to make them share this flag.
+extern "C" bool talus_has_lost_threads;
+asm(R"(.pushsection .bss.talus_has_lost_threads, "aw", %nobits
+       .globl talus_has_lost_threads
+       .type talus_has_lost_threads, %gnu_unique_object
+       .size talus_has_lost_threads, 1
+       talus_has_lost_threads: .zero 1
+       .popsection)");
+
 namespace talus::runtime {
 namespace {
 
 using Control = tbb::global_control;
-
-/// Set in the child of a `fork`. It has none of oneTBB's threads, but may have locks that they held.
-bool hasLostThreads = false;
 
 /// 128 MiB, or less where all the stacks together would take over a sixteenth of the address space.
 size_t workerStackSize() {
@@ -47,7 +54,7 @@ class Pool {
 public:
   Pool() {
     if (threads == 1) return;
-    pthread_atfork(nullptr, nullptr, [] { hasLostThreads = true; });
+    pthread_atfork(nullptr, nullptr, [] { talus_has_lost_threads = true; });
     const Control stackSize(Control::thread_stack_size, workerStackSize());
     arena.emplace(threads);
     if (addressSpaceLimit()) {
@@ -103,7 +110,7 @@ Pool& pool() {
 } // namespace
 
 void runOnPool(int64_t count, const std::function<void(int64_t)>& task) {
-  if (hasLostThreads || !pool().hasWorkers()) {
+  if (talus_has_lost_threads || !pool().hasWorkers()) {
     for (int64_t index = 0; index < count; ++index) task(index);
     return;
   }

@@ -1,6 +1,7 @@
 // A host that has settings of its own. Its argument names the check to run.
 #include "Guest.h"
 
+#include <dlfcn.h>
 #include <oneapi/tbb/global_control.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -69,6 +70,21 @@ static void forks() {
   }
 }
 
+// The child loads a second library, which must not turn to the threads that the first one started.
+static void forkWithTwoLibraries() {
+  EXPECT(Guest_sumOfRoots(100, &value) == 0);
+  if (fork() == 0) {
+    alarm(20);
+    void* second = dlopen("./libSecond.so", RTLD_NOW | RTLD_LOCAL);
+    EXPECT(second);
+    auto countThreads = reinterpret_cast<int (*)(int64_t*)>(dlsym(second, "Second_countThreads"));
+    int64_t threads = 0;
+    std::exit(countThreads(&threads) == 0 && threads == 1 ? 0 : 1);
+  }
+  int status = 0;
+  EXPECT(wait(&status) > 0 && status == 0);
+}
+
 static void decimalComma() {
   EXPECT(std::setlocale(LC_ALL, "comma") && *std::localeconv()->decimal_point == ',');
   talus_string text = nullptr;
@@ -91,8 +107,9 @@ static void fiber() {
 }
 
 int main(int, char** arguments) {
-  const std::map<std::string, void (*)()> checks{
-      {"subnormals", subnormals}, {"rounding", roundingAndTraps}, {"blas", blasThreads}, {"tbb", tbbSettings},
-      {"forks", forks},           {"locale", decimalComma},       {"fiber", fiber}};
+  const std::map<std::string, void (*)()> checks{{"subnormals", subnormals}, {"rounding", roundingAndTraps},
+                                                 {"blas", blasThreads},      {"tbb", tbbSettings},
+                                                 {"forks", forks},           {"locale", decimalComma},
+                                                 {"fiber", fiber},           {"libraries", forkWithTwoLibraries}};
   checks.at(arguments[1])();
 }
