@@ -1,5 +1,6 @@
 #include "backend/codegen/Optimizer.h"
 
+#include "backend/codegen/FixRounding.h"
 #include "backend/codegen/Routines.h"
 #include "backend/codegen/StackArrays.h"
 #include "backend/codegen/WideMasks.h"
@@ -90,6 +91,8 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   builder.registerPeepholeEPCallback([](llvm::FunctionPassManager& passes, auto) { passes.addPass(StackArrays()); });
+  builder.registerVectorizerStartEPCallback(
+      [](llvm::FunctionPassManager& passes, auto) { passes.addPass(FixRounding()); });
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
   if (machine.getTargetTriple().isX86() && !machine.getMCSubtargetInfo()->checkFeatures("+avx512vl"))
     for (llvm::Function& function : module) widenMasks(function);

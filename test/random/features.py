@@ -217,6 +217,7 @@ EDGES = Grammar(
                  (4, "sqrt(`Real` * pow(noDose(), 2 + `Small`))"),
                  (6, "(`Real` * pow(hypot(nearby(`Real`), nearby(`Real`)), 2))"),
                  (6, "exp(-pow(norm([nearby(`Real`), nearby(`Real`)]) / (2 + `Small`), 2))"),
+                 (4, "pow(abs(nearby(`Real`)), 2 + noDose())"), (4, "`each`pow(abs(sin(`Vector`)), 2).sum()"),
                  (4, "pow(abs(nearby(`Real`)), 2)"), (4, "`each`squaredNorm(sin(`Vector`))"),
                  (4, "gradientWithOutput(at: `Real`) { `nested``fn a:Real` (`Real`, `Real`) }.output"),
                  (4, "norm([30 + `Small`, `Small`, `Small`])"), (4, "logSumExp([`Real`, -Double.infinity, `Real`])")]})
