@@ -24,7 +24,7 @@ def partials(function: Callable[..., Any], point: Sequence[float], negligible: f
         with mp.workprec(bits):
             values = {place: function(*(x + (i - 2) * step for x, i, step in zip(point, place, steps)))
                       for place in itertools.product(range(5), repeat=len(point))}
-            rounding = mp.ldexp(max(map(abs, values.values())), STEP_BITS - bits)
+            rounding = mp.ldexp(max(abs(value) for value in values.values()), STEP_BITS - bits)
             found = {}
             is_clear = True
             for order in orders:

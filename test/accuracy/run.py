@@ -62,7 +62,7 @@ def points_of(row: Row, precision: Precision, seed: int, count: int) -> list[tup
     intervals = [row.x, row.y] if row.y else [row.x]
     widest = precision.widest_pair if row.y else -math.log10(precision.limits.tiny)
     points = [tuple(draw(rng, interval, precision, widest) for interval in intervals) for _ in range(count)]
-    in_range = [point for point in row.also if max(map(abs, point)) < precision.limits.max]
+    in_range = [point for point in row.also if max(abs(x) for x in point) < precision.limits.max]
     return points + [tuple(float(precision.type(x)) for x in point) for point in in_range]
 
 
@@ -111,16 +111,17 @@ def main() -> None:
     precision = PRECISIONS[options.precision]
     limits = precision.limits
     rows = [row for row in ROWS if re.search(options.only, row.call)]
-    cases = [(i, point) for i, row in enumerate(rows) for point in points_of(row, precision, options.seed, options.points)]
+    cases = [(i, point) for i, row in enumerate(rows)
+             for point in points_of(row, precision, options.seed, options.points)]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Main.talus").write_text(program(rows, precision))
         np.save(Path(folder, "points.npy"), [[i, len(point)] + COPIES * [point[0], point[-1]] for i, point in cases])
         output = subprocess.run([Path(options.talus).resolve(), "run", "Main.talus", *options.flag, "--", "points.npy"],
                                 cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    results = defaultdict(list)
-    for index, in_x, in_y, *routes in map(str.split, output.splitlines()):
-        results[int(index)] += [((int(in_x), int(in_y)), float(route)) for route in routes]
+    results: dict[int, list[tuple[tuple[int, int], float]]] = defaultdict(list)
+    for case, in_x, in_y, *routes in map(str.split, output.splitlines()):
+        results[int(case)] += [((int(in_x), int(in_y)), float(route)) for route in routes]
     worst: dict[tuple[int, int], tuple[float, str]] = {}
     for index, (i, point) in enumerate(cases):
         exact = partials(rows[i].reference, point, float(limits.tiny))
@@ -140,7 +141,8 @@ def main() -> None:
     for i, row in enumerate(rows):
         print(f"{row.call:24}", *(f"{worst[i, order][0]:9.3g}" for order in range(4)))
         bounds = [row.value_bound] + 3 * [row.bound]
-        faults += [f"{worst[i, k][1]}, an error of {worst[i, k][0]:.3g}" for k in range(4) if worst[i, k][0] > bounds[k]]
+        faults += [f"{worst[i, k][1]}, an error of {worst[i, k][0]:.3g}"
+                   for k in range(4) if worst[i, k][0] > bounds[k]]
     sys.exit("\n".join(faults) or None)
 
 
