@@ -170,7 +170,7 @@ void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, cons
   Outputs outputs(inputFilesOf(graph));
   std::string path = moduleFilePath(options.output, root.name);
   std::string bytes = compilation.differentiate();
-  if (root.isLibrary) return finishWith(outputs, path, bytes, graph, options);
+  if (root.name == library::coreModule && root.isLibrary) return finishWith(outputs, path, bytes, graph, options);
   compilation.optimize();
   std::string object = compilation.generateCode(CodeForm::Object);
   std::string moduleFile = options.restat ? outputs.addIfChanged(path, bytes) : outputs.add(path, bytes);

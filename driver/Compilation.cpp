@@ -2,6 +2,7 @@
 
 #include "driver/Failure.h"
 #include "driver/LoadChecks.h"
+#include "driver/Prebuilt.h"
 #include "ir/verify/Verifier.h"
 #include "support/Files.h"
 #include "support/Hash.h"
@@ -75,9 +76,10 @@ std::string Compilation::differentiate() {
   if (options.oracle) {
     runPass(pass::specialize, *current, passes);
   } else if (!isLibrary) {
+    if (linksPrebuilt()) callPrebuilt(*current, passes);
     runMandatoryPasses(*current, passes);
   }
-  if (isLibrary && !current->globals.empty()) internalError("the standard library has no object to hold globals");
+  if (isLibrary && !current->globals.empty()) internalError("the standard library can have no globals");
   flush();
   writeAll(STDERR_FILENO, explanation);
   explanation.clear();
@@ -91,14 +93,26 @@ std::string Compilation::differentiate() {
   return bytes;
 }
 
+bool Compilation::linksPrebuilt() const {
+  auto mayHaveSome = [](const ImportLocation& import) {
+    return import.isLibrary && import.name != library::coreModule;
+  };
+  bool needsBodies = options.interpret || options.trapNan || options.trapKinks || options.emit == Emit::Til;
+  return !needsBodies && std::ranges::any_of(importLocations, mayHaveSome);
+}
+
 void Compilation::optimize() {
+  if (isLibrary) {
+    keepOnlyPrebuilt(*current);
+    runMandatoryPasses(*current, passes);
+  }
   if (!options.oracle) runFinalPasses(*current, passes);
   flush();
   writeAll(STDERR_FILENO, explanation);
 }
 
 std::string Compilation::generateCode(CodeForm form) {
-  // A module's start calls those of its imports, but the standard library has no objects, and so none to call.
+  // A module's start calls those of its imports, but the standard library has no globals, and so nothing to start.
   for (const ImportLocation& import : importLocations)
     if (import.isLibrary) std::erase(current->imports, import.name);
   CodegenOptions settings{.optimize = options.optimize,
@@ -106,7 +120,7 @@ std::string Compilation::generateCode(CodeForm form) {
                           .debugInfo = options.debugInfo,
                           .trapNan = options.trapNan,
                           .alwaysDefineMain = role == Role::Program};
-  std::optional<Stamp> stamp = form == CodeForm::Object ? std::optional(makeStamp()) : std::nullopt;
+  std::optional<Stamp> stamp = form == CodeForm::Object && !isLibrary ? std::optional(makeStamp()) : std::nullopt;
   settings.emitExtraCode = [&](codegen::Unit& unit) {
     if (cInterface) host::emitEntries(*cInterface, unit);
     if (stamp) emitFactSymbols(*stamp, unit);

@@ -36,6 +36,7 @@ public:
 private:
   std::unique_ptr<Module> runFrontend(const Unit& unit, Diagnostics& messages);
   std::unique_ptr<Module> buildCInterface(const Unit& unit);
+  bool linksPrebuilt() const;
   void flush();
   Stamp makeStamp() const;
 

@@ -185,6 +185,7 @@ std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options
   if (!options.libraries.empty()) return cache.blobPath(cache.storeBlob(link(inputs, options, cache), true));
   Hasher hasher;
   hasher.add(configurationHash(options)).add(fileVersion(runtimeArchive())).add(toText(options.shared));
+  hasher.add(fileVersion(libraryArchive()));
   // An object in the cache is named by its hash already. Any other, whose label is its path, must be read.
   for (const LinkInput& input : inputs)
     hasher.add(input.label == input.path ? hashText(readOrFail(input.path)) : fileNameOf(input.path));

@@ -30,6 +30,7 @@ void extend(TextList& words, const TextList& more) { words.insert(words.end(), m
 TextList linkerArguments(const LinkRequest& request) {
   TextList words = request.files;
   extend(words, request.flags);
+  words.push_back(libraryArchive());
   extend(words,
          {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
   // The runtime's libraries. With `--as-needed`, a program loads oneTBB only if it uses `parallelMap`, and ICU only if
@@ -43,6 +44,7 @@ TextList linkerArguments(const LinkRequest& request) {
 } // namespace
 
 std::string runtimeArchive() { return joinPath(libraryFolder(), "libTalusRuntime.a"); }
+std::string libraryArchive() { return joinPath(libraryFolder(), "libTalusLibrary.a"); }
 
 LinkCommand linkCommand(const LinkRequest& request) {
   TextList first{systemFile("crti.o"), systemFile("crtbeginS.o")};

@@ -27,5 +27,6 @@ struct LinkCommand {
 LinkCommand linkCommand(const LinkRequest& request);
 
 std::string runtimeArchive();
+std::string libraryArchive();
 
 } // namespace talus::driver

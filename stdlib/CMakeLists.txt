@@ -1,9 +1,16 @@
-# Every body of the standard library travels, so each module is only a module file.
+# Every body of the standard library travels in its module file. The objects hold what is `@_prebuilt`, for any processor.
+set(any_processor $<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>,x86-64,generic>)
 function(talus_library_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;IMPORTS")
   list(TRANSFORM module_IMPORTS REPLACE ".+" "${TALUS_LIBRARY_FOLDER}/\\0.talusmodule")
-  add_custom_command(OUTPUT ${TALUS_LIBRARY_FOLDER}/${name}.talusmodule
-    COMMAND talus compile --stdlib ${name} ${module_SOURCES} -o ${TALUS_LIBRARY_FOLDER}
+  set(outputs ${TALUS_LIBRARY_FOLDER}/${name}.talusmodule)
+  if(NOT name STREQUAL "Core")
+    list(APPEND outputs ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    set(objects ${objects} ${CMAKE_CURRENT_BINARY_DIR}/${name}.o PARENT_SCOPE)
+  endif()
+  add_custom_command(OUTPUT ${outputs}
+    COMMAND talus compile --stdlib ${name} ${module_SOURCES} --cpu ${any_processor} -o ${CMAKE_CURRENT_BINARY_DIR}/
+    COMMAND ${CMAKE_COMMAND} -E rename ${name}.talusmodule ${TALUS_LIBRARY_FOLDER}/${name}.talusmodule
     DEPENDS talus ${module_SOURCES} ${module_IMPORTS}
     COMMENT "Compiling the Talus module ${name}" VERBATIM)
   target_sources(stdlib PRIVATE ${TALUS_LIBRARY_FOLDER}/${name}.talusmodule)
@@ -28,3 +35,10 @@ endforeach()
 
 file(GLOB optimize_sources CONFIGURE_DEPENDS Optimize/*.talus)
 talus_library_module(Optimize SOURCES ${optimize_sources} IMPORTS Core)
+
+set(archive ${TALUS_LIBRARY_FOLDER}/libTalusLibrary.a)
+add_custom_command(OUTPUT ${archive}
+  COMMAND ${CMAKE_COMMAND} -E rm -f ${archive}
+  COMMAND ${CMAKE_AR} qcs ${archive} ${objects}
+  DEPENDS ${objects} VERBATIM)
+target_sources(stdlib PRIVATE ${archive})

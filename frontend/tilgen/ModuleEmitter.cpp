@@ -137,6 +137,7 @@ FunctionHeader ModuleEmitter::headerFor(const ast::FuncDecl& decl) {
                         .parameters = type.parameters(),
                         .results = type.results(),
                         .isTransparent = decl.isTransparent,
+                        .neverInline = std::ranges::count(decl.attributes, "_prebuilt", &ast::Attribute::name) != 0,
                         .recompute = decl.isRecomputed,
                         .isPure = decl.isPure,
                         .isLibrary = isOwn && isLibrary};

@@ -269,6 +269,7 @@ Function& Lender::copyFor(const Function& callee, std::vector<Item> arguments) {
   FunctionHeader header = callee;
   header.name += ".$lent";
   header.linkage = Linkage::Private;
+  header.neverInline = false;
   header.differentiable.clear();
   header.parameters.clear();
   for (size_t i = 0; i < arguments.size(); ++i) {
