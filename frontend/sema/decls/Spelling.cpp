@@ -83,6 +83,8 @@ std::string_view missingSwiftFeature(ast::Name name) {
       {" Float16 Float32 Float64 Float80 CGFloat ", "other floating-point types; use 'Double' or 'Float'"},
       {" SignedNumeric BinaryInteger FixedWidthInteger ", "this protocol; use 'Numeric' or 'AlgebraicField'"},
       {" Collection RandomAccessCollection ", "this protocol; use an array or 'Sequence'"},
+      {" IteratorProtocol OptionSet Strideable ExpressibleByArrayLiteral ExpressibleByStringLiteral ", "this protocol"},
+      {" SIMD2 SIMD3 SIMD4 SIMD8 ", "SIMD types; use a struct, which lives in registers"},
       {" CaseIterable RawRepresentable Codable Encodable Decodable Identifiable ", "this protocol"},
   };
   for (auto [names, feature] : features)
