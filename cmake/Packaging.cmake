@@ -33,6 +33,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What linking a Talus program takes. The libraries of the compiler itself are found and added.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "lld-19, g++, libtbb-dev, libicu-dev, libopenblas0")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "lld-19, g++, libtbb-dev, libicu-dev, libsuperlu5, libopenblas0")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.11), python3-numpy")
 include(CPack)

@@ -24,6 +24,7 @@ std::string derivativePath(std::string_view symbol) {
   for (size_t at = symbol.find(".$"); at != std::string_view::npos; at = symbol.find(".$", at + 1)) {
     std::string_view rest = symbol.substr(at);
     if (rest.starts_with(suffix::jvp)) path += ".jvp";
+    if (rest.starts_with(suffix::trace)) path += ".trace";
     if (rest.starts_with(suffix::bothSweeps)) path += ".vjp";
     if (rest.starts_with(suffix::vjp) || rest.starts_with(suffix::keptVjp))
       path += rest.find(suffix::reverse, rest.find(".p")) == std::string_view::npos ? ".vjp.forward" : ".vjp.reverse";

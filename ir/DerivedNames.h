@@ -16,6 +16,7 @@ std::string debuggerName(const Value& value);
 namespace suffix {
 inline constexpr std::string_view jvp = ".$jvp";
 inline constexpr std::string_view vjp = ".$vjp";
+inline constexpr std::string_view trace = ".$trace";
 inline constexpr std::string_view keptVjp = ".$kept";
 inline constexpr std::string_view bothSweeps = ".$sweeps";
 /// It follows the whole symbol of a VJP.

@@ -130,9 +130,9 @@ template <Use, Length = Length::Rest> struct OperandList : ListField<Value*> {
 
 // Attributes. A field may also be a `Literal`, a `std::string_view`, a `Function*`, or one of these enumerations.
 
-/// The member of a witness or of a differentiable function.
-enum class DerivativeKind : uint8_t { Original, Jvp, Vjp };
-inline constexpr std::string_view derivativeKindSpellings[] = {"original", "jvp", "vjp"};
+/// The member of a witness or of a differentiable function. Only a witness has a `Trace`.
+enum class DerivativeKind : uint8_t { Original, Jvp, Vjp, Trace };
+inline constexpr std::string_view derivativeKindSpellings[] = {"original", "jvp", "vjp", "trace"};
 
 /// An operation that `specialize` writes for the types of its operands. docs/til.md says what each does.
 enum class DerivedOperation : uint8_t {

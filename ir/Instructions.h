@@ -379,6 +379,16 @@ struct Vjp {
   Wrt wrt;
 };
 
+/// Runs the callee, and adds to the runtime's graph which numbers it computes from which. It takes the `nodes` of each
+/// of `wrt`, in the shape of a tangent, and gives those of each result. They have no derivative.
+struct Trace {
+  static constexpr Declaration declaration{"trace", Effect::Calls, Gives::Several, {.hasCallee = true}};
+  Borrowed callee;
+  Arguments arguments;
+  BorrowedList nodes;
+  Wrt wrt;
+};
+
 /// Gives the callee's results, and then a `KeptTape` for `taped_vjp`. That is empty if no reverse sweep could use it.
 struct TapedApply {
   static constexpr Declaration declaration{
@@ -431,7 +441,7 @@ struct WithRule {
   DerivativeKind mode;
 };
 
-/// The thin JVP or VJP in the witness that the module `home` defines for `original`.
+/// The thin JVP, VJP or trace in the witness that the module `home` defines for `original`.
 struct WitnessFunction {
   static constexpr Declaration declaration{"differentiability_witness_function", Effect::None, Gives::One};
   DerivativeKind mode;

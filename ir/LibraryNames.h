@@ -60,11 +60,21 @@
   ROW(readTensor,          Function, "Core.readTensor(_:)",           "a `static let` must not call it early")         \
   ROW(readLines,           Function, "Core.readLines(_:)",            "a `static let` must not call it early")         \
   ROW(commandLine,         Enum,     "Core.CommandLine",              "a `static let` must not read it early")         \
+  ROW(sparseMatrix,        Struct,   "Core.SparseMatrix",             "one from C is checked")                         \
+  ROW(sparsityPattern,     Struct,   "Core.SparsityPattern",          "C keeps one between its calls")                 \
   ROW(hostGradient,        Function, "TalusHost.hostGradient(_:_:)",  "an exported gradient calls it")                 \
   ROW(hostJvp,             Function, "TalusHost.hostJvp(_:_:_:)",     "an exported JVP calls it")                      \
   ROW(hostVjp,             Function, "TalusHost.hostVjp(_:_:_:)",     "an exported VJP calls it")                      \
   ROW(hostJacobian,        Function, "TalusHost.hostJacobian(_:_:)",  "an exported Jacobian calls it")                 \
   ROW(hostHessian,         Function, "TalusHost.hostHessian(_:_:)",   "an exported Hessian calls it")                  \
+  ROW(hostJacobianPattern, Function, "TalusHost.hostJacobianSparsity(_:_:)",                                           \
+                                                                      "an exported pattern calls it")                  \
+  ROW(hostHessianPattern,  Function, "TalusHost.hostHessianSparsity(_:_:)",                                            \
+                                                                      "an exported pattern calls it")                  \
+  ROW(hostSparseJacobian,  Function, "TalusHost.hostSparseJacobian(_:_:_:)",                                           \
+                                                                      "an exported sparse Jacobian calls it")          \
+  ROW(hostSparseHessian,   Function, "TalusHost.hostSparseHessian(_:_:_:)",                                            \
+                                                                      "an exported sparse Hessian calls it")           \
   ROW(hostHvp,             Function, "TalusHost.hostHvp(_:_:_:)",     "an exported Hessian-vector product calls it")
 // clang-format on
 

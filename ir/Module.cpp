@@ -4,6 +4,23 @@
 
 namespace talus {
 
+const std::string& Witness::member(DerivativeKind kind) const { return const_cast<Witness&>(*this).member(kind); }
+
+std::string& Witness::member(DerivativeKind kind) {
+  switch (kind) {
+  case DerivativeKind::Jvp: return jvp;
+  case DerivativeKind::Vjp: return vjp;
+  case DerivativeKind::Trace: return trace;
+  case DerivativeKind::Original: break;
+  }
+  return original;
+}
+
+void Witness::forgetDefinition() {
+  isDefinition = false;
+  jvp = vjp = trace = "";
+}
+
 std::string Witness::symbol() const {
   std::string text = original + ".$witness." + home;
   for (int parameter : parameters) text += "." + std::to_string(parameter);

@@ -8,7 +8,7 @@
 
 namespace talus {
 
-/// Records that a function has derivatives. One of order k holds JVPᵏ f and VJP(JVPᵏ⁻¹ f).
+/// Records that a function has derivatives. One of order k holds JVPᵏ f, and the VJP and the trace of JVPᵏ⁻¹ f.
 struct Witness {
   std::string original;
   /// The module that defines it.
@@ -26,8 +26,15 @@ struct Witness {
   std::string vjp;
   /// The mode that it lacks, or `Original` if it has both. A declaration has this too.
   DerivativeKind missing = DerivativeKind::Original;
+  /// False in the files of release 0.1. A declaration has this too.
+  bool hasTrace = false;
+  std::string trace;
 
-  /// The symbol of its run-time table, which holds the addresses of the JVP and the VJP.
+  const std::string& member(DerivativeKind kind) const;
+  std::string& member(DerivativeKind kind);
+  /// Makes it a declaration.
+  void forgetDefinition();
+  /// The symbol of its run-time table, which holds the addresses of the JVP, the VJP and the trace.
   std::string symbol() const;
   /// Whether a `differentiability_witness_function` refers to it.
   bool isNamedBy(const Inst& lookup) const;

@@ -49,7 +49,7 @@ enum class Op : uint8_t {
   case Op::MakeDifferentiable: case Op::DifferentiableFunction: case Op::DifferentiableFunctionExtract: \
   case Op::Checkpoint: case Op::BeginMute: case Op::EndMute: case Op::Copy: case Op::Destroy: case Op::If: \
   case Op::For: case Op::While: case Op::Yield: case Op::Return: case Op::TapedApply: case Op::TapedVjp: \
-  case LANE_STORAGE_OPS
+  case Op::Trace: case LANE_STORAGE_OPS
 // clang-format on
 
 /// Whether it is one of `SCALAR_OPS`.

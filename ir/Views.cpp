@@ -30,6 +30,9 @@ Call::Call(const Inst& inst)
   } else if (auto vjp = inst.match<op::Vjp>()) {
     tangents = vjp->seeds;
     wrt = vjp->wrt;
+  } else if (auto trace = inst.match<op::Trace>()) {
+    tangents = trace->nodes;
+    wrt = trace->wrt;
   } else if (auto forward = inst.match<op::TapedApply>()) {
     wrt = forward->wrt;
   } else if (auto reverse = inst.match<op::TapedVjp>()) {

@@ -23,7 +23,7 @@ struct Access {
 inline bool isCall(Op op) { return traitsOf(op).hasCallee; }
 /// Whether it runs a derivative of its callee.
 inline bool isDerivativeCall(Op op) {
-  return op == Op::Jvp || op == Op::TaylorSeries || op == Op::Vjp || op == Op::TapedVjp;
+  return op == Op::Jvp || op == Op::TaylorSeries || op == Op::Vjp || op == Op::TapedVjp || op == Op::Trace;
 }
 /// A `taped_apply` runs a forward sweep if there is one, but unlike those it needs no derivative to exist.
 inline bool mayRunRules(Op op) { return isDerivativeCall(op) || op == Op::TapedApply; }

@@ -42,8 +42,7 @@ private:
   void devirtualize(Inst& lookup) {
     Witness* witness = witnessOf(lookup);
     if (!witness || (!witness->isDefinition && !load(*witness))) return;
-    bool isJvp = lookup.as<op::WitnessFunction>().mode == DerivativeKind::Jvp;
-    const std::string& symbol = isJvp ? witness->jvp : witness->vjp;
+    const std::string& symbol = witness->member(lookup.as<op::WitnessFunction>().mode);
     if (symbol.empty()) return;
     Type type = lookup.result()->type;
     Function* derivative = module.findFunction(symbol);

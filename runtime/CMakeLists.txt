@@ -6,6 +6,8 @@ find_package(Boost REQUIRED CONFIG GLOBAL)
 find_path(POCKETFFT_FOLDER pocketfft.hpp PATHS /usr/lib/python3/dist-packages/pythran/pythonic/numpy/fft REQUIRED)
 set_source_files_properties(Fourier.cpp PROPERTIES COMPILE_OPTIONS "-O3;-isystem${POCKETFFT_FOLDER}"
   SKIP_PRECOMPILE_HEADERS ON)
+# Only SuperLU's headers are compiled in. The first sparse factorization loads the library.
+find_path(SUPERLU_FOLDER superlu/slu_ddefs.h REQUIRED)
 
 # Compiled programs link this, so it is optimized in every kind of build.
 function(talus_runtime name)

@@ -49,6 +49,11 @@ void talus_checkpoint_stride(const int64_t* length, const int64_t* free, int64_t
   *stride = std::min(*stride, static_cast<int64_t>(least));
 }
 
+void talus_fits_in_memory(const double* bytes, bool* fits) {
+  constexpr double beyondAnyMemory = 0x1p62;
+  *fits = *bytes < beyondAnyMemory && !exceedsMemory(static_cast<int64_t>(*bytes));
+}
+
 } // extern "C"
 
 } // namespace talus::runtime

@@ -70,7 +70,8 @@ private:
 
 void talus_parallel_for(ParallelBody body, void* frame, int64_t count, Thread* thread, Site site) {
   thread->site = site;
-  int64_t workerCount = thread->isWorker ? 1 : std::min(threadCount(), count);
+  // A trace adds to its own thread's graph.
+  int64_t workerCount = thread->isWorker || thread->graph.isOpen() ? 1 : std::min(threadCount(), count);
   Journal& journal = thread->journal;
   if (journal.needsOneThread() || (workerCount <= 1 && !journal.isOpen())) return body(frame, 0, count, thread, site);
   std::vector<Journal> parts = journal.split(count);

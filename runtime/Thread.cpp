@@ -50,6 +50,7 @@ void Thread::discardMemory() {
   arena.forget(*this);
   muteCount = 0;
   journal = {};
+  graph = {};
   if (!isWorker) usage->heldByArenas = 0;
 }
 

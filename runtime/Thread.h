@@ -5,6 +5,7 @@
 #include "runtime/Arena.h"
 #include "runtime/Heap.h"
 #include "runtime/Journal.h"
+#include "runtime/sparse/Graph.h"
 
 #include <csetjmp>
 #include <memory>
@@ -31,6 +32,7 @@ struct Thread : ThreadHeader {
   Heap heap;
   Arena arena;
   Journal journal;
+  Graph graph;
   /// A state for each of the pool's threads that works on one of its `parallel_map`s.
   std::vector<std::unique_ptr<Thread>> workers;
   bool isWorker;

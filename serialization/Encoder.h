@@ -18,6 +18,7 @@ public:
   /// the same in every release, and files that were compiled against it in an earlier one stay fresh.
   enum class Purpose : uint8_t { Storing, Hashing };
   explicit Encoder(Purpose purpose = Purpose::Storing) : purpose(purpose) {}
+  bool isStoring() const { return purpose == Purpose::Storing; }
 
   flatbuffers::FlatBufferBuilder builder;
 

@@ -53,7 +53,9 @@ Witness decodeWitness(const schema::Witness& record) {
           .isDefinition = record.is_definition(),
           .jvp = std::string(view(record.jvp())),
           .vjp = std::string(view(record.vjp())),
-          .missing = enumerator(record.missing(), DerivativeKind::Vjp)};
+          .missing = enumerator(record.missing(), DerivativeKind::Vjp),
+          .hasTrace = record.has_trace(),
+          .trace = std::string(view(record.trace()))};
 }
 
 class LazyModuleFile : public ModuleFile {
@@ -157,10 +159,7 @@ public:
 
   std::vector<Witness> witnesses(std::string_view original) override {
     std::vector<Witness> declarations = ownWitnesses(original);
-    for (Witness& witness : declarations) {
-      witness.isDefinition = false;
-      witness.jvp = witness.vjp = "";
-    }
+    for (Witness& witness : declarations) witness.forgetDefinition();
     return declarations;
   }
 

@@ -107,9 +107,13 @@ private:
     auto parameters = list(witness.parameters);
     auto results = list(witness.results);
     auto jvp = string(witness.jvp);
+    auto vjp = string(witness.vjp);
+    // Release 0.1 had no traces, and an interface keeps its hash.
+    bool hasTrace = witness.hasTrace && isStoring();
+    auto trace = hasTrace ? string(witness.trace) : Offset<flatbuffers::String>();
     return schema::CreateWitness(builder, key, position, home, parameters, results, witness.order,
                                  witness.linkage == Linkage::Public, witness.isSerialized, witness.isDefinition, jvp,
-                                 string(witness.vjp), static_cast<uint8_t>(witness.missing));
+                                 vjp, static_cast<uint8_t>(witness.missing), hasTrace, trace);
   }
 
   Offset<schema::Conformance> entry(const ConformanceRecord& conformance, Key key, uint32_t position) {
@@ -194,9 +198,7 @@ std::string CompiledModuleWriter::finish(const std::vector<Witness>& witnesses,
   for (const Witness& witness : witnesses) {
     if (witness.home != snapshot->name || witness.linkage != Linkage::Public) continue;
     Witness& exported = snapshot->witnesses.emplace_back(witness);
-    if (witness.isSerialized) continue;
-    exported.isDefinition = false;
-    exported.jvp = exported.vjp = "";
+    if (!witness.isSerialized) exported.forgetDefinition();
   }
   std::ranges::sort(snapshot->witnesses, {}, &Witness::symbol);
   return write(*snapshot, compiledAgainst);

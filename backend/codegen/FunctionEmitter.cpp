@@ -205,6 +205,7 @@ void FunctionEmitter::emitInst(const Inst& inst) {
   case Op::IsConstant:
   case Op::Jvp:
   case Op::TaylorSeries:
+  case Op::Trace:
   case Op::Vjp:
   case Op::TapedApply:
   case Op::TapedVjp:
@@ -361,8 +362,8 @@ void FunctionEmitter::emitWitnessFunction(const Inst& inst) {
   auto key = inst.as<op::WitnessFunction>();
   Witness witness{
       .original = key.original->name, .home = std::string(key.home), .parameters = key.wrt, .order = key.order};
-  llvm::Value* entry =
-      code.CreateConstInBoundsGEP1_64(unit.pointerType, unit.tableOf(witness), key.mode == DerivativeKind::Jvp ? 0 : 1);
+  int slot = static_cast<int>(key.mode) - static_cast<int>(DerivativeKind::Jvp);
+  llvm::Value* entry = code.CreateConstInBoundsGEP1_64(unit.pointerType, unit.tableOf(witness), slot);
   define(inst.result(), {code.CreateLoad(unit.pointerType, entry)});
 }
 

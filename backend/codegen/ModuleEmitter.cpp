@@ -42,7 +42,7 @@ void emitMain(Unit& unit, llvm::Function* start) {
 
 void emitWitnessTable(Unit& unit, const Witness& witness) {
   std::vector<llvm::Constant*> entries;
-  for (const std::string* symbol : {&witness.jvp, &witness.vjp}) {
+  for (const std::string* symbol : {&witness.jvp, &witness.vjp, &witness.trace}) {
     const Function* derivative = unit.source.findFunction(*symbol);
     entries.push_back(derivative ? unit.codeOf(*derivative) : llvm::Constant::getNullValue(unit.pointerType));
   }

@@ -128,7 +128,7 @@ llvm::GlobalVariable* Unit::storageOf(std::string_view name, Type type) {
 
 llvm::GlobalVariable* Unit::tableOf(const Witness& witness) {
   if (llvm::GlobalVariable* existing = output.getNamedGlobal(witness.symbol())) return existing;
-  return new llvm::GlobalVariable(output, llvm::ArrayType::get(pointerType, 2), true, llvm::Function::ExternalLinkage,
+  return new llvm::GlobalVariable(output, llvm::ArrayType::get(pointerType, 3), true, llvm::Function::ExternalLinkage,
                                   nullptr, witness.symbol());
 }
 

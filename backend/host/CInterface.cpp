@@ -57,13 +57,23 @@ std::vector<Derivatives> derivativesOf(const std::vector<Witness>& witnesses) {
   return sets;
 }
 
-std::vector<EntryKind> kindsFor(const Derivatives& set, Type result) {
+/// Whether its count of scalars is not known at compile time.
+bool holdsArray(Type type) {
+  return std::ranges::any_of(leafTypes(type), [](Type leaf) { return leaf.isArray() && leaf.holdsFloats(); });
+}
+
+std::vector<EntryKind> kindsFor(const Derivatives& set, const Entry& value, Type result) {
   std::vector<EntryKind> kinds;
   if (set.hasReverse && result.isFloat()) kinds.push_back(EntryKind::Gradient);
   if (set.hasForward) kinds.push_back(EntryKind::Jvp);
   if (set.hasReverse) kinds.push_back(EntryKind::Vjp);
   if (set.hasForward && set.hasReverse) kinds.push_back(EntryKind::Jacobian);
   if (set.hasSecondOrder && result.isFloat()) kinds.insert(kinds.end(), {EntryKind::Hessian, EntryKind::Hvp});
+  // A small matrix, or a single row, would gain nothing for the time that these take to compile.
+  if (std::ranges::none_of(set.wrt, [&](int index) { return holdsArray(value.inputs[index].type); })) return kinds;
+  if (holdsArray(result)) kinds.insert(kinds.end(), {EntryKind::JacobianSparsity, EntryKind::SparseJacobian});
+  if (set.hasSecondOrder && result.isFloat())
+    kinds.insert(kinds.end(), {EntryKind::HessianSparsity, EntryKind::SparseHessian});
   return kinds;
 }
 
@@ -76,6 +86,7 @@ void addTangents(std::vector<Port>& ports, std::string_view prefix, const Entry&
 Entry derivativeEntry(EntryKind kind, const Entry& value, const Indices& wrt, Type result) {
   Entry entry{kind, "", wrt, value.inputs, {}};
   Type matrix = Type::nominal(library::matrix.path, {Type::f64()});
+  Port pattern{"pattern", Type::nominal(library::sparsityPattern.path, {})};
   if (kind == EntryKind::Jvp || kind == EntryKind::Hvp) addTangents(entry.inputs, "along_", value, wrt);
   if (kind == EntryKind::Vjp) entry.inputs.push_back({"seed", result.tangent()});
   if (kind == EntryKind::Gradient || kind == EntryKind::Jvp || kind == EntryKind::Vjp)
@@ -87,6 +98,13 @@ Entry derivativeEntry(EntryKind kind, const Entry& value, const Indices& wrt, Ty
   case EntryKind::Gradient:
   case EntryKind::Vjp:
   case EntryKind::Hvp: addTangents(entry.outputs, "d_", value, wrt); break;
+  case EntryKind::JacobianSparsity:
+  case EntryKind::HessianSparsity: entry.outputs.push_back(pattern); break;
+  case EntryKind::SparseJacobian:
+  case EntryKind::SparseHessian:
+    entry.inputs.push_back(pattern);
+    entry.outputs.push_back({"matrix", Type::nominal(library::sparseMatrix.path, {Type::f64()})});
+    break;
   case EntryKind::Value: break;
   }
   return entry;
@@ -178,7 +196,7 @@ private:
       std::string suffix = &set == sets.data() ? "" : "_wrt";
       if (!suffix.empty())
         for (int index : set.wrt) suffix += "_" + value.inputs[index].name;
-      for (EntryKind kind : kindsFor(set, result)) {
+      for (EntryKind kind : kindsFor(set, value, result)) {
         exported.entries.push_back(derivativeEntry(kind, value, set.wrt, result));
         exported.entries.back().symbol = symbolFor(format("{}_{}{}", exported.name, spelling(kind), suffix));
       }
@@ -202,6 +220,10 @@ std::string_view spelling(EntryKind kind) {
   case EntryKind::Jacobian: return "jacobian";
   case EntryKind::Hessian: return "hessian";
   case EntryKind::Hvp: return "hvp";
+  case EntryKind::JacobianSparsity: return "jacobian_sparsity";
+  case EntryKind::SparseJacobian: return "sparse_jacobian";
+  case EntryKind::HessianSparsity: return "hessian_sparsity";
+  case EntryKind::SparseHessian: return "sparse_hessian";
   }
   return "";
 }

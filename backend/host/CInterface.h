@@ -27,7 +27,19 @@ namespace talus::host {
 /// The name of the generated module that holds the thunks and entries for `module`.
 inline std::string thunkModuleOf(const std::string& module) { return module + ".host"; }
 
-enum class EntryKind : uint8_t { Value, Gradient, Jvp, Vjp, Jacobian, Hessian, Hvp };
+enum class EntryKind : uint8_t {
+  Value,
+  Gradient,
+  Jvp,
+  Vjp,
+  Jacobian,
+  Hessian,
+  Hvp,
+  JacobianSparsity,
+  SparseJacobian,
+  HessianSparsity,
+  SparseHessian
+};
 std::string_view spelling(EntryKind kind);
 
 /// An input or an output of an entry.
@@ -41,7 +53,7 @@ struct Entry {
   std::string symbol;
   /// Indices of the parameters that are differentiated.
   Indices wrt;
-  /// The function's parameters, and then any tangents.
+  /// The function's parameters, and then any tangents, or a pattern.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
 };

@@ -76,6 +76,8 @@ std::string namePart(Type type) {
 
 std::string recordName(Type type) {
   if (isComplex(type)) return "talus_complex_" + namePart(type.arguments().front());
+  if (isSparseMatrix(type)) return "talus_sparse_matrix_" + namePart(type.arguments().front());
+  if (type.is(TypeKind::Nominal) && type.name() == library::sparsityPattern.path) return "talus_sparsity_pattern";
   bool isTuple = type.is(TypeKind::Tuple);
   std::string name = isTuple ? format("talus_tuple{}", type.fields().size()) : cIdentifier(type.name());
   for (size_t i = 0; i < type.arguments().size(); ++i) {
@@ -117,6 +119,7 @@ Shape shapeOf(Type type) {
 }
 
 bool isComplex(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::complex.path; }
+bool isSparseMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::sparseMatrix.path; }
 bool isNumberLike(Type type) { return isScalar(type) || isComplex(type); }
 
 Type elementOf(Type type) { return type.isArray() ? type.element() : type.arguments().front(); }
@@ -136,6 +139,7 @@ std::vector<std::string> fieldNames(Type record) {
                                                     : record.labels()[i];
     names.push_back(name.empty() ? format("_{}", i) : name);
   }
+  if (isSparseMatrix(record)) names.back() = "values";
   return names;
 }
 

@@ -36,6 +36,7 @@ std::string sourceSpelling(Type type);
 
 Shape shapeOf(Type type);
 bool isComplex(Type type);
+bool isSparseMatrix(Type type);
 /// Whether an array of it is one block that C and Talus read alike: it is a scalar or a `Complex`.
 bool isNumberLike(Type type);
 /// The type of the elements of an Array, a Matrix or a Tensor.

@@ -142,6 +142,10 @@ std::string_view summary(EntryKind kind) {
   case EntryKind::Jacobian: return "Its Jacobian, which has a row for each scalar of the value,";
   case EntryKind::Hessian: return "Its Hessian";
   case EntryKind::Hvp: return "Its Hessian times a direction,";
+  case EntryKind::JacobianSparsity: return "The pattern of its Jacobian";
+  case EntryKind::SparseJacobian: return "Its Jacobian in compressed rows, with such a pattern,";
+  case EntryKind::HessianSparsity: return "The pattern of its Hessian";
+  case EntryKind::SparseHessian: return "Its Hessian in compressed rows, with such a pattern,";
   }
   return "";
 }

@@ -10,6 +10,7 @@ namespace {
 /// The positions of `Matrix`'s stored properties.
 enum MatrixField : uint8_t { Rows, Columns, Elements };
 enum TensorField : uint8_t { Extents, TensorElements };
+enum SparseField : uint8_t { RowStarts = Columns + 1, ColumnIndices, StoredValues };
 
 Value* isZero(Builder& builder, Value* number) { return builder.compare(Op::Equal, number, builder.integer(0)); }
 
@@ -70,9 +71,43 @@ Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) 
   case Shape::Record:
     for (int64_t offset : layoutOf(type).offsets)
       fields.push_back(read(builder, type.fields()[fields.size()], offsetBy(builder, address, offset), mayLend));
+    if (isSparseMatrix(type)) checkCompressedRows(builder, fields);
     break;
   }
   return builder.value(op::Aggregate{fields}, type);
+}
+
+/// The library reads a sparse matrix with no checks.
+void Marshal::checkCompressedRows(Builder& builder, const Values& fields) {
+  Value* zero = builder.integer(0);
+  Value* one = builder.integer(1);
+  Value* starts = fields[RowStarts];
+  Value* stored = builder.count(fields[ColumnIndices]);
+  auto insist = [&](Builder& at, Op comparison, Value* left, Value* right, std::string_view fault) {
+    require(at, at.compare(comparison, left, right), format("is not in compressed rows: {}", fault));
+  };
+  for (Value* side : {fields[Rows], fields[Columns]}) insist(builder, Op::LessEqual, zero, side, "a side is negative");
+  insist(builder, Op::Equal, builder.count(starts), builder.add(fields[Rows], one),
+         "it needs one more of 'rowStarts' than it has rows");
+  insist(builder, Op::Equal, builder.count(fields[StoredValues]), stored,
+         "it needs as many 'values' as 'columnIndices'");
+  constexpr std::string_view startsFault = "'rowStarts' must rise from 0 to the count of entries";
+  insist(builder, Op::Equal, builder.elementAt(starts, zero), zero, startsFault);
+  insist(builder, Op::Equal, builder.elementAt(starts, fields[Rows]), stored, startsFault);
+  builder.forLoop(zero, fields[Rows], {}, [&](Builder& body, Value* row, const Values&) {
+    Value* begin = body.elementAt(starts, row);
+    Value* end = body.elementAt(starts, body.add(row, one));
+    insist(body, Op::LessEqual, begin, end, startsFault);
+    insist(body, Op::LessEqual, end, stored, startsFault);
+    constexpr std::string_view columnsFault = "the 'columnIndices' of a row must rise, from 0 to below 'columns'";
+    body.forLoop(begin, end, Values{body.integer(-1)}, [&](Builder& inner, Value* place, const Values& previous) {
+      Value* column = inner.elementAt(fields[ColumnIndices], place);
+      insist(inner, Op::Less, previous.front(), column, columnsFault);
+      insist(inner, Op::Less, column, fields[Columns], columnsFault);
+      return Values{column};
+    });
+    return Values();
+  });
 }
 
 Value* Marshal::readEnum(Builder& builder, Type type, Value* address) {

@@ -21,6 +21,7 @@ public:
 
 private:
   Value* read(Builder& builder, Type type, Value* address, bool mayLend);
+  void checkCompressedRows(Builder& builder, const Values& fields);
   Value* readEnum(Builder& builder, Type type, Value* address);
   Value* readExtent(Builder& builder, Value* address);
   Value* readTensor(Builder& builder, Type type, Value* address, bool mayLend);

@@ -13,6 +13,7 @@
 #include "serialization/ModuleFile.h"
 
 #include <algorithm>
+#include <map>
 
 namespace talus::host {
 namespace {
@@ -36,6 +37,10 @@ std::string_view operatorName(EntryKind kind) {
   case EntryKind::Jacobian: return library::hostJacobian.name;
   case EntryKind::Hessian: return library::hostHessian.name;
   case EntryKind::Hvp: return library::hostHvp.name;
+  case EntryKind::JacobianSparsity: return library::hostJacobianPattern.name;
+  case EntryKind::SparseJacobian: return library::hostSparseJacobian.name;
+  case EntryKind::HessianSparsity: return library::hostHessianPattern.name;
+  case EntryKind::SparseHessian: return library::hostSparseHessian.name;
   case EntryKind::Value: break;
   }
   internalError("an entry for a value calls no operator");
@@ -99,7 +104,11 @@ private:
       captures.push_back(arguments[i]);
       header.parameters.push_back({arguments[i]->type});
     }
+    // The entries share it, and so share the library's code that is specialized for it.
+    Function*& code = closures[{original.name, entry.wrt}];
+    if (code) return outer.closure(outer.functionRef(*code), captures);
     Builder inner = define(std::move(header));
+    code = inner.function;
     const Values& parameters = inner.block->arguments;
     Values passed;
     for (int element = 0, capture = 1; passed.size() < arguments.size();)
@@ -109,20 +118,20 @@ private:
     Value* result = results.size() == 1 ? results.front() : tupleOf(inner, results);
     inner.function->results = {result->type};
     inner.returnValues({result});
-    return outer.closure(outer.functionRef(*inner.function), captures);
+    return outer.closure(outer.functionRef(*code), captures);
   }
 
   /// Calls the entry's operator, and gives a value for each of the entry's outputs.
   Values differentiate(Builder& builder, const FunctionHeader& original, const Entry& entry, ValueSpan inputs) {
     ValueSpan arguments = inputs.first(original.parameters.size());
-    ValueSpan tangents = inputs.subspan(arguments.size());
+    ValueSpan further = inputs.subspan(arguments.size());
     Values chosen;
     for (int index : entry.wrt) chosen.push_back(arguments[index]);
     Value* point = tupleOf(builder, chosen);
     Value* closure = closureOver(builder, original, entry, arguments, point);
     Values operands{point, closure};
-    if (!tangents.empty())
-      operands.push_back(entry.kind == EntryKind::Vjp ? tangents.front() : tupleOf(builder, tangents));
+    bool isDirection = entry.kind == EntryKind::Jvp || entry.kind == EntryKind::Hvp;
+    if (!further.empty()) operands.push_back(isDirection ? tupleOf(builder, further) : further.front());
     Value* callee = builder.functionRef(operatorFor(entry.kind), {point->type, closure->type.results().front()});
     Value* result = builder.apply(callee, operands).front();
     switch (entry.kind) {
@@ -137,7 +146,11 @@ private:
     }
     case EntryKind::Value:
     case EntryKind::Jacobian:
-    case EntryKind::Hessian: break;
+    case EntryKind::Hessian:
+    case EntryKind::JacobianSparsity:
+    case EntryKind::SparseJacobian:
+    case EntryKind::HessianSparsity:
+    case EntryKind::SparseHessian: break;
     }
     return {result};
   }
@@ -168,6 +181,7 @@ private:
   const CInterface& interface;
   std::unique_ptr<Module> support;
   std::unique_ptr<Module> module;
+  std::map<std::pair<std::string, Indices>, Function*> closures;
 };
 
 } // namespace

@@ -185,6 +185,7 @@ private:
     case Op::Jvp: return operands.giveAll(machine.oracle.jvp(operands, site()));
     case Op::TaylorSeries: return operands.giveAll(machine.oracle.taylorSeries(operands, site()));
     case Op::Vjp: return operands.giveAll(machine.oracle.vjp(operands, site()));
+    case Op::Trace: return operands.giveAll(machine.oracle.trace(operands, site()));
     case Op::TapedApply: return operands.giveAll(machine.oracle.tapedApply(operands, site()));
     case Op::TapedVjp: return operands.giveAll(machine.oracle.tapedVjp(operands, site()));
     // The oracle can take a derivative of any mode and order.

@@ -187,6 +187,13 @@ Data Oracle::vjp(const Operands& operands, Location site) {
   return results;
 }
 
+Data Oracle::trace(const Operands& operands, Location site) {
+  Subject subject(operands, &op::Trace::callee, &op::Trace::arguments);
+  Data results = machine.apply(subject.type, subject.callee, subject.arguments.copies(), site);
+  runtime::talus_trace_note_gap();
+  return mapScalars(subject.type.results(), results, [](const Datum&) { return Datum(); });
+}
+
 Data Oracle::tapedApply(const Operands& operands, Location site) {
   Subject subject(operands, &op::TapedApply::callee, &op::TapedApply::arguments);
   Data results = machine.apply(subject.type, subject.callee, subject.arguments.copies(), site);

@@ -15,6 +15,8 @@ public:
   Data jvp(const Operands& operands, Location site);
   Data taylorSeries(const Operands& operands, Location site);
   Data vjp(const Operands& operands, Location site);
+  /// It links nothing, and says so. The library then finds the pattern by probing with `jvp`.
+  Data trace(const Operands& operands, Location site);
   /// Its tape is always empty, so `tapedVjp` reruns the call.
   Data tapedApply(const Operands& operands, Location site);
   Data tapedVjp(const Operands& operands, Location site);

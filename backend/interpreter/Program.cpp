@@ -36,7 +36,7 @@ Callable& Program::derivative(const Inst& lookup) {
     if (module->name != key.home) continue;
     for (const Witness& witness : module->witnesses) {
       if (!witness.isNamedBy(lookup)) continue;
-      const Function* found = module->findFunction(key.mode == DerivativeKind::Jvp ? witness.jvp : witness.vjp);
+      const Function* found = module->findFunction(witness.member(key.mode));
       if (found && found->type() == lookup.result()->type) return callable(*module, *found);
     }
   }

@@ -51,7 +51,7 @@ Value* emitBuiltin(Builder& builder, std::string_view text, Values operands, Typ
   if (reassociates && !result.is(TypeKind::Int)) operation.flags |= traitsOf(operation.op).flags & Reassociate;
 
   if (operation.op == Op::Convert && operation.operands.front()->type == result) return operation.operands.front();
-  if (operation.op != Op::TapedVjp && mayRunRules(operation.op))
+  if (operation.op != Op::TapedVjp && operation.op != Op::Trace && mayRunRules(operation.op))
     return builder.value(op::Aggregate{builder.create(std::move(operation), result.fields())->results}, result);
   if (infoOf(operation.op).gives != Gives::Nothing) return builder.value(std::move(operation), result);
   builder.create(std::move(operation));

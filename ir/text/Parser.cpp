@@ -128,6 +128,8 @@ private:
       witness.order = reader.count();
     } else if (reader.accept("missing")) {
       witness.missing = reader.derivativeKind();
+    } else if (reader.accept("traced")) {
+      witness.hasTrace = true;
     } else if (reader.accept("home")) {
       witness.home = reader.wordOrString();
     } else {
@@ -142,7 +144,7 @@ private:
     witness.isDefinition = reader.accept("{");
     if (!witness.isDefinition) return;
     for (reader.skipNewlines(); !reader.accept("}"); reader.skipNewlines()) {
-      std::string& derivative = reader.derivativeKind() == DerivativeKind::Jvp ? witness.jvp : witness.vjp;
+      std::string& derivative = witness.member(reader.derivativeKind());
       reader.expect(":");
       derivative = reader.expect(TokenKind::Symbol, "a function's '@' name").content();
       reader.accept(",");

@@ -130,11 +130,12 @@ std::string witnessText(const Witness& witness, std::string_view module) {
                             publicFlag(witness.linkage), flag(witness.isSerialized, "serialized"),
                             indexList(witness.parameters), indexList(witness.results), witness.order);
   if (witness.missing != DerivativeKind::Original) text += format(" [missing {}]", spelling(witness.missing));
-  text += homeText(witness.home, module) + " " + symbol(witness.original);
+  text += flag(witness.hasTrace, "traced") + homeText(witness.home, module) + " " + symbol(witness.original);
   if (!witness.isDefinition) return text + "\n";
   text += " {\n";
   if (!witness.jvp.empty()) text += format("  jvp: {}\n", symbol(witness.jvp));
   if (!witness.vjp.empty()) text += format("  vjp: {}\n", symbol(witness.vjp));
+  if (!witness.trace.empty()) text += format("  trace: {}\n", symbol(witness.trace));
   return text + "}\n";
 }
 

@@ -34,7 +34,9 @@ Types arraysOf(Types types) {
   return types;
 }
 
-void requireMode(DerivativeKind kind) { require(kind != DerivativeKind::Original, "it needs [jvp] or [vjp]"); }
+void requireMode(DerivativeKind kind) {
+  require(kind == DerivativeKind::Jvp || kind == DerivativeKind::Vjp, "it needs [jvp] or [vjp]");
+}
 
 } // namespace
 
@@ -119,6 +121,12 @@ void FunctionInstRules::vjp() const {
   is(operands, results);
 }
 
+void FunctionInstRules::trace() const {
+  Types operands = callOperands();
+  append(operands, differentiatedParameters());
+  is(operands, callee().results());
+}
+
 void FunctionInstRules::tapedApply() const {
   requireIndices(inst.as<op::TapedApply>().wrt, callee().parameters().size(), "parameter");
   Types results = callee().results();
@@ -155,12 +163,13 @@ void FunctionInstRules::withRule() const {
 
 void FunctionInstRules::witnessFunction() const {
   DerivativeKind mode = inst.as<op::WitnessFunction>().mode;
-  requireMode(mode);
+  bool isTrace = mode == DerivativeKind::Trace;
+  if (!isTrace) requireMode(mode);
   aFunction(result(), FunctionKind::Thin);
   auto [first, last] = declarations.witnesses.equal_range(namedFunction().name);
   auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second->isNamedBy(inst); });
   require(found != last, "the module declares no such witness of '{}'", namedFunction().name);
-  require(found->second->missing != mode, "the witness lacks that mode");
+  require(isTrace ? found->second->hasTrace : found->second->missing != mode, "the witness lacks that mode");
 }
 
 void FunctionInstRules::bundle() const {
@@ -174,6 +183,7 @@ void FunctionInstRules::bundleExtract() const {
   auto [bundle, member] = inst.as<op::DifferentiableFunctionExtract>();
   aFunction(bundle->type, FunctionKind::Differentiable);
   if (member == DerivativeKind::Original) return gives({withKind(bundle->type, FunctionKind::Closure)});
+  requireMode(member);
   aFunction(result());
 }
 

@@ -17,6 +17,7 @@ public:
   void jvp() const;
   void taylorSeries() const;
   void vjp() const;
+  void trace() const;
   void tapedApply() const;
   void tapedVjp() const;
   void canDifferentiate() const;

@@ -99,6 +99,7 @@ public:
     case Op::Jvp: return functions.jvp();
     case Op::TaylorSeries: return functions.taylorSeries();
     case Op::Vjp: return functions.vjp();
+    case Op::Trace: return functions.trace();
     case Op::TapedApply: return functions.tapedApply();
     case Op::TapedVjp: return functions.tapedVjp();
     case Op::CanDifferentiate: return functions.canDifferentiate();

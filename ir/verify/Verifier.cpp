@@ -84,10 +84,12 @@ private:
     declarations.witnesses.emplace(witness.original, &witness);
     checkDerivative(witness, DerivativeKind::Jvp, witness.jvp, "JVP");
     checkDerivative(witness, DerivativeKind::Vjp, witness.vjp, "VJP");
+    checkDerivative(witness, DerivativeKind::Trace, witness.trace, "trace");
   }
 
   void checkDerivative(const Witness& witness, DerivativeKind kind, const std::string& symbol, std::string_view word) {
-    bool isNeeded = witness.isDefinition && witness.missing != kind;
+    bool isNeeded =
+        witness.isDefinition && (kind == DerivativeKind::Trace ? witness.hasTrace : witness.missing != kind);
     require(symbol.empty() != isNeeded, isNeeded ? "its {} is not named" : "it must not name a {}", word);
     // A module file names the derivatives of a function, but holds neither their headers nor its body.
     const Function* original = module.findFunction(witness.original);

@@ -83,7 +83,7 @@ private:
   }
 
   void addFlows(const Inst& inst) {
-    if (inst.op == Op::WithoutDerivative || isStep(inst)) return;
+    if (inst.op == Op::WithoutDerivative || inst.op == Op::Trace || isStep(inst)) return;
     // The name in an array of names and numbers does not vary with the numbers.
     if (inst.op == Op::Extract && isText(inst.result()->type) && Access(inst).base->type.holdsFloats()) return;
     if (inst.op == Op::If) {

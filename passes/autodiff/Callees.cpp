@@ -140,7 +140,7 @@ private:
 };
 
 Type derivativeType(Type function, const Selection& selection, DerivativeKind kind) {
-  return kind == DerivativeKind::Jvp ? jvpType(function, selection) : vjpType(function, selection);
+  return kind == DerivativeKind::Vjp ? vjpType(function, selection) : jvpType(function, selection);
 }
 
 ForeignDerivative lookUpWitness(Module& module, Builder& builder, const Inst& call, const Indices& active,
@@ -152,6 +152,7 @@ ForeignDerivative lookUpWitness(Module& module, Builder& builder, const Inst& ca
 
   Witness witness = WitnessSearch(module, call, active, kind).find();
   auto [type, selection] = subjectOf(original, witness);
+  if (kind == DerivativeKind::Trace && !witness.hasTrace) return {nullptr, selection};
   Value* function = builder.value(op::WitnessFunction{kind, witness.parameters, witness.order, witness.home, &original},
                                   derivativeType(type, selection, kind));
   if (std::ranges::none_of(module.witnesses, [&](const Witness& known) { return known.isNamedBy(*function->def); }))
@@ -175,6 +176,7 @@ ForeignDerivative lookUpDerivative(Differentiator& differentiator, Builder& buil
   if (!extract) throw Obstacle(call.location, CallsUnknownFunction);
   if (extract->member != DerivativeKind::Original) throw Obstacle(call.location, FunctionValueIsFirstOrder);
   Selection selection = selectAll(callee->type);
+  if (kind == DerivativeKind::Trace) return {nullptr, selection};
   Type thin = derivativeType(callee->type, selection, kind);
   Type type = Type::function(FunctionKind::Closure, thin.parameters(), thin.results());
   return {builder.value(op::DifferentiableFunctionExtract{extract->bundle, kind}, type), selection};

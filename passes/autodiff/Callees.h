@@ -6,6 +6,7 @@
 namespace talus::autodiff {
 
 /// The JVP or VJP of a callee, and what it takes tangents or adjoints for, which may be more than was asked.
+/// Or its trace, whose `function` is null for a function value and for a witness that has none.
 struct ForeignDerivative {
   Value* function;
   Selection selection;

@@ -95,7 +95,8 @@ SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitV
 /// The name depends only on what is differentiated, so an exported one survives edits of the body.
 std::string Differentiator::nameOf(const Key& key) const {
   constexpr std::string_view forms[] = {suffix::jvp, suffix::vjp, suffix::bothSweeps, suffix::keptVjp, ".$tangents"};
-  std::string name = key.original->name + std::string(forms[static_cast<int>(key.form)]);
+  std::string name =
+      key.original->name + std::string(key.shape.traced ? suffix::trace : forms[static_cast<int>(key.form)]);
   if (key.shape.order > 1)
     name += format("{}from{}{}", key.shape.order, key.shape.given, key.shape.summed ? "sum" : "");
   if (key.original->home != module.name) name += "." + module.name;

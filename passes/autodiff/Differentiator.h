@@ -31,6 +31,8 @@ public:
   Differentiator(Module& module, PassContext& context);
 
   Function& jvp(Function& original, const Selection& selection, SeriesShape shape = {});
+  /// It has the type of the JVP. See Tracing.h.
+  Function& trace(Function& original, const Selection& selection) { return jvp(original, selection, {.traced = true}); }
   SplitVjp vjp(Function& original, const Selection& selection, const Handover& handover = {});
   /// Both sweeps in one function, which leaves nothing on the tape.
   Function& bothSweeps(Function& original, const Selection& selection);

@@ -26,6 +26,7 @@
 #include "passes/autodiff/Rules.h"
 #include "passes/autodiff/Series.h"
 #include "passes/autodiff/Slopes.h"
+#include "passes/autodiff/Tracing.h"
 
 namespace talus::autodiff {
 namespace {
@@ -122,6 +123,7 @@ private:
   }
 
   void transform(Builder& builder, const Inst& inst) {
+    if (shape.traced && hasOwnTrace(differentiator, inst, activity)) return transformTraced(builder, inst);
     switch (inst.op) {
     case SLOPED_OPS: return transformArithmetic(builder, inst);
     case MOVING_OPS:
@@ -151,6 +153,17 @@ private:
   void startAtZero(Builder& builder, const Inst& inst) {
     Cloner::clone(builder, inst);
     series[inst.result()] = {coefficient(builder, inst.result(), 0)};
+  }
+
+  void transformTraced(Builder& builder, const Inst& inst) {
+    Inst copy = inst;
+    copy.operands = mapped(inst.operands);
+    Values known;
+    for (Value* operand : inst.operands) known.push_back(seriesOf(operand).front());
+    Traced traced = traceInstruction(differentiator, builder, inst, activity, copy, known);
+    map(inst.results, traced.results);
+    for (Value* result : inst.results)
+      if (activity.isActive(result)) series[result] = {traced.nodes[result->index]};
   }
 
   void transformArithmetic(Builder& builder, const Inst& inst) {
@@ -370,8 +383,9 @@ void buildJvp(Differentiator& differentiator, Function& target, Function& origin
               SeriesShape shape) {
   if (shape.order > 1 && (isOpaque(original) || differentiator.firstOrderOnly.contains(&original)))
     return buildSeriesFromJvp(differentiator, target, original, selection, shape);
-  Prepared source = prepare(differentiator, original, selection,
-                            shape.order > 1 ? DerivativeKind::Original : DerivativeKind::Jvp, shape.order);
+  DerivativeKind mode = shape.order > 1 ? DerivativeKind::Original : DerivativeKind::Jvp;
+  if (shape.traced && !hasTraceableRule(differentiator, original, selection.parameters)) mode = DerivativeKind::Trace;
+  Prepared source = prepare(differentiator, original, selection, mode, shape.order);
   Function draft{FunctionHeader(target)};
   ForwardTransform(differentiator, source, shape).run(draft, selection);
   differentiator.tidy(draft);

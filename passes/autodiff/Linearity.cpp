@@ -276,6 +276,7 @@ private:
       // Coefficient k of a series is of degree k in the tangents.
       [[fallthrough]];
     case Op::TaylorSeries:
+    case Op::Trace:
     case Op::TapedApply:
       return {anyVaries(of(inst.operands)) ? ofNonlinearCall(of(inst.operands)) : Degree{Degree::Constant}};
     case Op::Vjp: return ofFirstDerivative(inst);

@@ -16,7 +16,7 @@
   case Op::ShiftLeft: case Op::ShiftRight: case COMPARISON_OPS: case Op::ArrayAllocate: case Op::ArrayCount: \
   case CHECK_OPS: case Op::GlobalGet: case Op::GlobalSet: case Op::FunctionRef: case Op::IsConstant: \
   case Op::CanDifferentiate: case Op::IsUndifferentiated: case Op::WitnessFunction: case Op::Checkpoint: \
-  case Op::BeginMute: case Op::EndMute: case Op::Yield: case Op::Return
+  case Op::BeginMute: case Op::EndMute: case Op::Yield: case Op::Return: case Op::Trace
 /// `prepare` replaces those that are active.
 #define PREPARED_AWAY_OPS Op::TaylorSeries: case Op::LaneMap: case Op::TapedApply
 /// `prepare` replaces those that are active, save in forward mode at a constant point.

@@ -91,6 +91,21 @@ Values lowerForward(Differentiator& differentiator, Builder& builder, const Inst
   return results;
 }
 
+Values lowerTrace(Differentiator& differentiator, Builder& builder, const Inst& inst) {
+  Call call(inst);
+  Function& callee = *call.direct();
+  Selection selection{floatParameters(call), {}};
+  selection.results = dependentResults(differentiator, callee, selection.parameters, [](size_t) { return true; });
+  Values arguments = toValues(call.arguments);
+  for (int position : selection.parameters) arguments.push_back(call.tangents[placeOf(call.wrt, position)]);
+  Values outputs = builder.call(differentiator.trace(callee, selection), arguments);
+  Values nodes;
+  for (size_t i = 0, next = callee.results.size(); i < callee.results.size(); ++i)
+    nodes.push_back(contains(selection.results, i) ? outputs[next++]
+                                                   : differentiator.tangents.zeroLike(builder, outputs[i]));
+  return nodes;
+}
+
 Values lowerVjp(Differentiator& differentiator, Builder& builder, const Inst& inst, const std::vector<bool>& unused) {
   Call call(inst);
   Function& callee = *call.direct();
@@ -225,6 +240,7 @@ Values lowerOperator(Differentiator& differentiator, Builder& builder, const Fun
     return lowerOperator(differentiator, builder, parent, direct, unused);
   }
   return throughCall(inst, *Call(inst).direct(), [&] {
+    if (inst.op == Op::Trace) return lowerTrace(differentiator, builder, inst);
     if (isTaped(inst)) return lowerTaped(differentiator, builder, inst, unused);
     return inst.op == Op::Vjp ? lowerVjp(differentiator, builder, inst, unused)
                               : lowerForward(differentiator, builder, inst, unused);

@@ -1,4 +1,4 @@
-// The instructions that ask for a derivative: `jvp`, `taylor_series`, `vjp` and `make_differentiable`.
+// The instructions that ask for a derivative: `jvp`, `taylor_series`, `vjp`, `trace` and `make_differentiable`.
 #pragma once
 
 #include "ir/edit/Uses.h"

@@ -31,7 +31,8 @@ public:
     if (inst.op == Op::IsUndifferentiated) return true;
     if (!isCall(inst.op) || !activity.isActive(inst)) return false;
     const Function* callee = Call(inst).direct();
-    if (inst.op == Op::Apply) return mode != DerivativeKind::Original && callee && !callee->rules.empty();
+    bool takesRules = mode == DerivativeKind::Jvp || mode == DerivativeKind::Vjp;
+    if (inst.op == Op::Apply) return takesRules && callee && !callee->rules.empty();
     if (isLinearOperator(inst, differentiator.effects))
       return mode != DerivativeKind::Jvp || !hasConstantPoint(Call(inst));
     if (inst.op == Op::TapedApply) return true;
@@ -118,7 +119,8 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
     return Activity(*function, selection.parameters, selection.results, differentiator.dependences, otherInputs);
   };
   // This comes before the rules are expanded, since a rule is how its author settles a kink.
-  if (differentiator.options.trapsKinks) trapKinks(differentiator, *function, findActivity(), order);
+  if (differentiator.options.trapsKinks && mode != DerivativeKind::Trace)
+    trapKinks(differentiator, *function, findActivity(), order);
   // An expansion can bring in more to expand, as the code of a rule does, so this repeats until nothing is left.
   while (true) {
     differentiator.settleQueries(*function);

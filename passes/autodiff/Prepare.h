@@ -16,7 +16,7 @@ struct Prepared {
 };
 
 /// Active forward operators become calls, and lanes become loops. Given a `mode`, active calls of functions that have
-/// rules become the rules' code; `Original` leaves them. An opaque function's copy is just a call of it.
+/// rules become the rules' code; `Original` and `Trace` leave them. An opaque function's copy is just a call of it.
 /// `order` is that of the series that will be made of it.
 Prepared prepare(Differentiator& differentiator, Function& original, const Selection& selection, DerivativeKind mode,
                  unsigned order = 1);

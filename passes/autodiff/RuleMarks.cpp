@@ -37,7 +37,7 @@ bool leavesTalusItself(const Function& function) {
     std::optional<RuntimeFunction> known = runtimeFunctionNamed(function.name);
     using enum RuntimeFunction;
     return known == Now || known == ReadMatrix || known == WriteMatrix || known == ReadTensor || known == WriteTensor ||
-           known == ReadLines;
+           known == ReadLines || known == ReadSparseMatrix || known == WriteSparseMatrix;
   }
   bool leaves = function.isDeclaration() && !function.isPure;
   walk(function, [&](const Inst& inst) {

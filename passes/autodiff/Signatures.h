@@ -32,6 +32,8 @@ struct SeriesShape {
   unsigned given = 1;
   /// Second coefficients matter only as a sum over lanes.
   bool summed = false;
+  /// In place of its one coefficient, each number has a node of the runtime's graph. See Tracing.h.
+  bool traced = false;
   auto operator<=>(const SeriesShape&) const = default;
 };
 

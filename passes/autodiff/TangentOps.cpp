@@ -1,6 +1,5 @@
 #include "passes/autodiff/TangentOps.h"
 
-#include "ir/RuntimeFunctions.h"
 #include "passes/autodiff/Series.h"
 #include "passes/autodiff/Shapes.h"
 #include "support/Format.h"
@@ -118,6 +117,25 @@ Value* TangentOps::addAt(Builder& builder, Value* sum, op::Path path, ValueSpan 
 
 Value* TangentOps::scaled(Builder& builder, Value* tangent, double factor) {
   return factor == 1 ? tangent : scaledBy(builder, tangent, builder.real(Type::f64(), factor));
+}
+
+Value* TangentOps::mapped(Builder& builder, Value* tangent, RuntimeFunction function) {
+  Type type = tangent->type;
+  if (!type.holdsFloats()) return tangent;
+  if (type.isFloat())
+    return builder.convert(callRuntime(module, builder, function, {builder.convert(tangent, Type::f64())})[0], type);
+  auto mapLeaves = [&](Builder& outer, Value* whole, const Indices& path, ValueSpan index) {
+    if (!typeAtPath(type, path).holdsFloats()) return whole;
+    return outer.update(whole, path, index, mapped(outer, outer.extract(whole, path, index), function));
+  };
+  if (type.isAggregate()) {
+    for (int field = 0; field < std::ssize(type.fields()); ++field) tangent = mapLeaves(builder, tangent, {field}, {});
+    return tangent;
+  }
+  Function& mapping = helper(symbolOf(function), {{type, true}}, [&](Builder& body, const Values& arguments) {
+    return forEachLeaf(body, arguments[0], body.count(arguments[0]), mapLeaves);
+  });
+  return builder.call(mapping, {&tangent, 1})[0];
 }
 
 Value* TangentOps::scaledBy(Builder& builder, Value* tangent, Value* factor) {

@@ -2,6 +2,7 @@
 
 #include "ir/Builder.h"
 #include "ir/Module.h"
+#include "ir/RuntimeFunctions.h"
 
 #include <map>
 
@@ -26,6 +27,8 @@ public:
   /// Adds in place to the part of `sum` at a path.
   Value* addAt(Builder& builder, Value* sum, op::Path path, ValueSpan subscripts, Value* addend);
   Value* scaled(Builder& builder, Value* tangent, double factor);
+  /// Passes each floating-point number, in order, through a function of the runtime from `Double` to `Double`.
+  Value* mapped(Builder& builder, Value* tangent, RuntimeFunction function);
 
 private:
   /// Gives `target` with the leaf at `path` and `index` changed.

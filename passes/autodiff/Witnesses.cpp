@@ -1,6 +1,7 @@
 #include "passes/autodiff/Witnesses.h"
 
 #include "passes/autodiff/Positions.h"
+#include "passes/autodiff/Tracing.h"
 
 namespace talus::autodiff {
 
@@ -70,7 +71,8 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
       return obstacle.explain(diagnostics, promise.location);
     }
     if (promise.isExported && (jvp || vjp)) {
-      for (Function* derivative : {jvp, vjp})
+      Function* trace = &traceForWitness(differentiator, *subject, selection);
+      for (Function* derivative : {jvp, vjp, trace})
         if (derivative) derivative->linkage = Linkage::Public;
       differentiator.module.witnesses.push_back({.original = original.name,
                                                  .home = differentiator.module.name,
@@ -83,7 +85,9 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
                                                  .vjp = vjp ? vjp->name : "",
                                                  .missing = !jvp   ? DerivativeKind::Jvp
                                                             : !vjp ? DerivativeKind::Vjp
-                                                                   : DerivativeKind::Original});
+                                                                   : DerivativeKind::Original,
+                                                 .hasTrace = true,
+                                                 .trace = trace->name});
     }
     selection = selectInJvp(subject->type(), selection);
     subject = jvp;

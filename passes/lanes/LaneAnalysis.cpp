@@ -187,6 +187,7 @@ void LaneAnalysis::visit(const Inst& inst, Instance& instance) {
   case Op::IsConstant:
   case Op::Jvp:
   case Op::TaylorSeries:
+  case Op::Trace:
   case Op::Vjp:
   case Op::TapedApply:
   case Op::TapedVjp:

@@ -126,6 +126,7 @@ private:
     case Op::LaneMap: return flattenColumns(inst, 0, inst.as<op::AnyMap>().count, builder);
     case Op::Jvp: return flattenLists(withWrtOfLeaves<op::Jvp>(inst), builder);
     case Op::Vjp: return flattenLists(withWrtOfLeaves<op::Vjp>(inst), builder);
+    case Op::Trace: return flattenLists(withWrtOfLeaves<op::Trace>(inst), builder);
     case Op::TapedApply: return flattenLists(withWrtOfLeaves<op::TapedApply>(inst), builder);
     case Op::TapedVjp: return flattenLists(withWrtOfLeaves<op::TapedVjp>(inst), builder);
     case Op::CanDifferentiate: return flattenLists(withWrtOfLeaves<op::CanDifferentiate>(inst), builder);

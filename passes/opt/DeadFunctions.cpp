@@ -38,7 +38,7 @@ std::vector<Function*> rootFunctions(const Module& module) {
   };
   addNamed(module.initializerName());
   for (const Witness& witness : module.witnesses)
-    for (const std::string& symbol : {witness.original, witness.jvp, witness.vjp}) addNamed(symbol);
+    for (const std::string& symbol : {witness.original, witness.jvp, witness.vjp, witness.trace}) addNamed(symbol);
   for (const Conformance& conformance : module.conformances) roots.push_back(conformance.function);
   for (Function* function : module.functions())
     if (isRoot(module, *function)) roots.push_back(function);

@@ -74,7 +74,7 @@ std::unordered_set<std::string_view> globalsReadEarly(const Module& module, cons
     if (inst.op != Op::WitnessFunction) return;
     for (const Witness& witness : module.witnesses)
       if (witness.isNamedBy(inst))
-        for (const std::string& symbol : {witness.jvp, witness.vjp}) reach(module.findFunction(symbol));
+        for (const std::string& symbol : {witness.jvp, witness.vjp, witness.trace}) reach(module.findFunction(symbol));
   };
   // Any function that a statement names may run then. Each is inspected once, since later on fewer globals are unset.
   for (const Inst* inst : initializer.entry().insts) {

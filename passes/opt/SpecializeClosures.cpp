@@ -33,6 +33,7 @@ void setWrt(Inst& call, op::Wrt wrt) {
   if (call.op == Op::Jvp) return call.set(&op::Jvp::wrt, wrt);
   if (call.op == Op::TaylorSeries) return call.set(&op::TaylorSeries::wrt, wrt);
   if (call.op == Op::Vjp) return call.set(&op::Vjp::wrt, wrt);
+  if (call.op == Op::Trace) return call.set(&op::Trace::wrt, wrt);
   if (call.op == Op::TapedApply) return call.set(&op::TapedApply::wrt, wrt);
   if (call.op == Op::TapedVjp) return call.set(&op::TapedVjp::wrt, wrt);
   call.set(&op::CanDifferentiate::wrt, wrt);

@@ -44,7 +44,7 @@ public:
     }
     for (const Conformance& conformance : module.conformances) callees[conformance.function].escapes = true;
     for (const Witness& witness : module.witnesses)
-      for (const std::string* symbol : {&witness.original, &witness.jvp, &witness.vjp})
+      for (const std::string* symbol : {&witness.original, &witness.jvp, &witness.vjp, &witness.trace})
         callees[module.findFunction(*symbol)].escapes = true;
     for (Function* function : definitions) findReferences(*function);
   }

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ._entry import Entry, Port, find_shape_fault
 from ._errors import StopError
 from ._native import bind
+from ._sparse import scipy_from_dense, scipy_from_talus
 from ._types import Field, Kind, Type, python_name
 
 _SECOND_ORDER = "a scalar result and '@differentiable(reverse, order: 2)'"
@@ -45,6 +46,7 @@ class Function:
         self._entries = {entry.kind: entry for entry in entries if entry.wrt in ((), self._wrt)}
         self._calls = _Calls({kind: bind(entry) for kind, entry in self._entries.items()})
         self._calls.function = name
+        self._patterns: dict[str, Any] = {}
         self.parameters: list[Port] = entries[0].inputs
         self.differentiated = tuple(self.parameters[index].name for index in self._wrt)
         self.__signature__ = inspect.Signature([
@@ -104,6 +106,14 @@ class Function:
     def hessian(self, /, *args: Any, **kwargs: Any) -> NDArray[np.float64]:
         return self._call_for_matrix("hessian", args, kwargs)
 
+    def sparse_jacobian(self, /, *args: Any, **kwargs: Any) -> Any:
+        """The Jacobian as a SciPy sparse array. Its pattern is kept, and is found again if it no longer serves."""
+        return self._call_for_sparse("jacobian", args, kwargs)
+
+    def sparse_hessian(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Likewise the Hessian, with both triangles."""
+        return self._call_for_sparse("hessian", args, kwargs)
+
     def hvp(self, /, *args: Any, **kwargs: Any) -> Any:
         """The Hessian times the tangent `along`, which follows the arguments."""
         return _one_or_all(self._call_along("hvp", args, kwargs))
@@ -133,6 +143,20 @@ class Function:
     def _call_for_matrix(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NDArray[np.float64]:
         matrix: NDArray[np.float64] = self._calls[kind](*(self._bind(args, kwargs) if kwargs else args))[0]
         return matrix
+
+    def _call_for_sparse(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if f"sparse_{kind}" not in self._calls:
+            # A small matrix or a single row; or a library of release 0.1.
+            return scipy_from_dense(self._call_for_matrix(kind, args, kwargs))
+        arguments = self._bind(args, kwargs) if kwargs else args
+        if kind in self._patterns and len(arguments) == len(self.parameters):
+            try:
+                return scipy_from_talus(self._calls[f"sparse_{kind}"](*arguments, self._patterns[kind])[0])
+            except StopError as error:
+                if ": the pattern " not in str(error):
+                    raise
+        pattern = self._patterns[kind] = self._calls[f"{kind}_sparsity"](*arguments)[0]
+        return scipy_from_talus(self._calls[f"sparse_{kind}"](*arguments, pattern)[0])
 
     def _split(self, extra: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Sequence[Any], Any]:
         """The function's arguments, and the one after them."""

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._sparse import fields_from_scipy
+
 
 class Kind(enum.IntEnum):
     """In the order that the native module expects."""
@@ -118,6 +120,8 @@ class Type:
 
     def _coerce_struct(self, value: Any) -> Any:
         """Any object with the fields as attributes or keys will do."""
+        if self.name == "Core.SparseMatrix" and hasattr(value, "tocsr"):
+            return self.python_type(*fields_from_scipy(value))
         values = []
         for field in self.fields:
             try:

@@ -191,6 +191,8 @@ private:
   std::vector<std::string_view> cells;
 };
 
+} // namespace
+
 /// ICU follows a byte order mark, and without one reads UTF-8. A byte that is not valid there, such as a letter of a
 /// one-byte encoding, becomes U+FFFD. Numbers and delimiters are ASCII in all of those, so only headers are affected.
 std::string decodedText(std::string_view bytes) {
@@ -206,8 +208,6 @@ std::string decodedText(std::string_view bytes) {
   if (U_FAILURE(status)) throw TableError{std::string("it cannot be decoded: ") + u_errorName(status)};
   return plainText({text.get(), static_cast<size_t>(length)});
 }
-
-} // namespace
 
 Table parseTable(std::string_view bytes, int64_t skipLines) {
   if (isNpy(bytes)) return parseNpy(bytes);

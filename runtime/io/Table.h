@@ -22,6 +22,9 @@ struct TableError {
   std::string cause;
 };
 
+/// The bytes of a text file as `plainText`. They must not be empty.
+std::string decodedText(std::string_view bytes);
+
 /// Reads `.npy` or delimited text, whichever the bytes are. Lines to skip count only in text.
 Table parseTable(std::string_view bytes, int64_t skipLines);
 

@@ -2,6 +2,7 @@
 from typing import NamedTuple
 
 import moving
+import sparse
 import vocabulary
 from core import CORE
 from grammar import EXPORT, FLATTENED, Form, Grammar, Sort, variables
@@ -378,6 +379,7 @@ FEATURES = {
     "indirect": Feature(vocabulary.INDIRECT, share=0.05),
     "numbers": Feature(vocabulary.NUMBERS, share=0.1),
     "tensors": Feature(vocabulary.TENSORS, share=0.08),
+    "sparse": Feature(sparse.SPARSE, share=0.05),
 }
 
 SORTS = sum((feature.grammar for feature in FEATURES.values()), CORE).sorts

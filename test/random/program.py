@@ -51,6 +51,7 @@ class Program:
         is_split = layout is Layout.SPLIT
         names = [f"Part{index}" for index in range(MODULE_COUNT - 1)] * is_split + ["Main"]
         texts = ["".join(f"import {name}\n" for name in ["Base", *names[:index]]) for index in range(len(names))]
+        texts = ["import Sparse\n" + text for text in texts]
         for case in self.cases:
             for function in case.used_functions():
                 module = function.module if is_split else 0
