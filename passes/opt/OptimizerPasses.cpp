@@ -4,6 +4,7 @@
 
 #include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
+#include "passes/opt/SmallSolves.h"
 
 namespace talus {
 namespace {
@@ -24,8 +25,8 @@ bool optimizeLoops(Function& function, EffectAnalysis& effects) {
   unsigned round = 0;
   for (; round < mostRounds; ++round) {
     bool changed = false;
-    for (Transform transform :
-         {hoistInvariants, countLoops, convertIfs, canonicalizeLoops, fuseLoops, unrollLoops, scalarizeArrays})
+    for (Transform transform : {expandSolves, hoistInvariants, countLoops, convertIfs, canonicalizeLoops, fuseLoops,
+                                unrollLoops, scalarizeArrays})
       changed |= runAndSimplify(transform, function, effects);
     if (!changed) break;
   }
