@@ -19,6 +19,20 @@
 namespace talus::codegen {
 namespace {
 
+/// TIL has been optimized already, so this takes from LLVM's -O3 only what still pays. The vectorizer of straight code
+/// mostly adds shuffles, and unrolling a loop in part only adds to the time of a build.
+constexpr const char* pipeline =
+    "inferattrs,function(simplifycfg,sroa,early-cse),ipsccp,deadargelim,"
+    "cgscc(inline,function-attrs,function("
+    "early-cse<memssa>,correlated-propagation,simplifycfg,instcombine<no-verify-fixpoint>,stack-arrays,reassociate,"
+    "loop-mssa(licm<allowspeculation>,loop-rotate,simple-loop-unswitch<nontrivial>),"
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
+    "sroa,gvn,jump-threading,simplifycfg,instcombine<no-verify-fixpoint>,stack-arrays,sroa,dse,adce)),"
+    "globaldce,function("
+    "fix-rounding,loop(loop-rotate),loop-vectorize,vector-combine,instcombine<no-verify-fixpoint>,"
+    "simplifycfg<hoist-common-insts;sink-common-insts;no-keep-loops>,loop-unroll<O3;no-runtime;no-partial>,"
+    "loop-mssa(licm<allowspeculation>),instsimplify,div-rem-pairs,simplifycfg)";
+
 /// Gives the `ret` a block of its own. The fast instruction selector cannot return several values, and would hand the
 /// whole block to the slow one.
 void isolateReturn(llvm::Function& function) {
@@ -59,7 +73,6 @@ void tuneLlvm() {
       "-force-ordered-reductions",
       // More copies of a body are no faster, and their long chains of sums can take strength reduction many seconds.
       "-unroll-full-max-count=16",
-      "-unroll-max-count=4",
       // Processors reorder instructions themselves, so scheduling them a second time only slows the build.
       "-disable-post-ra",
   };
@@ -75,8 +88,6 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
 
-  // LLVM's vectorizer of straight code stays off. It mostly adds shuffles, and undoes the scalar addresses of lanes.
-  llvm::PipelineTuningOptions tuning;
   // Without this, the passes would run on `optnone` functions too.
   llvm::PassInstrumentationCallbacks callbacks;
   llvm::OptNoneInstrumentation skipper(/*DebugLogging=*/false);
@@ -84,16 +95,20 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   StraightCodeFilter filter;
   callbacks.registerShouldRunOptionalPassCallback(
       [&](llvm::StringRef pass, const llvm::Any& unit) { return filter.shouldRun(pass, unit); });
-  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
+  llvm::PassBuilder builder(&machine, {}, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  builder.registerPeepholeEPCallback([](llvm::FunctionPassManager& passes, auto) { passes.addPass(StackArrays()); });
-  builder.registerVectorizerStartEPCallback(
-      [](llvm::FunctionPassManager& passes, auto) { passes.addPass(FixRounding()); });
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+  builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::FunctionPassManager& passes, auto) {
+    if (name == "stack-arrays") passes.addPass(StackArrays());
+    if (name == "fix-rounding") passes.addPass(FixRounding());
+    return name == "stack-arrays" || name == "fix-rounding";
+  });
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
   if (machine.getTargetTriple().isX86() && !machine.getMCSubtargetInfo()->checkFeatures("+avx512vl"))
     for (llvm::Function& function : module) widenMasks(function);
 }
