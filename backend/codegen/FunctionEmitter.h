@@ -80,6 +80,8 @@ private:
   struct LoopScopes {
     ArrayFamilies families;
     std::vector<llvm::Metadata*> scopes;
+    /// Null in a `while`.
+    const Value* index = nullptr;
   };
   void beginScopes(const Inst& loop);
   Aliasing aliasingOf(const Value* array);

@@ -8,6 +8,8 @@
 namespace talus::codegen {
 namespace {
 
+constexpr int64_t cacheLine = 64;
+
 /// What adds nothing.
 llvm::Value* nothingLike(llvm::Value* value) {
   llvm::Type* type = value->getType();
@@ -67,15 +69,23 @@ Parts LanePlaces::loadScalars(Type scalar, int64_t offset) {
   return scalars;
 }
 
+void LanePlaces::prefetchAt(llvm::Value* place) {
+  // For reading, into every level of the cache, as data.
+  code.CreateIntrinsic(llvm::Intrinsic::prefetch, {place->getType()},
+                       {place, code.getInt32(0), code.getInt32(3), code.getInt32(1)});
+}
+
 void LanePlaces::prefetch(int64_t offset) {
-  constexpr int64_t cacheLine = 64;
   constexpr int64_t mostLines = 8;
-  for (int64_t line = 0; line < mostLines && line * cacheLine < spacing.value_or(0) * mask.width; ++line) {
-    llvm::Value* place = code.CreatePtrAdd(address(0, false), code.word(offset + line * cacheLine));
-    // For reading, into every level of the cache, as data.
-    code.CreateIntrinsic(llvm::Intrinsic::prefetch, {place->getType()},
-                         {place, code.getInt32(0), code.getInt32(3), code.getInt32(1)});
-  }
+  for (int64_t line = 0; line < mostLines && line * cacheLine < spacing.value_or(0) * mask.width; ++line)
+    prefetchAt(code.CreatePtrAdd(address(0, false), code.word(offset + line * cacheLine)));
+}
+
+void LanePlaces::prefetchRows(llvm::Value* pass) {
+  if (spacing && std::abs(*spacing) <= cacheLine) return;
+  llvm::Value* apart = code.CreatePtrDiff(code.getInt8Ty(), addressOf(1, 0), addressOf(0, 0));
+  llvm::Value* row = code.CreateOr(code.CreateAnd(pass, mask.width - 1), mask.width);
+  prefetchAt(code.CreatePtrAdd(addressOf(0, 0), code.CreateMul(row, apart)));
 }
 
 llvm::Value* LanePlaces::loadCounts() {

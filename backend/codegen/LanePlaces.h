@@ -40,6 +40,8 @@ public:
 
   /// If the lanes lie side by side: asks the cache for as many bytes as they take, from `offset` on.
   void prefetch(int64_t offset);
+  /// If each lane goes along a row of its own: asks the cache for the rows of the next group, another in each `pass`.
+  void prefetchRows(llvm::Value* pass);
   /// One scalar for each lane.
   Parts loadScalars(Type scalar, int64_t offset);
   /// The count of the array at each place.
@@ -53,6 +55,7 @@ private:
   int64_t strideOf(Type scalar) const;
   int64_t sizeOf(Type scalar) const;
   llvm::Value* addressOf(unsigned lane, int64_t offset);
+  void prefetchAt(llvm::Value* place);
   llvm::Value* vectorOf(PartsRef scalars);
   /// `length` scalars that follow each other, as a vector unless it is just one.
   llvm::Value* loadAt(Type scalar, llvm::Value* place, unsigned length);

@@ -82,6 +82,9 @@ void FunctionEmitter::emitLaneRead(const Inst& inst) {
   auto read = inst.as<op::AnyLaneRead>();
   LanePlaces places = placesOf(read.base, read.path, read.subscripts, read.mask);
   if (inst.op == Op::LaneCount) return define(inst.result(), {places.loadCounts()});
+  const Value* pass = loops.empty() ? nullptr : loops.back().index;
+  if (pass && read.mask->type.number() > 1 && stepsWith(ValueSpan(read.subscripts).back(), pass))
+    places.prefetchRows(scalar(pass));
   Type type = inst.result()->type.element();
   auto size = static_cast<int64_t>(unit.layouts.of(type).size);
   int64_t offset = -size * (llvm::find(run.members, &inst) - run.members.begin());

@@ -24,6 +24,7 @@ constexpr size_t deepestScopedLoop = 8;
 
 void FunctionEmitter::beginScopes(const Inst& loop) {
   LoopScopes& own = loops.emplace_back();
+  own.index = Loop(loop).index;
   if (!unit.options.optimize || loops.size() > deepestScopedLoop) return;
   own.families = ArrayFamilies(loop);
   llvm::MDBuilder metadata(unit.context);

@@ -36,6 +36,8 @@ constexpr double laneMove = 0.7;
 constexpr double laneAddress = 0.6;
 constexpr double laneShuffle = 2.5;
 constexpr double laneSum = 4;
+/// For each lane of a load that must wait for a store which it overlaps in part.
+constexpr double stalledLoad = 3;
 /// The work that the processor can have waiting, and the share of a chain's latency that it then fails to hide.
 constexpr double lookAhead = 40;
 constexpr double exposedShare = 0.6;
@@ -61,6 +63,15 @@ bool goesThroughLanes(const Inst& loop) {
     auto lane = inst->match<op::LaneGet>();
     return lane && lane->index == Loop(loop).index;
   });
+}
+
+/// The additions to a vector of elements that overlaps in part the one of the pass before.
+double overlappingAdditionsIn(const Inst& loop) {
+  return static_cast<double>(std::ranges::count_if(loop.body().insts, [&](const Inst* inst) {
+    auto addition = inst->match<op::LaneAdd>();
+    const Value* subscript = addition ? ValueSpan(addition->subscripts).back() : nullptr;
+    return subscript && std::abs(laneStride(subscript).value_or(0)) == 1 && stepsWith(subscript, Loop(loop).index);
+  }));
 }
 
 /// `times` has when each earlier value is ready.
@@ -194,6 +205,7 @@ double Costs::ofLoop(const Inst& loop) {
   if (outerSize == 0 && !constant) trips = groupSize == 0 ? 0 : usualTrips / groupSize;
   if (outerSize != 0 && goesThroughLanes(loop)) trips = groupSize;
   double pass = ofPass(loop, ofBlock(loop.body()));
+  if (outerSize != 0 && loop.op == Op::For) pass += overlappingAdditionsIn(loop) * groupSize * stalledLoad;
   groupSize = outerSize;
   return loopStart + (given != knownTrips.end() ? given->second : trips) * pass;
 }

@@ -2,6 +2,8 @@
 
 #include "ir/Builder.h"
 
+#include <algorithm>
+
 namespace talus {
 namespace {
 
@@ -34,7 +36,16 @@ std::optional<int64_t> strideOf(const Value* value, unsigned steps) {
   return *a == 0 ? product(*b, left) : product(*a, right);
 }
 
+bool hasTerm(const Value* sum, const Value* term, unsigned steps) {
+  if (sum == term) return true;
+  bool isSum = sum->definedBy(Op::Add) || sum->definedBy(Op::Subtract) || sum->definedBy(Op::LaneSplat);
+  return isSum && steps != 0 &&
+         std::ranges::any_of(sum->def->operands, [&](const Value* part) { return hasTerm(part, term, steps - 1); });
+}
+
 } // namespace
+
+bool stepsWith(const Value* subscript, const Value* index) { return hasTerm(subscript, index, mostStepsBack); }
 
 std::optional<int64_t> laneStride(const Value* value) { return strideOf(value, mostStepsBack); }
 

@@ -28,10 +28,11 @@ struct Position {
 
 /// Appends the terms of a sum, and adds up those that are constant.
 void splitSum(Value* value, Values& terms, int64_t& constant, unsigned depth = 0) {
-  constexpr unsigned deepest = 4;
+  constexpr unsigned deepest = 12;
+  constexpr size_t mostTerms = 16;
   if (auto splat = value->match<op::LaneSplat>()) value = splat->operand;
   std::optional<int64_t> number = integerConstant(value);
-  auto sum = depth < deepest ? value->match<op::Add>() : std::nullopt;
+  auto sum = depth < deepest && terms.size() < mostTerms ? value->match<op::Add>() : std::nullopt;
   if (number && *number > -largestOffset && *number < largestOffset) {
     constant += *number;
   } else if (sum) {

@@ -109,7 +109,7 @@ private:
       hasRun = builder.compare(Op::NotEqual, sum, builder.defaultOf(sum->type));
     else
       hasRun = loop.op == Op::For ? builder.compare(Op::Less, Loop(loop).begin, Loop(loop).end) : builder.boolean(true);
-    if (hasRun->type.is(TypeKind::Lanes)) hasRun = builder.unary(Op::LaneAny, hasRun);
+    if (hasRun->type.is(TypeKind::Lanes)) hasRun = builder.value(op::LaneAny{{hasRun}}, Type::boolean());
     auto add = [&](Builder& inner) {
       Access access(*element.update);
       Value* old = inner.extract(array, access.path, access.subscripts);

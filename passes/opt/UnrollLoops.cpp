@@ -13,7 +13,8 @@
 namespace talus {
 namespace {
 
-constexpr uint64_t mostTrips = 16;
+/// A longer loop is better in SIMD lanes.
+constexpr uint64_t mostTrips = 12;
 constexpr size_t mostUnrolledSize = 200;
 
 bool isCheapToRepeat(const Block& body, EffectAnalysis& effects) {

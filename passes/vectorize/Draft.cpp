@@ -106,6 +106,7 @@ Draft::Draft(const Function& home, const Inst& original, EffectAnalysis& effects
   shareCounts(*loop);
   stageRows(function, *loop);
   if (separateAdditions(function)) removeDeadCode(function, effects);
+  spreadAdditions(function, *loop);
   sinkUpdates(function, loop->body());
 }
 

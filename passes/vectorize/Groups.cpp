@@ -30,7 +30,8 @@ bool isPlainAndShort(const Phases& phases) {
   for (const Block* phase : phases)
     walk(*phase, [&](const Inst& inst) {
       ++size;
-      isPlain &= !isLoop(inst) && !isSlowMath(inst);
+      // Scalar code would fuse the products of a derivative in another way, and round equal slopes unequally.
+      isPlain &= !isLoop(inst) && !isSlowMath(inst) && inst.op != Op::Scale;
     });
   return isPlain && size <= longest;
 }
@@ -70,9 +71,11 @@ private:
     }
     lanes.everyLane = lanes.splat(builder, builder.boolean(true));
     bool comesOutEven = constantTrips(source.loop).value_or(1) % width == 0;
-    Values results = leavesRemainder || comesOutEven ? writeWholeGroups(builder, trips, initial)
-                                                     : writeOverlapping(builder, trips, initial);
-    groups.loop = builder.block->insts.back();
+    Value* zero = builder.integer(0);
+    Values results = leavesRemainder || comesOutEven
+                         ? writeLoop(builder, zero, builder.binary(Op::Divide, trips, builder.integer(width)), zero,
+                                     nullptr, initial)
+                         : writeOverlapping(builder, trips, initial);
     for (size_t i = 0; i < results.size(); ++i) {
       if (roleOf(i) != Role::Reduction) continue;
       Type type = loop.initial[i]->type;
@@ -85,39 +88,39 @@ private:
     return results;
   }
 
-  Values writeWholeGroups(Builder& builder, Value* trips, const Values& initial) {
+  /// Adds the loop over `count` groups, of which the first comes after `skipped` iterations.
+  Values writeLoop(Builder& builder, Value* skipped, Value* count, Value* spare, Value* committed,
+                   const Values& initial) {
     Value* size = builder.integer(width);
+    Value* origin =
+        isReversed ? builder.subtract(builder.subtract(loop.end, size), skipped) : builder.add(loop.begin, skipped);
     auto group = [&](Builder& inner, Value* number, const Values& carried) {
-      Value* before = inner.multiply(number, size);
-      Value* start =
-          isReversed ? inner.subtract(inner.subtract(loop.end, size), before) : inner.add(loop.begin, before);
-      return writeGroup(inner, start, inner.integer(0), nullptr, carried);
-    };
-    return builder.forLoop(builder.integer(0), builder.binary(Op::Divide, trips, size), initial, group, Final);
-  }
-
-  Values writeOverlapping(Builder& builder, Value* trips, Values initial) {
-    Value* one = builder.integer(1);
-    Value* size = builder.integer(width);
-    Value* count = builder.add(builder.binary(Op::Divide, builder.subtract(trips, one), size), one);
-    // The loop also carries the place of its group: the first index, the lanes to spare, and the committed ones.
-    Value* spare = builder.subtract(builder.multiply(count, size), trips);
-    Value* numbers = lanes.laneIndices(builder);
-    initial.push_back(isReversed ? builder.subtract(loop.end, size) : loop.begin);
-    initial.push_back(spare);
-    initial.push_back(isReversed
-                          ? builder.compare(Op::LessEqual, lanes.splat(builder, spare), numbers)
-                          : builder.compare(Op::Less, numbers, lanes.splat(builder, builder.subtract(size, spare))));
-    auto group = [&](Builder& inner, Value*, Values carried) {
-      Values place(carried.end() - 3, carried.end());
-      carried.resize(loop.carried.size());
-      Values next = writeGroup(inner, place[0], place[1], place[2], carried);
-      next.push_back(inner.binary(isReversed ? Op::Subtract : Op::Add, place[0], inner.subtract(size, place[1])));
-      return joined(next, Values{inner.integer(0), lanes.everyLane});
+      Value* start = inner.binary(isReversed ? Op::Subtract : Op::Add, origin, inner.multiply(number, size));
+      return writeGroup(inner, start, spare, committed, carried);
     };
     Values results = builder.forLoop(builder.integer(0), count, initial, group, Final);
-    results.resize(loop.carried.size());
+    groups.loop = builder.block->insts.back();
     return results;
+  }
+
+  /// A loop of two passes runs the group that overlaps, if there is one, and then the others. So they share their code,
+  /// and what they commit is invariant.
+  Values writeOverlapping(Builder& builder, Value* trips, const Values& initial) {
+    Value* zero = builder.integer(0);
+    Value* size = builder.integer(width);
+    Value* odd = builder.binary(Op::Remainder, trips, size);
+    Value* even = builder.binary(Op::Divide, trips, size);
+    auto part = [&](Builder& outer, Value* number, const Values& carried) {
+      Value* isFirst = outer.compare(Op::Equal, number, zero);
+      Value* spare = outer.select(isFirst, outer.subtract(size, odd), zero);
+      Value* numbers = lanes.laneIndices(outer);
+      Value* committed = isReversed ? outer.compare(Op::LessEqual, lanes.splat(outer, spare), numbers)
+                                    : outer.compare(Op::Less, numbers, lanes.splat(outer, outer.subtract(size, spare)));
+      return writeLoop(outer, outer.select(isFirst, zero, odd), outer.select(isFirst, outer.integer(1), even), spare,
+                       committed, carried);
+    };
+    Value* firstPart = builder.select(builder.compare(Op::Equal, odd, zero), builder.integer(1), zero);
+    return builder.forLoop(firstPart, builder.integer(2), initial, part, Final);
   }
 
   /// `committed` is null if all lanes always are.

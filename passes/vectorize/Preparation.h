@@ -14,6 +14,9 @@ void stageRows(Function& function, const Inst& loop);
 /// Moves updates down past the reads that they do not affect, so that each kind stands together.
 void sinkUpdates(Function& function, Block& block);
 
+/// Reorders the inner loops whose additions to an array would overlap those of their last pass.
+void spreadAdditions(Function& function, const Inst& loop);
+
 /// Merges the checks of neighbouring subscripts in the block and its regions. They then fail with other numbers, so
 /// this needs a `FaultSearch`.
 void mergeChecks(Function& function, Block& block);

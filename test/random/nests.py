@@ -57,7 +57,6 @@ STATEMENTS: Choices = [
 ]
 
 PASS = "for `i:Index` in `Range` {\n`loop``sealed``block`"
-WHOLE = "for `i:Index` in 0..<n {\n`loop``sealed``block`"
 KEEP = "}\nvar `b:!Vector` = `a`"
 
 # What the passes share.
@@ -91,10 +90,13 @@ KERNELS: Choices = [
     (1.5, "var `m` = `Real`\n" + PASS + "`m` = max(`m`, `result` + 0.001 * Double(`i` + 1))\n}\nlet `t:Real` = `m`"),
     (1, "var `m` = 9.0\nvar `k` = 0\n" + PASS + "let `v` = sin(`result`) + 0.001 * Double(`i`)\n"
         "if `v` < `m` {\n`m` = `v`\n`k` = `i`\n}\n}\nlet `t:Real` = `m` * `@Vector`[`k`]"),
-    (1, "var `a`: [Double] = []\n" + WHOLE + "`a`.append(`result`)\n" + KEEP),
+    (1, "var `a`: [Double] = []\nfor `i:Index` in 0..<n {\n`each``sealed``block``a`.append(`result`)\n" + KEEP),
     (2, "var `a` = `Vector`\nfor _ in 0..<`range 2 3` {\nvar `next` = `a`\nfor `i:Index` in 1..<n - 1 {\n"
         "`loop``sealed``block``next`[`i`] = `a`[`i`] + sin(`result`) * (`a`[`i` - 1] - `a`[`i` + 1])\n}\n`a` = `next`\n"
      + KEEP),
+    (1.5, "let `a` = `Vector`\nlet `w` = n / `range 2 4`\nvar `s` = 0.0\nfor `i` in 0..<n - `w` {\n"
+          "`loop`var `u` = 0.0\nfor `j` in `range 0 1`..<`w` {\n`u` += `a`[`j`] * `a`[`i` + `j`]\n}\n"
+          "`s` += sin(`u`)\n}\nlet `t:Real` = `s`"),
     (1, "let `s` = parallelSum(0..<n) { `each``parallel``fn i:Index`\n`body Real`}\nlet `t:Real` = 0.1 * `s`"),
     (1, "let `a` = parallelMap(0..<n) { `each``parallel``fn i:Index`\n`body Real`" + KEEP),
     (2, "for `i:Index` in `Range` {\n`loop``block`}"),
