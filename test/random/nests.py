@@ -49,6 +49,8 @@ STATEMENTS: Choices = [
         "let `b:Real` = `a`[`Index` % 3] * sin(`a`[1])"),
     (1.5, "var `a` = Array(repeating: `Real`, count: `Index` % 4 + 1)\nfor `j:Index` in `a`.indices {\n"
           "`loop``a`[`j`] *= `Small`\n}\nlet `b:Real` = `a`.last! + weigh(`a`)"),
+    (2, "var `a` = Array(repeating: `Real`, count: 3 + n % 2)\nif `Bool` {\n`a`[`range 0 2`] = `Real`\n}\n"
+        "for `j` in 0..<`Index` % 4 {\n`loop``a`[`j`] += `Small`\n}\nlet `b:Real` = weigh(`a`)"),
     (1, "var `a:!Vector` = `Vector`\n`block`let `b:Real` = `a`[`Index`]"),
     (1, "var `p` = Point(x: `Real`, y: `Real`)\nfor _ in 0..<`Index` % 4 {\n`loop``p` = `p`.turned(by: `Real`)\n}\n"
         "let `a:Real` = `p`.x"),
