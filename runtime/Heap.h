@@ -36,6 +36,14 @@ inline void raiseTo(std::atomic<int64_t>& peak, int64_t value) {
   }
 }
 
+/// There are four classes for each power of two, from 32 bytes up.
+constexpr uint64_t computeSizeClass(uint64_t bytes) {
+  uint64_t last = (bytes < 32 ? 32 : bytes) - 1;
+  // Keeps the three highest bits of `last`, which make 4 to 7 and so pick the quarter within its power of two.
+  uint64_t shift = 61 - std::countl_zero(last);
+  return shift * 4 + (last >> shift);
+}
+
 /// One thread's blocks. It keeps a list of every block that it made, so that after a stop `discard` can free them all
 /// without knowing which values held them.
 class Heap {
@@ -113,12 +121,14 @@ private:
     Cached* next;
   };
 
-  /// There are four classes for each power of two, from 32 bytes up.
+  /// Counting leading zeros is slow on some processors, so small sizes are looked up.
   static uint64_t sizeClassOf(uint64_t bytes) {
-    uint64_t last = (bytes < 32 ? 32 : bytes) - 1;
-    // Keeps the three highest bits of `last`, which make 4 to 7 and so pick the quarter within its power of two.
-    uint64_t shift = 61 - std::countl_zero(last);
-    return shift * 4 + (last >> shift);
+    static constexpr auto table = [] {
+      std::array<uint8_t, 512> classes{};
+      for (uint64_t i = 0; i < classes.size(); ++i) classes[i] = computeSizeClass(8 * (i + 1));
+      return classes;
+    }();
+    return bytes - 1 < 8 * table.size() ? table[(bytes - 1) / 8] : computeSizeClass(bytes);
   }
   static uint64_t sizeOfClass(uint64_t sizeClass) { return (sizeClass % 4 + 5) << (sizeClass / 4 - 1); }
   static Header* headerOf(void* block) { return static_cast<Header*>(block) - 1; }

@@ -106,7 +106,7 @@ std::optional<int64_t> constantTrips(const Inst& loop) {
 }
 
 bool suitsLlvm(const Inst& inst) {
-  if (inst.op != Op::For || inst.body().insts.size() > 4 * largestLlvmBody) return false;
+  if (inst.op != Op::For || inst.body().insts.size() > 4 * largestLlvmBody || widestLanesIn(inst) != 0) return false;
   Loop loop(inst);
   LoopInterior interior;
   interior.enter(inst);

@@ -15,6 +15,7 @@
 #include "passes/opt/OptimizerPasses.h"
 
 #include <map>
+#include <ranges>
 #include <unordered_set>
 #include <utility>
 
@@ -29,7 +30,7 @@ bool spreadsNan(const Inst& inst) {
   if (inst.results.size() != 1 || !scalarOf(inst.result()->type).isFloat()) return false;
   return inst.op == Op::Add || inst.op == Op::Subtract || inst.op == Op::Multiply || inst.op == Op::Divide ||
          inst.op == Op::Negate || inst.op == Op::Scale || inst.op == Op::Select || inst.op == Op::Convert ||
-         inst.op == Op::LaneSplat;
+         inst.op == Op::LaneSplat || inst.op == Op::LaneMean;
 }
 
 /// Whether it may wait until after the test, behind code that came after it.
@@ -97,7 +98,7 @@ private:
       if (usesInRun[inst->result()] != uses.lookup(inst->result())) leaving.push_back(inst->result());
     }
     // A guard takes up to two instructions, and the test one for every two values, and a branch.
-    if (4 * guards > leaving.size() + 4)
+    if (4 * guards > lastAmong(leaving).size() + 4)
       writeBothWays(builder, leaving);
     else
       builder.insert(run);
@@ -108,6 +109,18 @@ private:
     late.clear();
   }
 
+  /// Leaves out each value whose NaN would show in a later one.
+  Values lastAmong(const Values& leaving) const {
+    std::unordered_set<const Value*> isLeaving(leaving.begin(), leaving.end());
+    std::unordered_set<const Value*> showing;
+    for (const Inst* inst : std::views::reverse(run))
+      if (inst->op != Op::Select && (isLeaving.contains(inst->result()) || showing.contains(inst->result())))
+        showing.insert(inst->operands.begin(), inst->operands.end());
+    Values last = leaving;
+    std::erase_if(last, [&](const Value* value) { return showing.contains(value); });
+    return last;
+  }
+
   void writeBothWays(Builder& builder, const Values& leaving) {
     builder.location = run.back()->location;
     builder.flags = run.back()->flags & modeFlags;
@@ -116,6 +129,7 @@ private:
       return cloner.mapped(leaving);
     };
     Values plain = copyRun(builder);
+    Values tested = cloner.mapped(lastAmong(leaving));
     for (const Inst* inst : run) {
       Inst& copy = *cloner.mapped(inst->result())->def;
       if (auto scale = copy.match<op::Scale>())
@@ -129,7 +143,7 @@ private:
         mended[i] = inner.select(inner.compare(Op::NotEqual, plain[i], plain[i]), mended[i], plain[i]);
       return mended;
     };
-    Inst& choice = *builder.ifThenElse(holdsNan(builder, plain), mend, [&](Builder&) { return plain; }).front()->def;
+    Inst& choice = *builder.ifThenElse(holdsNan(builder, tested), mend, [&](Builder&) { return plain; }).front()->def;
     choice.setFlag(Rare);
     setResults(choice, leaving);
     cloner.map(leaving, leaving);

@@ -108,7 +108,7 @@ private:
     for (unsigned phase = 0; search && phase < phaseCount; phase += 2) mergeChecks(draft.function, *phases[phase]);
     Variance variance(loop, dependences, phases);
     Attempt best = bestAttempt(draft.function, {loop, dependences, uses, schedule, phases, variance}, search,
-                               isInLoop && isInnermostFor(loop));
+                               isInLoop && isInnermostFor(loop) && widestLanesIn(loop) == 0);
     if (best.cost > mostShare * scalarCost) {
       // An ordered sum alone is seldom what holds a loop back.
       bool isHeldBack = serialShareOf(schedule) > 1 - mostSerialShare;

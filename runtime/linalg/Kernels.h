@@ -30,6 +30,10 @@ template <class T> struct Panel {
 /// A panel of one row.
 template <class T> struct Row : Panel<T> {};
 
+/// A panel whose vectors are the tangents along several directions. Near the inputs each direction touches few rows, so
+/// a product with a zero there may be left out, even if the other factor is infinite or NaN.
+template <class T> struct Band : Panel<T> {};
+
 /// sum[r] += Σ matrix[r, k] · vector[k], where k is contiguous in both.
 template <class T> struct Dots {
   T* sum;
@@ -113,6 +117,27 @@ template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyRow(con
 /// latency. With 64 bytes there are twice as many registers.
 template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyPanel(const Panel<T> panel) {
   multiplyStrips<T, Bytes / sizeof(T), 2, (Bytes == 64 ? 8 : 6)>(panel, 0);
+}
+
+/// Takes strips of one vector, each without the rows of zeros at its ends.
+template <class T, int Bytes> [[gnu::always_inline]] inline void multiplyBand(const Panel<T>& panel) {
+  constexpr int length = Bytes / sizeof(T);
+  for (int64_t column = 0; column < panel.width; column += length) {
+    Panel<T> strip = panel;
+    auto isZeroRow = [&](int64_t k) {
+      uint64_t words[Bytes / 8];
+      std::memcpy(words, strip.vectors + (k * strip.vectorStride) + column, Bytes);
+      uint64_t bits = 0;
+      for (const uint64_t word : words) bits |= word;
+      return bits == 0;
+    };
+    while (strip.inner > 0 && isZeroRow(strip.inner - 1)) --strip.inner;
+    for (; strip.inner > 0 && isZeroRow(0); --strip.inner) {
+      strip.vectors += strip.vectorStride;
+      strip.scalars += strip.innerStride;
+    }
+    multiplyStrip<T, length, 1, 8>(strip, 0, column);
+  }
 }
 
 /// Adds up the lanes of each of Rows vectors: a group of vectors at once, if there are enough.

@@ -37,6 +37,10 @@ template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Row<T>& 
   kernels::multiplyRow<T, Bytes>(row);
 }
 
+template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Band<T>& band) {
+  kernels::multiplyBand<T, Bytes>(band);
+}
+
 template <int Bytes, class T> [[gnu::always_inline]] inline void kernel(Dots<T>& dots) {
   // Each row ends with a sum over the lanes, which longer vectors would only slow.
   kernels::multiplyDots<T, std::min(Bytes, 32)>(dots);
@@ -138,39 +142,20 @@ template <class T> void multiplyScalars(const Product<T>& p) {
   multiplyByTiles(p);
 }
 
-/// Whether all the bits of one cache line's worth of scalars are zero.
-template <class T> bool isZeroLine(const T* scalars) {
-  uint64_t words[8];
-  std::memcpy(words, scalars, sizeof words);
-  uint64_t bits = 0;
-  for (const uint64_t word : words) bits |= word;
-  return bits == 0;
-}
-
-/// The vectors are tangents along several directions. A chunk of directions touches few inputs, so the rows of zeros at
-/// both ends are left out, even if the other factor is infinite or NaN there.
-template <class T> void multiplyTangents(Panel<T> panel) {
-  constexpr int64_t line = 64 / sizeof(T);
-  if (panel.vectorStride == panel.width) {
-    int64_t begin = 0;
-    int64_t end = panel.inner * panel.width;
-    while (end >= line && isZeroLine(panel.vectors + end - line)) end -= line;
-    while (begin + line <= end && isZeroLine(panel.vectors + begin)) begin += line;
-    const int64_t first = begin / panel.width;
-    panel.inner = ((end + panel.width - 1) / panel.width) - first;
-    panel.scalars += first * panel.innerStride;
-    panel.vectors += first * panel.width;
-  }
-  run(panel);
+template <class T> [[gnu::always_inline]] inline void multiplyTangents(Band<T> panel) {
+  const T* lastRow = panel.vectors + ((panel.inner - 1) * panel.vectorStride);
+  const bool hasZeroCorners = panel.vectors[panel.width - 1] == 0 && lastRow[0] == 0;
+  if (hasZeroCorners && ((panel.width * sizeof(T)) & (vectorBytes() - 1U)) == 0) return run(panel);
+  run(static_cast<Panel<T>&>(panel));
 }
 
 /// For a left factor with lanes: one panel for each row of the sum, whose rows are its columns and whose vectors are
 /// lanes.
 template <class T> void multiplyLeftLanes(const Product<T>& p, int64_t lanes) {
   for (int64_t i = 0; i < p.rows; ++i)
-    multiplyTangents<T>({p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(), p.rightInnerStride(),
-                         p.left + (i * p.leftRowStride() * lanes), p.leftInnerStride() * lanes, p.columns, lanes,
-                         p.inner, p.overwrites});
+    multiplyTangents<T>({{p.sum + (i * p.columns * lanes), lanes, p.right, p.rightColumnStride(), p.rightInnerStride(),
+                          p.left + (i * p.leftRowStride() * lanes), p.leftInnerStride() * lanes, p.columns, lanes,
+                          p.inner, p.overwrites}});
 }
 
 /// For a right factor with lanes. In row order it is a plain matrix with columns × lanes columns, so one panel does it
@@ -182,9 +167,9 @@ template <class T> void multiplyRightLanes(const Product<T>& p, int64_t lanes) {
       multiplyByBlas(Product<T>{p.sum, p.left, p.right, p.rows, width, p.inner, p.transposeLeft, false, p.overwrites}))
     return;
   for (int64_t j = 0; j < p.columns; j += columnsAtOnce)
-    multiplyTangents<T>({p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
-                         p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
-                         columnsAtOnce * lanes, p.inner, p.overwrites});
+    multiplyTangents<T>({{p.sum + (j * lanes), width, p.left, p.leftRowStride(), p.leftInnerStride(),
+                          p.right + (j * p.rightColumnStride() * lanes), p.rightInnerStride() * lanes, p.rows,
+                          columnsAtOnce * lanes, p.inner, p.overwrites}});
 }
 
 template <class T>
