@@ -12,6 +12,11 @@ public enum Optional<Wrapped> { case none; case some(Wrapped) }
 public protocol Numeric {}
 public protocol Real {}
 public protocol Differentiable {}
+public protocol ExpressibleByIntegerLiteral {}
+public protocol ExpressibleByFloatLiteral {}
+public protocol AdditiveArithmetic {}
+public protocol AlgebraicField {}
+public protocol _FixedTangent {}
 public protocol _Tangent {}
 public protocol Equatable {}
 public protocol Sequence {}
