@@ -1,5 +1,6 @@
 #include "backend/codegen/Analyses.h"
 
+#include "ir/DerivedNames.h"
 #include "ir/Views.h"
 #include "passes/analysis/Costs.h"
 
@@ -62,15 +63,19 @@ std::unordered_set<const Function*> findRecursiveFunctions(const Module& module)
 std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module) {
   constexpr size_t mostOptimizedPieces = 40;
   std::unordered_set<const Function*> pieces;
+  std::unordered_set<const Function*> traces;
   for (const Function* function : module.functions()) {
     // A piece is known by being `never_inline` with no name in the source.
-    if (!function->neverInline || !function->sourceName.empty() || function->isDeclaration()) continue;
+    bool isPiece = function->neverInline && function->sourceName.empty();
+    // A trace is little but calls of the runtime.
+    bool isTrace = function->name.find(suffix::trace) != std::string::npos;
+    if ((!isPiece && !isTrace) || function->isDeclaration()) continue;
     bool hasLoop = false;
     walk(*function, [&](const Inst& inst) { hasLoop |= isLoop(inst); });
-    if (!hasLoop) pieces.insert(function);
+    if (!hasLoop) (isTrace ? traces : pieces).insert(function);
   }
-  if (pieces.size() <= mostOptimizedPieces) pieces.clear();
-  return pieces;
+  if (pieces.size() > mostOptimizedPieces) traces.merge(pieces);
+  return traces;
 }
 
 bool prefersNarrowRegisters(const Function& function) {

@@ -11,7 +11,7 @@ namespace talus::codegen {
 std::unordered_set<const Function*> findRecursiveFunctions(const Module& module);
 
 /// The loop-free pieces that `outline` made, if there are so many that optimizing them would take most of the build.
-/// TIL's own passes have simplified them, and none of their instructions runs twice in a call.
+/// TIL's own passes have simplified them, and none of their instructions runs twice in a call. Loop-free traces too.
 std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module);
 
 /// Whether the function has lanes, and is better off with no registers of 512 bits.

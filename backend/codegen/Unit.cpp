@@ -48,7 +48,7 @@ llvm::Function* Unit::codeOf(const Function& function) {
   if (code) return code;
   bool isPublic = function.isDeclaration() || function.linkage == Linkage::Public;
   code = createFunction(signatureOf(function.type()), function.name, isPublic);
-  if (function.neverInline) code->addFnAttr(Attribute::NoInline);
+  if (function.neverInline || unoptimizedFunctions.contains(&function)) code->addFnAttr(Attribute::NoInline);
   if (unoptimizedFunctions.contains(&function)) code->addFnAttr(Attribute::OptimizeNone);
   if (recursiveFunctions.contains(&function)) markRecursive(*code);
   if (options.optimize && !function.isDeclaration() && prefersNarrowRegisters(function)) {
