@@ -75,8 +75,6 @@ void tuneLlvm() {
       "-unroll-full-max-count=16",
       // Processors reorder instructions themselves, so scheduling them a second time only slows the build.
       "-disable-post-ra",
-      // One test of several conditions stays one branch, so that their vectors need not outlive a block.
-      "-jump-is-expensive",
   };
   llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "", &llvm::errs(),
                                     "TALUS_LLVM_OPTIONS");
