@@ -46,7 +46,7 @@ void isolateReturn(llvm::Function& function) {
 }
 
 /// Saves time on a function that has neither loops nor recursion, which TIL's own passes have simplified already. It
-/// gets only four of LLVM's passes, and gets one a second time only if its size has changed since the first.
+/// gets only four of LLVM's passes, and gets one a second time only if it has grown since, as by inlining.
 class StraightCodeFilter {
 public:
   bool shouldRun(llvm::StringRef pass, const llvm::Any& unit) {
@@ -57,7 +57,7 @@ public:
     if (!backEdges.empty() || isMarkedRecursive(**function)) return true;
     if (!llvm::is_contained({"SROAPass", "EarlyCSEPass", "InstCombinePass", "SimplifyCFGPass"}, pass)) return false;
     unsigned size = (*function)->getInstructionCount();
-    return std::exchange(sizes[{*function, pass.str()}], size) != size;
+    return std::exchange(sizes[{*function, pass.str()}], size) < size;
   }
 
 private:
