@@ -1,11 +1,14 @@
 #include "driver/Prebuilt.h"
 
+#include "ir/LibraryNames.h"
 #include "passes/opt/DeadFunctions.h"
 
 namespace talus::driver {
 namespace {
 
-bool isPrebuilt(const Function& function) { return function.isLibrary && function.neverInline; }
+bool isPrebuilt(const Function& function) {
+  return function.isLibrary && function.neverInline && function.home != library::coreModule;
+}
 
 } // namespace
 

@@ -137,7 +137,11 @@ FunctionHeader ModuleEmitter::headerFor(const ast::FuncDecl& decl) {
                         .parameters = type.parameters(),
                         .results = type.results(),
                         .isTransparent = decl.isTransparent,
-                        .neverInline = std::ranges::count(decl.attributes, "_prebuilt", &ast::Attribute::name) != 0,
+                        .neverInline = std::ranges::any_of(decl.attributes,
+                                                           [](const ast::Attribute& attribute) {
+                                                             return attribute.name == "_prebuilt" ||
+                                                                    attribute.name == "_neverInline";
+                                                           }),
                         .recompute = decl.isRecomputed,
                         .isPure = decl.isPure,
                         .isLibrary = isOwn && isLibrary};

@@ -116,6 +116,34 @@ void colorAsStars(PatternView graph, int64_t firstColor, Integers& colors) {
   }
 }
 
+// These give `visit` the place of each entry that the sweeps serve, and the colour and the output where it stands.
+
+/// A forward sweep gives an entry unless another of its row has the same colour. The reverse sweeps give the others.
+void forEachJacobianRead(PatternView pattern, std::span<const int64_t> ofColumns, std::span<const int64_t> ofRows,
+                         bool isReverse, auto visit) {
+  Integers inRow(colorCount(ofColumns) + 1);
+  auto countOf = [&](int64_t column) -> int64_t& { return inRow[ofColumns[column] - uncolored]; };
+  for (int64_t row = 0, place = 0; row < pattern.rows(); ++row) {
+    for (const int64_t column : pattern[row]) ++countOf(column);
+    for (const int64_t column : pattern[row]) {
+      const bool isForward = ofColumns[column] != uncolored && countOf(column) == 1;
+      if (isForward && !isReverse) visit(place, ofColumns[column], row);
+      if (!isForward && isReverse) visit(place, ofRows[row], column);
+      ++place;
+    }
+    for (const int64_t column : pattern[row]) countOf(column) = 0;
+  }
+}
+
+/// The row of the higher colour has the entry alone. Both triangles read it there, and so are exactly alike.
+void forEachSymmetricRead(PatternView pattern, std::span<const int64_t> colors, auto visit) {
+  for (int64_t row = 0, place = 0; row < pattern.rows(); ++row)
+    for (const int64_t column : pattern[row]) {
+      const bool rowIsHigher = std::pair(colors[row], row) > std::pair(colors[column], column);
+      visit(place++, colors[rowIsHigher ? column : row], rowIsHigher ? row : column);
+    }
+}
+
 } // namespace
 
 void talus_color_jacobian(const Array<int64_t>* rowStarts, const Array<int64_t>* columnIndices, const int64_t* columns,
@@ -172,41 +200,28 @@ void talus_plan_sweeps(const Array<int64_t>* rowStarts, const Array<int64_t>* co
                        const bool* isReverse, const int64_t* width, int64_t* colorCount, Array<int64_t>* chunkStarts,
                        Array<int64_t>* places, Array<int64_t>* cells) {
   const PatternView pattern(*rowStarts, *columnIndices);
-  const Array<int64_t>& ofColumns = *columnColors;
-  // A forward sweep gives an entry unless another of its row has the same colour. The reverse sweeps give the others.
-  Integers inRow(runtime::colorCount(ofColumns));
-  Integers colorAt(columnIndices->count, uncolored);
-  Integers lineAt(columnIndices->count);
-  for (int64_t row = 0, place = 0; row < pattern.rows(); ++row) {
-    for (const int64_t column : pattern[row])
-      if (ofColumns[column] != uncolored) ++inRow[ofColumns[column]];
-    for (const int64_t column : pattern[row]) {
-      const int64_t color = ofColumns[column];
-      if (*isSymmetric) {
-        // The higher colour's row has the entry alone. Both triangles read it there, and so are exactly alike.
-        const auto [lower, higher] = std::minmax({std::pair(color, column), std::pair(ofColumns[row], row)});
-        std::tie(colorAt[place], lineAt[place]) = std::pair(lower.first, higher.second);
-      } else if (const bool isForward = color != uncolored && inRow[color] == 1; isForward != *isReverse) {
-        std::tie(colorAt[place], lineAt[place]) =
-            isForward ? std::pair(color, row) : std::pair((*rowColors)[row], column);
-      }
-      ++place;
-    }
-    for (const int64_t column : pattern[row])
-      if (ofColumns[column] != uncolored) inRow[ofColumns[column]] = 0;
-  }
+  auto forEachRead = [&](auto visit) {
+    *isSymmetric ? forEachSymmetricRead(pattern, *columnColors, visit)
+                 : forEachJacobianRead(pattern, *columnColors, *rowColors, *isReverse, visit);
+  };
+  Integers ofColor(runtime::colorCount(*isReverse ? *rowColors : *columnColors));
+  forEachRead([&](int64_t, int64_t color, int64_t) { ++ofColor[color]; });
+  while (!ofColor.empty() && ofColor.back() == 0) ofColor.pop_back();
+  *colorCount = std::ssize(ofColor);
 
-  *colorCount = runtime::colorCount(colorAt);
   // One more lane may follow the colours.
-  const Pattern chunks = groupBy((*colorCount / *width) + 1, [&](auto add) {
-    for (int64_t place = 0; place < std::ssize(colorAt); ++place)
-      if (colorAt[place] != uncolored) add(colorAt[place] / *width, place);
+  Integers next((*colorCount / *width) + 2);
+  for (int64_t color = 0; color < *colorCount; ++color) next[(color / *width) + 1] += ofColor[color];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  *chunkStarts = toArray(next);
+  *places = makeArray<int64_t>(next.back());
+  *cells = makeArray<int64_t>(next.back());
+  const int shift = std::countr_zero(static_cast<uint64_t>(*width));
+  forEachRead([&](int64_t place, int64_t color, int64_t output) {
+    const int64_t k = next[color >> shift]++;
+    (*places)[k] = place;
+    (*cells)[k] = (output << shift) + (color & (*width - 1));
   });
-  *chunkStarts = toArray(chunks.starts);
-  *places = toArray(chunks.indices);
-  *cells = makeArray<int64_t>(places->count);
-  std::ranges::transform(*places, cells->begin(),
-                         [&](int64_t place) { return (lineAt[place] * *width) + (colorAt[place] % *width); });
 }
 
 } // namespace talus::runtime

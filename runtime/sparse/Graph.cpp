@@ -4,35 +4,32 @@
 #include "runtime/Runtime.h"
 
 #include <algorithm>
-#include <bit>
-#include <limits>
 #include <string>
+#include <tuple>
 
 namespace talus::runtime {
 namespace {
 
-constexpr auto leastNormalBits = std::bit_cast<uint32_t>(std::numeric_limits<float>::min());
 constexpr size_t mostNodes = std::bit_cast<uint32_t>(std::numeric_limits<float>::max()) - leastNormalBits;
 
 } // namespace
 
-double numberOf(Node node) { return node ? std::bit_cast<float>(node + leastNormalBits) : 0; }
-
-Node nodeOf(double number) {
-  return number == 0 ? constantNode : std::bit_cast<uint32_t>(static_cast<float>(number)) - leastNormalBits;
-}
-
 void Graph::grow() {
   // With what finding the pattern takes for each node.
   constexpr int64_t bytesPerNode = 24;
-  if (links.size() >= mostNodes || exceedsMemory(std::ssize(links) * bytesPerNode))
-    stop("out of memory: the pattern cannot be found, since the function has done " + std::to_string(links.size()) +
+  const size_t wanted = std::clamp<size_t>(count + (count / 2), 1024, mostNodes);
+  const bool mayGrow = count < mostNodes && !exceedsMemory(count * bytesPerNode);
+  void* larger = mayGrow ? std::realloc(links.get(), wanted * sizeof(Link)) : nullptr;
+  if (!larger)
+    stop("out of memory: the pattern cannot be found, since the function has done " + std::to_string(count) +
          " operations and each must be recorded");
-  links.reserve(std::clamp<size_t>(2 * links.size(), 1024, mostNodes));
+  std::ignore = links.release();
+  links.reset(static_cast<Link*>(larger));
+  capacity = static_cast<Node>(wanted);
 }
 
 Graph::Range Graph::open(int64_t inputCount) {
-  if (links.empty()) copy(constantNode);
+  if (count == 0) copy(constantNode);
   const Node first = size();
   for (int64_t i = 0; i < inputCount; ++i) copy(constantNode);
   return openTraces.emplace_back(Range{first, size()});

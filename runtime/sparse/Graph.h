@@ -5,7 +5,11 @@
 // gradient, whose nodes come from a reverse sweep over the graph itself.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -39,7 +43,7 @@ public:
     Node last;
   };
 
-  Node size() const { return static_cast<Node>(links.size()); }
+  Node size() const { return count; }
   Link operator[](Node node) const { return links[node]; }
 
   /// Starts a trace, which may stand inside another. Gives its inputs.
@@ -69,19 +73,31 @@ public:
 
 private:
   Node add(Kind kind, Node left, Node right) {
-    if (links.size() == links.capacity()) grow();
-    links.push_back({left, kind == Kind::Product, right, kind == Kind::Curve});
-    return size() - 1;
+    if (count == capacity) grow();
+    links[count] = {left, kind == Kind::Product, right, kind == Kind::Curve};
+    return count++;
   }
 
   void grow();
 
-  std::vector<Link> links;
+  struct Free {
+    void operator()(Link* block) const { std::free(block); }
+  };
+
+  /// Unlike a vector, `realloc` grows a large block with no copy and no new page faults.
+  std::unique_ptr<Link[], Free> links;
+  Node count = 0;
+  Node capacity = 0;
   std::vector<Range> openTraces;
 };
 
+inline constexpr auto leastNormalBits = std::bit_cast<uint32_t>(std::numeric_limits<float>::min());
+
 /// A node as a positive, normal `Float`, or 0. So it survives a conversion between the two precisions.
-double numberOf(Node node);
-Node nodeOf(double number);
+inline double numberOf(Node node) { return node ? std::bit_cast<float>(node + leastNormalBits) : 0; }
+
+inline Node nodeOf(double number) {
+  return number == 0 ? constantNode : std::bit_cast<uint32_t>(static_cast<float>(number)) - leastNormalBits;
+}
 
 } // namespace talus::runtime

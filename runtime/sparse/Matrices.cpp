@@ -8,6 +8,19 @@
 #include <utility>
 
 namespace talus::runtime {
+namespace {
+
+struct Sum {
+  double value = 0;
+  double size = 0;
+
+  void add(double term) {
+    value += term;
+    size += std::abs(term);
+  }
+};
+
+} // namespace
 
 void requireRoomForEntries(int64_t count) {
   // With what colouring and one evaluation take.
@@ -61,20 +74,22 @@ void talus_sparse_gives_product(const Array<int64_t>* rowStarts, const Array<int
                                 const Array<double>* values, const bool* transposed, const Array<double>* direction,
                                 const Array<double>* product, const bool* isSingle, bool* agrees) {
   const PatternView pattern(*rowStarts, *columnIndices);
-  // For each element of the product: what the matrix makes it, and the sum of those terms' magnitudes.
+  const double* const entries = values->data;
+  const double* const factors = direction->data;
+  // For each element of the product: how far the matrix misses it, and the sum of its terms' magnitudes.
   auto forEachSum = [&](auto visit) {
-    std::vector<std::pair<double, double>> sums(*transposed ? product->count : 0);
-    for (int64_t row = 0; row < pattern.rows(); ++row) {
-      std::pair<double, double> ofRow;
-      for (int64_t place = pattern.starts[row]; place < pattern.starts[row + 1]; ++place) {
-        const int64_t column = pattern.indices[place];
-        const double term = (*values)[place] * (*direction)[*transposed ? row : column];
-        auto add = [&](std::pair<double, double>& sum) { sum = {sum.first + term, sum.second + std::abs(term)}; };
-        *transposed ? add(sums[column]) : add(ofRow);
-      }
-      if (!*transposed) visit(std::abs(ofRow.first - (*product)[row]), ofRow.second);
+    if (*transposed) {
+      std::vector<Sum> sums(product->count);
+      for (int64_t row = 0, place = 0; row < pattern.rows(); ++row)
+        for (const int64_t column : pattern[row]) sums[column].add(entries[place++] * factors[row]);
+      for (int64_t i = 0; i < product->count; ++i) visit(std::abs(sums[i].value - (*product)[i]), sums[i].size);
+      return;
     }
-    for (int64_t i = 0; i < std::ssize(sums); ++i) visit(std::abs(sums[i].first - (*product)[i]), sums[i].second);
+    for (int64_t row = 0, place = 0; row < pattern.rows(); ++row) {
+      Sum sum;
+      for (const int64_t column : pattern[row]) sum.add(entries[place++] * factors[column]);
+      visit(std::abs(sum.value - (*product)[row]), sum.size);
+    }
   };
 
   // Where the terms of a derivative happen to cancel, its error is large beside it, but not beside a typical one.

@@ -29,20 +29,23 @@ public:
     return true;
   }
 
-  Pattern patternOf(std::span<const Node> outputs) {
+  void write(std::span<const Node> outputs, Array<int64_t>& starts, Array<int64_t>& indices) {
     auto inputsOf = [&](const Node& output) -> std::span<const Node> {
       if (output < inputs.last) return {&output, output < inputs.first ? 0U : 1U};
       return membersOf(stateOf(output).set);
     };
-    Pattern pattern;
-    for (const Node& output : outputs) pattern.starts.push_back(pattern.starts.back() + std::ssize(inputsOf(output)));
-    requireRoomForEntries(pattern.starts.back());
-    pattern.indices.reserve(pattern.starts.back());
+    starts = makeArray<int64_t>(std::ssize(outputs) + 1);
+    starts[0] = 0;
+    for (int64_t row = 0; row < std::ssize(outputs); ++row)
+      starts[row + 1] = starts[row] + std::ssize(inputsOf(outputs[row]));
+    requireRoomForEntries(starts[starts.count - 1]);
+    indices = makeArray<int64_t>(starts[starts.count - 1]);
+    int64_t* next = indices.begin();
     for (const Node& output : outputs) {
-      for (const Node input : inputsOf(output)) pattern.indices.push_back(input - inputs.first);
-      std::sort(pattern.indices.end() - std::ssize(inputsOf(output)), pattern.indices.end());
+      int64_t* const row = next;
+      for (const Node input : inputsOf(output)) *next++ = input - inputs.first;
+      std::sort(row, next);
     }
-    return pattern;
   }
 
 private:
@@ -63,21 +66,26 @@ private:
     return node >= inputs.first && std::exchange(stateOf(node).visitor, visitor) != visitor;
   }
 
+  void addOperands(Node node, Node visitor) {
+    for (const Node operand : {graph[node].left, graph[node].right})
+      if (isFirstVisit(operand, visitor)) pending.push_back(operand);
+  }
+
   void settle(Node root, bool isOutput) {
     found.clear();
-    pending.assign({graph[root].left, graph[root].right});
+    pending.clear();
+    addOperands(root, root);
     Set largest = unknown;
     int64_t steps = 0;
     while (!pending.empty()) {
       const Node node = pending.back();
       pending.pop_back();
       ++steps;
-      if (!isFirstVisit(node, root)) continue;
       const Set set = stateOf(node).set;
       if (node < inputs.last) {
         found.push_back(node);
       } else if (set == unknown || set == tooLarge) {
-        pending.insert(pending.end(), {graph[node].left, graph[node].right});
+        addOperands(node, root);
       } else if (isOutput || membersOf(set).size() <= limit) {
         for (const Node input : membersOf(set))
           if (isFirstVisit(input, root)) found.push_back(input);
@@ -132,12 +140,12 @@ std::vector<Use> findUses(const Graph& graph, Graph::Range inputs, std::span<con
 
 } // namespace
 
-Pattern reachedInputs(const Graph& graph, Graph::Range inputs, std::span<const Node> outputs) {
+void findReachedInputs(const Graph& graph, Graph::Range inputs, std::span<const Node> outputs, Array<int64_t>& starts,
+                       Array<int64_t>& indices) {
   const std::vector<Use> uses = findUses(graph, inputs, outputs);
   for (size_t limit = 32;; limit *= 8) {
     Search search(graph, inputs, uses, limit);
-    if (!search.run()) continue;
-    return search.patternOf(outputs);
+    if (search.run()) return search.write(outputs, starts, indices);
   }
 }
 

@@ -63,10 +63,8 @@ void talus_trace_end(const Array<double>* outputs, const bool* isHessian, Array<
   std::vector<Node> rows = nodesOf(*outputs);
   if (*hasGap) std::ranges::fill(rows, constantNode);
   if (*isHessian) rows = graph().sweep(graph().inputs(), rows, std::vector(rows.size(), constantNode));
-  const Pattern pattern = reachedInputs(graph(), graph().inputs(), rows);
+  findReachedInputs(graph(), graph().inputs(), rows, *rowStarts, *columnIndices);
   graph().close();
-  *rowStarts = toArray(pattern.starts);
-  *columnIndices = toArray(pattern.indices);
 }
 
 void talus_trace_note_gap() { graph().hasGap = true; }

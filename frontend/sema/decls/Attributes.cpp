@@ -33,6 +33,7 @@ constexpr AttributeKind attributeKinds[] = {
     {"_transparent", Target::Code, &FuncDecl::isTransparent},
     {"_pure", Target::Code, &FuncDecl::isPure},
     {"_disfavored", Target::Code, &FuncDecl::isDisfavored},
+    {"_neverInline", Target::Function},
     {"_prebuilt", Target::Function},
     {"_yielding", Target::Anything},
     {"_elementwise", Target::Function, &FuncDecl::isElementwise},
