@@ -1,6 +1,7 @@
 // `readSparseMatrix`, and `writeMatrix` of a sparse matrix: NIST's Matrix Market format.
 #include "runtime/io/Journaled.h"
 #include "runtime/io/NumberText.h"
+#include "runtime/io/PlainText.h"
 #include "runtime/io/Table.h"
 #include "runtime/sparse/Pattern.h"
 
@@ -10,6 +11,8 @@ namespace talus::runtime {
 namespace {
 
 using std::to_string;
+
+constexpr char spaces[] = {' ', '\t', groupingSpace, '\0'};
 
 class MarketReader {
 public:
@@ -46,9 +49,9 @@ private:
       rest.remove_prefix(std::min(text.size() + 1, rest.size()));
       ++line;
       if (skipsComments) text = text.substr(0, text.find('%'));
-      for (size_t start = 0; (start = text.find_first_not_of(" \t")) != std::string_view::npos;) {
+      for (size_t start = 0; (start = text.find_first_not_of(spaces)) != std::string_view::npos;) {
         text.remove_prefix(start);
-        text.remove_prefix(words.emplace_back(text.substr(0, text.find_first_of(" \t"))).size());
+        text.remove_prefix(words.emplace_back(text.substr(0, text.find_first_of(spaces))).size());
       }
     }
     return !words.empty();

@@ -70,7 +70,7 @@ bool hasNoisyPivot(const SparseFactors& factors) {
       isCounted[j] = true;
     }
     const double error = std::numeric_limits<double>::epsilon() * std::max(1.0, history[k] / 4);
-    constexpr double largestMultiplier = 100;
+    constexpr double largestMultiplier = 10;
     if (std::abs(pivots[k]) > error * largestMultiplier * above) continue;
     double cancelled = 0;
     for (int place = upper.starts[k]; place < upper.starts[k + 1]; ++place)
@@ -169,6 +169,12 @@ void talus_sparse_factor(const Array<int64_t>* rowStarts, const Array<int64_t>* 
     matrix.endColumn();
   }
   std::ranges::transform(columnScales, columnScales.begin(), scaleFor);
+  // A dense row of M is made small, so that it gives a pivot only where no other row can.
+  Integers inColumn(n);
+  for (const int64_t column : pattern.indices) ++inColumn[column];
+  for (int64_t column = 0; column < n; ++column)
+    if (isDenseLine(inColumn[column], n))
+      columnScales[column] *= scaleFor(1024 * static_cast<double>(inColumn[column]));
   for (size_t place = 0; place < matrix.rows.size(); ++place) matrix.values[place] *= columnScales[matrix.rows[place]];
 
   const std::optional<SparseFactors> factors = factorBySuperLu(matrix);

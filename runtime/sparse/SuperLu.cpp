@@ -41,9 +41,20 @@ std::span<const int> rowsOf(const Columns& matrix, int column) {
   return {matrix.rows.data() + matrix.starts[column], matrix.rows.data() + matrix.starts[column + 1]};
 }
 
+/// For each i, whether row i or column i is dense.
+std::vector<bool> findDenseLines(const Columns& matrix) {
+  std::vector<bool> dense(matrix.size());
+  std::vector<int> inRow(matrix.size());
+  for (const int row : matrix.rows) ++inRow[row];
+  for (int i = 0; i < matrix.size(); ++i)
+    dense[i] = isDenseLine(std::max<int64_t>(inRow[i], std::ssize(rowsOf(matrix, i))), matrix.size());
+  return dense;
+}
+
 /// Whether the pivots can be expected on the diagonal: that is large enough, and most entries have a mirror image.
-bool suitsDiagonalPivots(const Columns& matrix, double threshold) {
+bool suitsDiagonalPivots(const Columns& matrix, const std::vector<bool>& isDense, double threshold) {
   int64_t mirrored = 0;
+  int excused = 0;
   for (int column = 0; column < matrix.size(); ++column) {
     double diagonal = 0;
     double largest = 0;
@@ -53,25 +64,19 @@ bool suitsDiagonalPivots(const Columns& matrix, double threshold) {
       largest = std::max(largest, std::abs(matrix.values[place]));
       if (row == column) diagonal = std::abs(matrix.values[place]);
     }
-    if (diagonal <= threshold * largest) return false;
+    // A few dense lines, such as constraints, come last, when their diagonal has been filled in.
+    if (diagonal <= threshold * largest && (!isDense[column] || ++excused > std::sqrt(matrix.size()))) return false;
   }
   return 2 * mirrored > matrix.starts.back();
 }
 
 /// Minimum degree takes quadratic time with a dense row or column, so those are left out of it and go last.
-std::vector<int> orderSymmetrically(const Columns& matrix) {
+std::vector<int> orderSymmetrically(const Columns& matrix, const std::vector<bool>& isDense) {
   const int n = matrix.size();
-  std::vector<int> degrees(n);
-  for (int column = 0; column < n; ++column)
-    for (const int row : rowsOf(matrix, column)) {
-      ++degrees[row];
-      ++degrees[column];
-    }
-  auto isDense = [&](int line) { return degrees[line] > 20 * std::sqrt(n); };
   Columns rest;
   for (int column = 0; column < n; ++column) {
     for (const int row : rowsOf(matrix, column))
-      if (row == column || (!isDense(row) && !isDense(column))) rest.rows.push_back(row);
+      if (row == column || (!isDense[row] && !isDense[column])) rest.rows.push_back(row);
     rest.endColumn();
   }
   std::vector<int> places(n);
@@ -82,7 +87,7 @@ std::vector<int> orderSymmetrically(const Columns& matrix) {
   int next = 0;
   for (const bool takesDense : {false, true})
     for (const int line : order)
-      if (isDense(line) == takesDense) places[line] = next++;
+      if (isDense[line] == takesDense) places[line] = next++;
   return places;
 }
 
@@ -125,11 +130,12 @@ std::optional<SparseFactors> factorBySuperLu(Columns& matrix) {
   SparseFactors factors{std::vector<int>(n), std::vector<int>(n)};
   superlu_options_t options{};
   SUPERLU(set_default_options)(&options);
-  constexpr double diagonalThreshold = 0.01;
-  if (suitsDiagonalPivots(matrix, diagonalThreshold)) {
+  constexpr double diagonalThreshold = 0.1;
+  if (const std::vector<bool> isDense = findDenseLines(matrix);
+      suitsDiagonalPivots(matrix, isDense, diagonalThreshold)) {
     options.SymmetricMode = YES;
     options.DiagPivotThresh = diagonalThreshold;
-    factors.columnPlaces = orderSymmetrically(matrix);
+    factors.columnPlaces = orderSymmetrically(matrix, isDense);
   } else {
     SUPERLU(get_perm_c)(COLAMD, &original.matrix, factors.columnPlaces.data());
   }

@@ -1,6 +1,7 @@
 // Sparse LU factorization by SuperLU, which is loaded on first use.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct SparseFactors {
   Columns upper;
   std::vector<double> pivots;
 };
+
+/// Whether a row or column with so many entries must be eliminated last, lest it fill the factors.
+inline bool isDenseLine(int64_t entries, int64_t size) { return entries * entries > 100 * size; }
 
 /// None if a pivot is exactly zero. Some order of the rows must put a stored entry at each place of the diagonal.
 std::optional<SparseFactors> factorBySuperLu(Columns& matrix);
