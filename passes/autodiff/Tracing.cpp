@@ -37,8 +37,11 @@ public:
       : differentiator(differentiator), builder(builder), inst(inst), activity(activity), copy(copy), known(nodes) {}
 
   Traced run() {
-    if (std::ranges::any_of(inst.results, [](Value* result) { return result->type.is(TypeKind::Float); }))
-      runtime(TraceNoteFloat);
+    auto isSingle = [&](Value* value) {
+      Type type = value->type;
+      return activity.isActive(value) && (type.isArray() ? type.element() : type).is(TypeKind::Float);
+    };
+    if (std::ranges::any_of(joined(inst.operands, inst.results), isSingle)) runtime(TraceNoteFloat);
     if (inst.op == Op::Apply) return call();
     if (inst.op == Op::Vjp) return reverseOperator();
     if (inst.op == Op::WithRule) return rule();
@@ -100,7 +103,6 @@ private:
   Value* matrixProduct() {
     auto product = copy.as<op::MatrixProduct>();
     Type element = product.sum->type.element();
-    if (element.is(TypeKind::Float)) runtime(TraceNoteFloat);
     auto nodesOfArray = [&](Value* array) {
       Value* node = knownNode(*std::ranges::find(copy.operands, array));
       return node ? converted(builder, node, Type::f64()) : builder.defaultOf(Type::array(Type::f64()));
