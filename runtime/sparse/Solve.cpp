@@ -89,58 +89,95 @@ template <class T, class... Part> Array<T> concatenated(const Part&... parts) {
 }
 
 /// Reads the parts of the two arrays, in the order in which `talus_sparse_factor` joins them.
-class Factors {
+class Solver {
 public:
-  Factors(const Array<int64_t>& indices, const Array<double>& numbers, int64_t n)
-      : n(n), rowPlaces(indices.data), columnPlaces(rowPlaces + n), rowScales(numbers.data),
-        columnScales(rowScales + n), pivots(columnScales + n),
-        lower{columnPlaces + n, columnPlaces + (2 * n) + 1, pivots + n},
-        upper{lower.rows + lower.starts[n], lower.rows + lower.starts[n] + n + 1, lower.values + lower.starts[n]} {}
+  Solver(const Array<int64_t>& indices, const Array<double>& numbers, int64_t n, bool transposed)
+      : n(n), transposed(transposed), rowPlaces(indices.data), columnPlaces(rowPlaces + n), rowScales(numbers.data),
+        columnScales(rowScales + n), pivots(columnScales + n), lower(columnPlaces + n, pivots + n, n),
+        upper(lower.next(n)), original(upper.next(n)), work(n), residual(n), bounds(n) {}
 
-  /// `b` and `x` have their elements `stride` apart.
-  void solve(const double* b, double* x, int64_t stride, bool transposed, std::vector<double>& y) const {
-    if (transposed) {
-      for (int64_t i = 0; i < n; ++i) y[rowPlaces[i]] = columnScales[i] * b[i * stride];
-      for (int64_t k = 0; k < n; ++k) lower.subtractColumn(k, y);
-      for (int64_t k = n - 1; k >= 0; --k) {
-        y[k] /= pivots[k];
-        upper.subtractColumn(k, y);
-      }
-      for (int64_t i = 0; i < n; ++i) x[i * stride] = rowScales[i] * y[columnPlaces[i]];
-    } else {
-      for (int64_t i = 0; i < n; ++i) y[columnPlaces[i]] = rowScales[i] * b[i * stride];
-      for (int64_t k = 0; k < n; ++k) y[k] = (y[k] - upper.dotColumn(k, y)) / pivots[k];
-      for (int64_t k = n - 1; k >= 0; --k) y[k] -= lower.dotColumn(k, y);
-      for (int64_t i = 0; i < n; ++i) x[i * stride] = columnScales[i] * y[rowPlaces[i]];
-    }
+  /// Pivots that keep the factors sparse can lose digits. Corrections from the residual win them back.
+  void solve(const std::vector<double>& b, std::vector<double>& x) {
+    std::ranges::fill(x, 0);
+    addSolution(b, x);
+    constexpr int mostCorrections = 3;
+    for (int corrections = 0; corrections < mostCorrections && hasLargeResidual(b, x); ++corrections)
+      addSolution(residual, x);
   }
 
 private:
-  struct Triangle {
-    const int64_t* starts;
-    const int64_t* rows;
-    const double* values;
+  /// A matrix in compressed columns. Those of `original` are A's rows.
+  struct Lines {
+    Lines(const int64_t* starts, const double* values, int64_t n)
+        : starts(starts), indices(starts + n + 1), values(values) {}
+    Lines next(int64_t n) const { return {indices + starts[n], values + starts[n], n}; }
 
     void subtractColumn(int64_t k, std::vector<double>& y) const {
       const double factor = y[k];
-      for (int64_t place = starts[k]; place < starts[k + 1]; ++place) y[rows[place]] -= values[place] * factor;
+      for (int64_t place = starts[k]; place < starts[k + 1]; ++place) y[indices[place]] -= values[place] * factor;
     }
 
     double dotColumn(int64_t k, const std::vector<double>& y) const {
       double sum = 0;
-      for (int64_t place = starts[k]; place < starts[k + 1]; ++place) sum += values[place] * y[rows[place]];
+      for (int64_t place = starts[k]; place < starts[k + 1]; ++place) sum += values[place] * y[indices[place]];
       return sum;
     }
+
+    const int64_t* starts;
+    const int64_t* indices;
+    const double* values;
   };
 
+  void addSolution(const std::vector<double>& b, std::vector<double>& x) {
+    if (transposed) {
+      for (int64_t i = 0; i < n; ++i) work[rowPlaces[i]] = columnScales[i] * b[i];
+      for (int64_t k = 0; k < n; ++k) lower.subtractColumn(k, work);
+      for (int64_t k = n - 1; k >= 0; --k) {
+        work[k] /= pivots[k];
+        upper.subtractColumn(k, work);
+      }
+      for (int64_t i = 0; i < n; ++i) x[i] += rowScales[i] * work[columnPlaces[i]];
+    } else {
+      for (int64_t i = 0; i < n; ++i) work[columnPlaces[i]] = rowScales[i] * b[i];
+      for (int64_t k = 0; k < n; ++k) work[k] = (work[k] - upper.dotColumn(k, work)) / pivots[k];
+      for (int64_t k = n - 1; k >= 0; --k) work[k] -= lower.dotColumn(k, work);
+      for (int64_t i = 0; i < n; ++i) x[i] += columnScales[i] * work[rowPlaces[i]];
+    }
+  }
+
+  /// Whether some element of b − A·x is more than rounding x's largest element would explain.
+  bool hasLargeResidual(const std::vector<double>& b, const std::vector<double>& x) {
+    residual = b;
+    std::ranges::fill(bounds, 0);
+    double largest = 0;
+    for (int64_t row = 0; row < n; ++row) {
+      if (!std::isfinite(x[row])) return false;
+      largest = std::max(largest, std::abs(x[row]));
+      for (int64_t place = original.starts[row]; place < original.starts[row + 1]; ++place) {
+        const int64_t equation = transposed ? original.indices[place] : row;
+        residual[equation] -= original.values[place] * x[transposed ? row : original.indices[place]];
+        bounds[equation] += std::abs(original.values[place]);
+      }
+    }
+    const double allowed = 32 * std::numeric_limits<double>::epsilon() * largest;
+    for (int64_t i = 0; i < n; ++i)
+      if (std::abs(residual[i]) > allowed * bounds[i]) return true;
+    return false;
+  }
+
   int64_t n;
+  bool transposed;
   const int64_t* rowPlaces;
   const int64_t* columnPlaces;
   const double* rowScales;
   const double* columnScales;
   const double* pivots;
-  Triangle lower;
-  Triangle upper;
+  Lines lower;
+  Lines upper;
+  Lines original;
+  std::vector<double> work;
+  std::vector<double> residual;
+  std::vector<double> bounds;
 };
 
 } // namespace
@@ -180,8 +217,10 @@ void talus_sparse_factor(const Array<int64_t>* rowStarts, const Array<int64_t>* 
   const std::optional<SparseFactors> factors = factorBySuperLu(matrix);
   if (!factors || hasNoisyPivot(*factors)) return;
   const auto& [rowPlaces, columnPlaces, lower, upper, pivots] = *factors;
-  *indices = concatenated<int64_t>(rowPlaces, columnPlaces, lower.starts, lower.rows, upper.starts, upper.rows);
-  *numbers = concatenated<double>(rowScales, columnScales, pivots, lower.values, upper.values);
+  *indices = concatenated<int64_t>(rowPlaces, columnPlaces, lower.starts, lower.rows, upper.starts, upper.rows,
+                                   pattern.starts, pattern.indices);
+  *numbers = concatenated<double>(rowScales, columnScales, pivots, lower.values, upper.values,
+                                  std::span<const double>(*values));
   *isRegular = true;
 }
 
@@ -191,10 +230,14 @@ void talus_sparse_solve(const Array<int64_t>* indices, const Array<double>* numb
   // A pure function may be run where its result is not needed, as for a matrix that has no factors.
   if (b->count == 0 || indices->count == 0) return void(std::ranges::fill(*x, 0));
   const int64_t n = b->count / *columns;
-  const Factors factors(*indices, *numbers, n);
-  std::vector<double> work(n);
-  for (int64_t column = 0; column < *columns; ++column)
-    factors.solve(b->data + column, x->data + column, *columns, *transposed, work);
+  Solver solver(*indices, *numbers, n, *transposed);
+  std::vector<double> rightSide(n);
+  std::vector<double> solution(n);
+  for (int64_t column = 0; column < *columns; ++column) {
+    for (int64_t i = 0; i < n; ++i) rightSide[i] = (*b)[(i * *columns) + column];
+    solver.solve(rightSide, solution);
+    for (int64_t i = 0; i < n; ++i) (*x)[(i * *columns) + column] = solution[i];
+  }
 }
 
 } // namespace talus::runtime
