@@ -114,7 +114,9 @@ def measure_growth(program: str, size: int, repeats: int) -> None:
         for column, step in enumerate(("preparing", "evaluating")):
             before, after = (min(times[name][column] for times, _ in runs) for runs in (small, large))
             report(f"    {step} the {name} ({after:.3g} ms)", after / before, "×", "at most 15")
-    report(f"    memory ({large[0][1] >> 20} MiB)", large[0][1] / small[0][1], "×", "at most 15")
+    # A child's peak starts at this process's size, which hides that of a small run.
+    if size >= 10**6:
+        report(f"    memory ({large[0][1] >> 20} MiB)", large[0][1] / small[0][1], "×", "at most 15")
 
 
 def main() -> None:
@@ -122,7 +124,7 @@ def main() -> None:
         for program in PROBLEMS:
             run([talus, "build", BENCH / f"sparse/{program}.talus", "-o", program])
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-        # A child's peak memory starts at this process's size, so this comes before CasADi's graphs.
+        # This comes before CasADi's graphs have made this process large.
         for program in PROBLEMS:
             for size in (10**5, 10**6):
                 measure_growth(program, size, repeats)
