@@ -96,9 +96,9 @@ def compare(program: str, repeats: int) -> None:
         entries = np.zeros(function.nnz_out(0))
         buffer, evaluate = function.buffer()
         buffer.set_arg(0, memoryview(start))
-        buffer.set_res(0, memoryview(entries))
+        buffer.set_res(0, entries.data)
         rounds = [[least_milliseconds(evaluate), *run_talus(program, SIZE)[0][name]] for _ in range(repeats)]
-        theirs, our_preparing, ours, _, squares, count, colors, _ = map(min, zip(*rounds))
+        theirs, our_preparing, ours, _, squares, count, colors, _ = np.min(rounds, axis=0)
         if not math.isclose(squares, entries @ entries, rel_tol=1e-9):
             sys.exit(f"{program}'s {name}: the sums of squares differ, {squares} and {entries @ entries}")
         print(f"{program}'s {name}: {count:.0f} entries, {colors:.0f} colours")
