@@ -3,12 +3,14 @@
 #include "driver/Failure.h"
 #include "driver/LoadChecks.h"
 #include "driver/Prebuilt.h"
+#include "ir/CFunctions.h"
 #include "ir/verify/Verifier.h"
 #include "support/Files.h"
 #include "support/Hash.h"
 
 #include <algorithm>
 #include <unistd.h>
+#include <unordered_set>
 
 namespace talus::driver {
 
@@ -151,9 +153,15 @@ Stamp Compilation::makeStamp() const {
     for (Fact& fact : interfaceFacts(*file)) stamp.used.push_back(std::move(fact));
     for (const std::string& symbol : file->loadedBodies()) stamp.used.push_back(Fact::in(*file, symbol));
   }
+  // One that another module declares has no place here but that of a call.
+  std::unordered_set<const Function*> noted;
   for (const Function* function : current->functions())
-    if (function->convention == Convention::C && function->location)
-      stamp.cFunctions.push_back({function->name, function->location});
+    walk(*function, [&](const Inst& inst) {
+      const Function* named = inst.namedFunction();
+      if (!named || named->convention != Convention::C) return;
+      if (Location place = named->location ? named->location : inst.location; place && noted.insert(named).second)
+        stamp.cFunctions.push_back({cSymbolOf(*named), place});
+    });
   return stamp;
 }
 

@@ -1,4 +1,5 @@
 // How the entries of a shared library read their arguments from the host's memory, and write their results to it.
+#include "runtime/PlainFunctions.h"
 #include "runtime/Runtime.h"
 
 #include <cstdlib>
@@ -54,6 +55,10 @@ TALUS_HOST_ACCESS(Double, double)
 TALUS_HOST_ACCESS(Float, float)
 TALUS_HOST_ARRAY_ACCESS(ComplexDouble, Complex<double>)
 TALUS_HOST_ARRAY_ACCESS(ComplexFloat, Complex<float>)
+
+void talus_host_fill(int64_t address, const void* elements, int64_t bytes) {
+  if (bytes != 0) std::memmove(at<void>(&address), elements, bytes);
+}
 
 void talus_host_allocate(const int64_t* bytes, int64_t* address) { *address = allocateForHost(*bytes); }
 

@@ -1,10 +1,23 @@
 #include "runtime/Journal.h"
 
+#include "runtime/Digest.h"
 #include "runtime/Runtime.h"
 
 #include <algorithm>
 
 namespace talus::runtime {
+namespace {
+
+/// A long `@checkpoint` loop around a rule must not keep each array that C fills in it. A rerun makes a rule's calls
+/// again, so once a recording is large, it keeps only enough of a long result to see that the new one is the same.
+bool keepsOnlyDigest(const Recording& recording, const OutsideCall& call, Words result) {
+  constexpr int64_t mostWords = int64_t{1} << 22;
+  constexpr size_t longestKept = 16;
+  return call.mayChangeState() && result.size() - call.addressCount > longestKept && !recording.entries.empty() &&
+         recording.entries.back().end > mostWords;
+}
+
+} // namespace
 
 size_t Journal::firstActive() const {
   size_t first = scopes.size();
@@ -76,15 +89,24 @@ bool Journal::beginCall(const OutsideCall& call) {
   return !replayed;
 }
 
-Words Journal::endCall(Words fresh) {
+void Journal::checkPointers() const {
+  if (replay()) replay()->checkPointers(pending, changeCount);
+}
+
+Words Journal::endCall(Words fresh, size_t addressCount) {
+  pending.addressCount = addressCount;
   Words result = replayed.value_or(fresh);
   for (Scope& scope : active()) {
     if (scope.replay) {
+      if (replayed && addressCount != 0) scope.replay->noteRecordedAddress();
       if (!replayed && scope.place == Place::Rule) result = scope.replay->endCallInRule(pending, fresh);
     } else if (scope.place != Place::Closure) {
       if (scope.place == Place::Plain) scope.recording.beginStep();
       if (scope.place == Place::Plain && pending.mayChangeState()) scope.recording.noteChange();
-      scope.recording.add(pending, result);
+      if (scope.place == Place::Rule && keepsOnlyDigest(scope.recording, pending, result))
+        scope.recording.add(pending, digestOf(result, pending));
+      else
+        scope.recording.add(pending, result);
     }
   }
   return result;

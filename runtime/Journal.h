@@ -36,8 +36,10 @@ public:
   bool announce(CallKind kind);
   /// Gives whether to make the call.
   bool beginCall(const OutsideCall& call);
+  /// For a call that is to be made and takes a pointer: stops if what that points to may be gone.
+  void checkPointers() const;
   /// Gives the result to use. `fresh` is ignored if the call was not made.
-  Words endCall(Words fresh);
+  Words endCall(Words fresh, size_t addressCount = 0);
   int64_t endCall(int64_t fresh) { return endCall(Words(&fresh, 1)).front(); }
 
   /// Whether the calls of a `parallel_map` must run in order, as in a rule they all belong to one step.

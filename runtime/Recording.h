@@ -24,6 +24,8 @@ struct OutsideCall {
   int64_t key = 0;
   /// A hash of the other arguments. It tells calls apart only in a rule, which may make other calls than its function.
   int64_t reals = 0;
+  /// So many words at the end of its result are addresses, which may differ each time that it is made.
+  size_t addressCount = 0;
 
   bool mayChangeState() const { return kind == CallKind::Query || kind == CallKind::Action; }
   /// Whether its result is a new one each time, and no other function depends on its being called.

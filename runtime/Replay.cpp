@@ -1,5 +1,6 @@
 #include "runtime/Replay.h"
 
+#include "runtime/Digest.h"
 #include "runtime/Stop.h"
 #include "runtime/Thread.h"
 
@@ -17,6 +18,10 @@ constexpr std::string_view notInFirstRun = "the first run did not make it here";
 constexpr std::string_view stateMayDiffer =
     "its result is not recorded, and other calls may have changed the state that it reads; set that state inside the "
     "function that has the rule, and inside the rule";
+constexpr std::string_view pointerMayDangle =
+    "it takes a pointer that the first run may have freed; make and free that outside the derivative, or inside the "
+    "function that has the rule and inside the rule";
+constexpr std::string_view tooLongToKeep = "it wrote other numbers than in the first run, which were too many to keep";
 
 [[noreturn]] void refuse(Site site, std::string_view name, std::string_view reason) {
   stopAt(site, "a derivative runs this code again, and cannot repeat the call of '" + std::string(name) +
@@ -38,8 +43,24 @@ bool isSameResult(Words first, Words second) {
 
 /// Many formulas give 0 or 1 at the origin whatever their parameters are, and many functions give a status.
 bool tellsOfState(Words result) {
-  const double real = std::bit_cast<double>(result.back());
-  return result.size() > 1 || (real != 0 && real != 1 && result.back() != 1);
+  return std::ranges::any_of(result, [](int64_t word) {
+    const double real = std::bit_cast<double>(word);
+    return real != 0 && real != 1 && word != 1;
+  });
+}
+
+Words withoutAddresses(Words result, const OutsideCall& call) {
+  return result.first(result.size() - call.addressCount);
+}
+
+/// The calls have one key, and so arrays of the same sizes. Only a digest can be shorter.
+bool isDigest(Words recorded, Words fresh, const OutsideCall& call) {
+  return call.mayChangeState() && recorded.size() < fresh.size();
+}
+
+bool agrees(Words recorded, Words fresh, const OutsideCall& call) {
+  if (isDigest(recorded, fresh, call)) return agrees(recorded, digestOf(fresh, call), call);
+  return isSameResult(withoutAddresses(recorded, call), withoutAddresses(fresh, call));
 }
 
 } // namespace
@@ -127,10 +148,14 @@ Words Replay::endCallInRule(const OutsideCall& call, Words fresh) {
   } else {
     rule.hasMadeCall = true;
     if (isNextInRule(call)) {
-      const Words recorded = recording->resultOf(rule.nextCall++);
+      Words recorded = recording->resultOf(rule.nextCall++);
+      if (isDigest(recorded, fresh, call)) {
+        if (!agrees(recorded, fresh, call)) refuse(currentThread().site, call.name, tooLongToKeep);
+        recorded = fresh;
+      }
       if (call.kind == CallKind::Action) return recorded;
-      if (!isSameResult(recorded, fresh)) rule.isContradicted = true;
-      rule.isConfirmed |= tellsOfState(recorded);
+      if (!agrees(recorded, fresh, call)) rule.isContradicted = true;
+      rule.isConfirmed |= tellsOfState(withoutAddresses(recorded, call));
       return recorded;
     }
     rule.hasDeparted = true;
@@ -149,12 +174,16 @@ Words Replay::endCallInRule(const OutsideCall& call, Words fresh) {
 void Replay::findAgain(const OutsideCall& call, Words fresh) {
   for (size_t i = rule.nextCall; i < std::min(rule.end, rule.nextCall + lookahead); ++i) {
     if (!isSameCall(recording->entries[i], call)) continue;
-    rule.isInDispute = !isSameResult(recording->resultOf(i), fresh);
+    rule.isInDispute = !agrees(recording->resultOf(i), fresh, call);
     if (rule.isInDispute) continue;
-    rule.isConfirmed |= tellsOfState(fresh);
+    rule.isConfirmed |= tellsOfState(withoutAddresses(fresh, call));
     rule.nextCall = i + 1;
     return;
   }
+}
+
+void Replay::checkPointers(const OutsideCall& call, int64_t changeCount) const {
+  if (hasRecordedAddress && !hasOwnState(changeCount)) refuse(currentThread().site, call.name, pointerMayDangle);
 }
 
 std::vector<int64_t> Replay::shareBounds(int64_t count) const {

@@ -37,6 +37,10 @@ public:
   /// The result to use for a call that was made in a rule and gave `fresh`.
   Words endCallInRule(const OutsideCall& call, Words fresh);
 
+  /// A call that is left out has given an address. The first run may have freed what lies there.
+  void noteRecordedAddress() { hasRecordedAddress = true; }
+  void checkPointers(const OutsideCall& call, int64_t changeCount) const;
+
   /// Where each of the `count` shares of a `parallel_map` starts, and then where the last ends. If the first run had no
   /// such steps here, they all lie past its end.
   std::vector<int64_t> shareBounds(int64_t count) const;
@@ -80,6 +84,7 @@ private:
   Rule rule;
   /// Some rule has run in a state that may not be the first run's, and so its closure would too.
   bool hasDoubtfulRule = false;
+  bool hasRecordedAddress = false;
 };
 
 } // namespace talus::runtime

@@ -1,7 +1,9 @@
 // The functions by which generated code uses its thread's `Journal`.
+#include "runtime/PlainFunctions.h"
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace talus::runtime {
@@ -47,6 +49,23 @@ void talus_begin_call(const String* name, const int64_t* kind, const int64_t* ke
 }
 
 void talus_end_call(const int64_t* fresh, int64_t* result) { *result = journal().endCall(*fresh); }
+void talus_check_pointers() { journal().checkPointers(); }
+
+int64_t talus_journal_mix_text(int64_t key, const char* text) {
+  for (; *text != '\0'; ++text) key = mixKey(key, *text);
+  return mixKey(key, 0);
+}
+
+void talus_end_call_with_outputs(double* reals, int64_t realCount, int64_t* integers, int64_t integerCount,
+                                 int64_t addressCount, bool wasMade) {
+  std::vector<int64_t> fresh(realCount + integerCount);
+  std::copy_n(integers, integerCount,
+              std::transform(reals, reals + realCount, fresh.begin(), std::bit_cast<int64_t, double>));
+  const Words used = journal().endCall(fresh, addressCount);
+  for (int64_t i = 0; i < realCount; ++i) reals[i] = std::bit_cast<double>(used[i]);
+  // A call that was made has given the addresses that are valid now.
+  std::copy_n(used.begin() + realCount, integerCount - (wasMade ? addressCount : 0), integers);
+}
 
 void talus_is_rerunning(bool* result) { *result = journal().isRerunning(); }
 void talus_journal_record(const int64_t* /*key*/, const int64_t* result) { journal().endCall(*result); }

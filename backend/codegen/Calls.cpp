@@ -1,5 +1,6 @@
 // Calls in each convention, closures, and calls on threads.
 #include "backend/codegen/CodeBuilder.h"
+#include "ir/CFunctions.h"
 #include "runtime/Abi.h"
 #include "support/Diagnostics.h"
 
@@ -92,14 +93,33 @@ Parts CodeBuilder::callTalus(const Callee& callee, Parts arguments) {
 }
 
 Parts CodeBuilder::callC(const Function& callee, PartsRef arguments) {
-  llvm::FunctionType* own = unit.signatureOf(callee.type());
-  if (own->getReturnType()->isStructTy()) internalError("the C function " + callee.name + " has several results");
-  auto* signature = llvm::FunctionType::get(own->getReturnType(), own->params().take_front(arguments.size()), false);
-  llvm::CallInst* call = CreateCall(unit.output.getOrInsertFunction(callee.name, signature), arguments);
+  Parts passed;
+  Parts written;
+  bool takesText = false;
+  for (const TypedParts& argument : forwarded(*this, callee.type(), arguments)) {
+    // An array or a string goes as the address of its elements.
+    passed.push_back(argument.parts.front());
+    if (argument.isOwned && argument.type.isArray()) written.append(argument.parts);
+    takesText |= argument.type.is(TypeKind::String);
+  }
+  std::vector<llvm::Type*> types;
+  for (llvm::Value* value : passed) types.push_back(value->getType());
+  size_t returned = unit.layouts.of(Type::tuple(callee.results)).slots.size() - written.size();
+  if (returned > 1) internalError("the C function " + callee.name + " has several results");
+  llvm::Type* result = returned == 0 ? unit.voidType : unit.layouts.registerType(callee.results.front());
+  // It may be a kin of `printf`, which must be told how many registers hold numbers. Any other function ignores that.
+  auto* signature = llvm::FunctionType::get(result, types, takesText);
+  llvm::CallInst* call = CreateCall(unit.output.getOrInsertFunction(cSymbolOf(callee), signature), passed);
   call->setDoesNotThrow();
-  for (unsigned i = 0; i < arguments.size(); ++i)
-    if (arguments[i]->getType()->isIntegerTy(1)) call->addParamAttr(i, llvm::Attribute::ZExt);
-  return call->getType()->isVoidTy() ? Parts() : Parts{call};
+  for (unsigned i = 0; i < passed.size(); ++i) {
+    if (types[i]->isIntegerTy(1)) call->addParamAttr(i, llvm::Attribute::ZExt);
+    // With these, a small array or an `inout` scalar can lie on the stack.
+    if (!types[i]->isPointerTy() || givesPointer(callee)) continue;
+    call->addParamAttr(i, llvm::Attribute::NoCapture);
+    call->addParamAttr(i, llvm::Attribute::NoFree);
+  }
+  if (returned != 0) written.insert(written.begin(), call);
+  return written;
 }
 
 /// Each argument and result gets a place on the stack, and the callee their addresses.

@@ -10,8 +10,11 @@
 namespace talus::codegen {
 namespace {
 
-/// A `Bool` is a bit in a register, and a byte in memory.
-llvm::Type* inMemory(llvm::Type* type) { return type->isIntOrIntVectorTy(1) ? type->getWithNewBitWidth(8) : type; }
+/// A `Bool` is a bit in a register, and a byte in memory. An `Int32` is a word in a register, and four bytes in memory.
+llvm::Type* inMemory(const Slot& slot) {
+  if (slot.type->isIntegerTy(64) && slot.alignment == alignof(int32_t)) return slot.type->getWithNewBitWidth(32);
+  return slot.type->isIntOrIntVectorTy(1) ? slot.type->getWithNewBitWidth(8) : slot.type;
+}
 
 } // namespace
 
@@ -187,7 +190,7 @@ llvm::Value* CodeBuilder::offsetBy(llvm::Value* address, uint64_t bytes) {
 llvm::Value* CodeBuilder::elementAddress(Type element, llvm::Value* data, llvm::Value* index) {
   const Layout& layout = unit.layouts.of(element);
   bool isScalar = layout.slots.size() == 1 && !layout.slots[0].type->isVectorTy();
-  llvm::Type* stride = isScalar ? inMemory(layout.slots[0].type) : llvm::ArrayType::get(getInt8Ty(), layout.size);
+  llvm::Type* stride = isScalar ? inMemory(layout.slots[0]) : llvm::ArrayType::get(getInt8Ty(), layout.size);
   return CreateInBoundsGEP(stride, data, index);
 }
 
@@ -204,16 +207,16 @@ void CodeBuilder::annotate(llvm::Instruction* access, const Slot& slot, const Al
 Parts CodeBuilder::load(Type type, llvm::Value* address, const Aliasing& aliasing) {
   Parts parts;
   for (const Slot& slot : unit.layouts.of(type).slots) {
-    auto* loaded = CreateAlignedLoad(inMemory(slot.type), offsetBy(address, slot.offset), llvm::Align(slot.alignment));
+    auto* loaded = CreateAlignedLoad(inMemory(slot), offsetBy(address, slot.offset), llvm::Align(slot.alignment));
     annotate(loaded, slot, aliasing);
-    parts.push_back(CreateTrunc(loaded, slot.type));
+    parts.push_back(slot.type->isIntOrIntVectorTy() ? CreateSExtOrTrunc(loaded, slot.type) : loaded);
   }
   return parts;
 }
 
 void CodeBuilder::store(Type type, PartsRef parts, llvm::Value* address, const Aliasing& aliasing) {
   for (auto [slot, part] : llvm::zip_equal(unit.layouts.of(type).slots, parts)) {
-    llvm::Value* stored = CreateZExt(part, inMemory(slot.type));
+    llvm::Value* stored = slot.type->isIntOrIntVectorTy() ? CreateZExtOrTrunc(part, inMemory(slot)) : part;
     annotate(CreateAlignedStore(stored, offsetBy(address, slot.offset), llvm::Align(slot.alignment)), slot, aliasing);
   }
 }

@@ -1,5 +1,6 @@
 #include "backend/codegen/DebugInfo.h"
 
+#include "ir/CFunctions.h"
 #include "ir/DerivedNames.h"
 
 #include <llvm/IR/Module.h>
@@ -114,6 +115,7 @@ llvm::DIType* DebugInfo::typeOf(Type type) {
   uint64_t bits = layout.size * bitsPerByte;
   if (type.isFloat()) return types[type] = builder.createBasicType(type.str(), bits, dwarf::DW_ATE_float);
   if (type.is(TypeKind::Int)) return types[type] = builder.createBasicType("Int", bits, dwarf::DW_ATE_signed);
+  if (isInt32(type)) return types[type] = builder.createBasicType("Int32", bits, dwarf::DW_ATE_signed);
   if (type.is(TypeKind::Bool)) return types[type] = builder.createBasicType("Bool", bits, dwarf::DW_ATE_boolean);
   if (!type.is(TypeKind::Lanes)) return structOf(type);
   llvm::DINodeArray range = builder.getOrCreateArray({builder.getOrCreateSubrange(0, type.number())});

@@ -1,6 +1,7 @@
 #include "backend/codegen/LanePlaces.h"
 
 #include "backend/codegen/Arithmetic.h"
+#include "ir/CFunctions.h"
 #include "passes/analysis/LaneForms.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -28,6 +29,8 @@ llvm::Value* LaneMask::filled(llvm::Value* lanes) const {
 int64_t LanePlaces::sizeOf(Type scalar) const { return static_cast<int64_t>(code.unit.layouts.of(scalar).size); }
 
 int64_t LanePlaces::strideOf(Type scalar) const {
+  // No vector has its layout, so each lane takes its own.
+  if (isInt32(scalar)) return 0;
   return spacing && *spacing % sizeOf(scalar) == 0 && !(mask.bits && scalar.is(TypeKind::Bool))
              ? *spacing / sizeOf(scalar)
              : 0;

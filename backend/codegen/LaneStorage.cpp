@@ -1,6 +1,7 @@
 // The instructions with which each lane reaches a place of its own, in an array or on the tape.
 #include "backend/codegen/FunctionEmitter.h"
 #include "backend/codegen/LanePlaces.h"
+#include "ir/CFunctions.h"
 #include "passes/analysis/LaneForms.h"
 
 namespace talus::codegen {
@@ -13,6 +14,12 @@ LaneMask maskFor(CodeBuilder& code, const Value* mask, llvm::Value* bits) {
 /// The address of an element that may lie outside its array, as that of a masked lane may.
 llvm::Value* looseAddress(CodeBuilder& code, Type element, llvm::Value* data, llvm::Value* index) {
   return code.CreateGEP(llvm::ArrayType::get(code.getInt8Ty(), code.unit.layouts.of(element).size), data, index);
+}
+
+/// How the scalar at the end of the path lies in memory: as its own type, unless it is the field of an `Int32`.
+Type storedType(Type scalar, const Value* base, op::Path path) {
+  Type holder = typeAtPath(base->type, path.first(path.size() - 1));
+  return isInt32(holder) ? holder : scalar;
 }
 
 } // namespace
@@ -85,7 +92,7 @@ void FunctionEmitter::emitLaneRead(const Inst& inst) {
   const Value* pass = loops.empty() ? nullptr : loops.back().index;
   if (pass && read.mask->type.number() > 1 && stepsWith(ValueSpan(read.subscripts).back(), pass))
     places.prefetchRows(scalar(pass));
-  Type type = inst.result()->type.element();
+  Type type = storedType(inst.result()->type.element(), read.base, read.path);
   auto size = static_cast<int64_t>(unit.layouts.of(type).size);
   int64_t offset = -size * (llvm::find(run.members, &inst) - run.members.begin());
   Parts vectors = places.load(type, run.members.size(), offset);
@@ -106,7 +113,7 @@ void FunctionEmitter::emitLaneWrite(const Inst& inst) {
   if (run.place != &inst) return;
   Parts vectors;
   for (const Inst* member : run.members) vectors.push_back(scalar(member->as<op::AnyLaneWrite>().element));
-  Type type = write.element->type.element();
+  Type type = storedType(write.element->type.element(), write.base, write.path);
   int64_t offset =
       -static_cast<int64_t>(unit.layouts.of(type).size) * (llvm::find(run.members, &inst) - run.members.begin());
   LanePlaces places = placesOf(write.base, write.path, write.subscripts, write.mask);

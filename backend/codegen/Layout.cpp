@@ -1,5 +1,6 @@
 #include "backend/codegen/Layout.h"
 
+#include "ir/CFunctions.h"
 #include "support/Diagnostics.h"
 
 #include <llvm/IR/DerivedTypes.h>
@@ -74,8 +75,12 @@ Layout Layouts::compute(Type type) {
       layout.slots.push_back({pointer, layout.size, wordSize, aliasTag("function")});
     return layout;
   }
-  case TypeKind::Tuple:
-  case TypeKind::Nominal: return ofAggregate(type.fields());
+  case TypeKind::Nominal:
+    // A word in a register, but only four bytes in memory.
+    if (isInt32(type))
+      return {sizeof(int32_t), alignof(int32_t), {{word, 0, alignof(int32_t), aliasTag("Int32")}}, {{}}};
+    [[fallthrough]];
+  case TypeKind::Tuple: return ofAggregate(type.fields());
   case TypeKind::Parameter:
   case TypeKind::Tangent:
   case TypeKind::Cell: break;

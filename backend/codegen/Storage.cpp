@@ -2,6 +2,7 @@
 #include "backend/codegen/FunctionEmitter.h"
 
 #include "backend/codegen/SmallProduct.h"
+#include "ir/CFunctions.h"
 #include "ir/GlobalNames.h"
 #include "runtime/Abi.h"
 #include "runtime/linalg/Product.h"
@@ -57,6 +58,8 @@ FunctionEmitter::Place FunctionEmitter::placeOf(const Value* base, op::Path path
       place.address = code.elementAddress(place.type, data, *subscript++);
       continue;
     }
+    // Its one field has the same parts, but not the width of an `Int` in memory.
+    if (isInt32(place.type)) break;
     const Layout::Field& field = unit.layouts.of(place.type).fields[step];
     place.type = place.type.fields()[step];
     place.firstPart += field.firstSlot;

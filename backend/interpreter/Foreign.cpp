@@ -1,5 +1,6 @@
 #include "backend/interpreter/Foreign.h"
 
+#include "ir/CFunctions.h"
 #include "runtime/Runtime.h"
 #include "support/Format.h"
 
@@ -20,8 +21,9 @@ ffi_type* scalarLayout(Type type) {
   throw Fault{format("a '{}' cannot be passed to or from foreign code", type)};
 }
 
-/// The only aggregates in the runtime's arrays are complex numbers, so there is no padding.
+/// The fields of an aggregate in these arrays all have one type, so there is no padding.
 int64_t sizeOf(Type type) {
+  if (isInt32(type)) return sizeof(int32_t);
   if (type.isAggregate()) return std::ssize(type.fields()) * sizeOf(type.fields().front());
   return static_cast<int64_t>(isSequence(type) ? sizeof(RawArray) : scalarLayout(type)->size);
 }
@@ -35,6 +37,8 @@ void store(Type type, const Datum& value, void* address) {
     auto* data = static_cast<char*>(runtime::allocate(count, size));
     for (int64_t i = 0; i < count; ++i) store(type.element(), value.item(i), data + i * size);
     *static_cast<RawArray*>(address) = {data, count, count};
+  } else if (isInt32(type)) {
+    *static_cast<int32_t*>(address) = static_cast<int32_t>(value.item(0).integer());
   } else if (type.isAggregate()) {
     for (size_t i = 0; Type field : type.fields()) {
       store(field, value.item(i), static_cast<char*>(address) + i * sizeOf(field));
@@ -51,6 +55,7 @@ void store(Type type, const Datum& value, void* address) {
 /// Reads a value, and frees the memory that it owned.
 Datum consume(Type type, const void* address) {
   if (type.is(TypeKind::Float)) return Datum::ofReal(*static_cast<const float*>(address));
+  if (isInt32(type)) return Datum::ofItems({Datum::ofInteger(*static_cast<const int32_t*>(address))});
   if (type.isAggregate()) {
     Data fields;
     for (Type field : type.fields())
@@ -113,15 +118,21 @@ void callRuntime(void* address, Slots& slots) {
 }
 
 void callC(void* address, Slots& slots, size_t argumentCount) {
-  if (slots.all.size() > argumentCount + 1) throw Fault{"a C function has at most one result"};
   std::vector<ffi_type*> types;
   std::vector<void*> values;
+  std::vector<RawArray> written;
   for (size_t i = 0; i < argumentCount; ++i) {
-    types.push_back(scalarLayout(slots.all[i].type));
-    values.push_back(&slots.all[i].room);
+    Slots::Slot& slot = slots.all[i];
+    // The room of an array or a string starts with the address of its elements.
+    types.push_back(isSequence(slot.type) ? &ffi_type_pointer : scalarLayout(slot.type));
+    values.push_back(&slot.room);
+    if (slot.type.isArray() && !slot.isLent) written.push_back(slot.room);
   }
-  if (slots.all.size() == argumentCount) return invoke(address, &ffi_type_void, nullptr, types, values);
-  invoke(address, scalarLayout(slots.all.back().type), &slots.all.back().room, types, values);
+  size_t returned = slots.all.size() - argumentCount - written.size();
+  if (returned > 1) throw Fault{"a C function has at most one result, and then its owned arrays"};
+  for (size_t i = 0; i < written.size(); ++i) slots.all[argumentCount + returned + i].room = written[i];
+  if (returned == 0) return invoke(address, &ffi_type_void, nullptr, types, values);
+  invoke(address, scalarLayout(slots.all[argumentCount].type), &slots.all[argumentCount].room, types, values);
 }
 
 } // namespace

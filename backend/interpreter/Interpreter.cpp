@@ -1,6 +1,7 @@
 #include "backend/interpreter/Interpreter.h"
 
 #include "backend/interpreter/Machine.h"
+#include "ir/CFunctions.h"
 #include "ir/text/InstPrinter.h"
 #include "runtime/Stop.h"
 #include "runtime/Thread.h"
@@ -45,7 +46,8 @@ void requireCFunctions(const Module& module, Run& run) {
     walk(*function, [&](const Inst& inst) {
       const Function* named = inst.namedFunction();
       if (named && named->convention == Convention::C && !run.program.callable(module, *named).foreignAddress)
-        run.diagnostics.error(named->location ? named->location : inst.location, InterpreterLacksFunction, named->name);
+        run.diagnostics.error(named->location ? named->location : inst.location, InterpreterLacksFunction,
+                              cSymbolOf(*named));
     });
 }
 

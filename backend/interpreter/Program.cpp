@@ -1,5 +1,7 @@
 #include "backend/interpreter/Program.h"
 
+#include "ir/CFunctions.h"
+
 #include <dlfcn.h>
 
 namespace talus::interpret {
@@ -14,7 +16,7 @@ Callable& Program::callable(const Module& module, const Function& function) {
   Callable& found = entry->second;
   if (!isNew) return found;
   if (function.convention != Convention::Talus) {
-    found.foreignAddress = dlsym(RTLD_DEFAULT, function.name.c_str());
+    found.foreignAddress = dlsym(RTLD_DEFAULT, cSymbolOf(function).c_str());
   } else {
     found.definition = function.isDeclaration() ? findDefinition(function) : &found;
   }

@@ -1,5 +1,7 @@
 #include "frontend/tilgen/ModuleEmitter.h"
 
+#include "frontend/ast/ExternC.h"
+#include "frontend/tilgen/CBridge.h"
 #include "frontend/tilgen/FunctionEmitter.h"
 #include "frontend/tilgen/Steps.h"
 #include "ir/RuntimeFunctions.h"
@@ -17,8 +19,15 @@ Linkage linkageFor(const ast::Decl& decl) {
   return decl.access == ast::Access::Public ? Linkage::Public : Linkage::Private;
 }
 
+/// Whether it is a C function that TIL can call as it is declared. Any other gets a bridge.
+bool isDirectC(const ast::FuncDecl& decl) {
+  auto isByValue = [](const ast::VarDecl* each) { return ast::isPlainCScalar(each->type) && !each->isInout; };
+  return decl.isExternC && ast::cSymbolOf(decl) == decl.name && !decl.result->is(ast::TypeKind::Nominal) &&
+         std::ranges::all_of(decl.parameters, isByValue);
+}
+
 Convention conventionFor(const ast::FuncDecl& decl) {
-  if (decl.isExternC) return Convention::C;
+  if (isDirectC(decl)) return Convention::C;
   return decl.runtimeName.empty() ? Convention::Talus : Convention::Runtime;
 }
 
@@ -120,7 +129,7 @@ Type ModuleEmitter::typeOf(const ast::FuncDecl& decl) {
 
 std::string ModuleEmitter::symbolFor(const ast::FuncDecl& decl) const {
   if (&decl == source.main) return module.initializerName();
-  if (decl.isExternC) return std::string(decl.name);
+  if (isDirectC(decl)) return std::string(decl.name);
   return decl.runtimeName.empty() ? decl.symbol : std::string(decl.runtimeName);
 }
 
@@ -176,6 +185,14 @@ Function& ModuleEmitter::functionFor(const ast::FuncDecl& decl) {
     function->rules.push_back(std::move(rule));
   }
   if (!decl.builtin.empty()) defineBuiltin(decl, *function);
+  if (decl.isExternC && !isDirectC(decl)) {
+    // Each module that calls it has a bridge of its own, so a declaration that nothing calls needs no library.
+    if (function->home != module.name) function->differentiable.clear();
+    function->home = module.name;
+    function->linkage = Linkage::Private;
+    function->travels = function->isTransparent = true;
+    defineCBridge(module, *function, ast::cSymbolOf(decl));
+  }
   return *function;
 }
 

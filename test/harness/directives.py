@@ -5,6 +5,7 @@ A case is a .talus file, or a folder with a Main.talus:
     // expect: 6 12        the next printed line holds these numbers (and true, false, nan, inf)
     // tolerance: 1e-6     relative, and absolute below 1, for this case; the default is 1e-9
     // args: a b           the program's arguments; it runs in the case's folder
+    // flags: -l name      further flags for talus
     // error: words        compiling fails, with an error or note at this line, and says these words
     // stops: words        the program exits with status 3, names this line, and says these words
 
@@ -71,8 +72,10 @@ def fault(talus: str, case: Path, mode: str, environment: dict[str, str]) -> str
     if not (errors or stops or directives(case, "expect")):
         return "the case expects nothing"
     arguments = [word for directive in directives(case, "args") for word in directive.text.split()]
+    flags = [word for directive in directives(case, "flags") for word in directive.text.split()]
+    command = [talus, "run", mode, *flags, case.name, "--", *arguments]
     try:
-        done = subprocess.run([talus, "run", mode, case.name, "--", *arguments], cwd=case.parent, env=environment,
+        done = subprocess.run(command, cwd=case.parent, env=environment,
                               stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
                               timeout=SECONDS)
     except subprocess.TimeoutExpired:

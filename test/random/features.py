@@ -245,7 +245,7 @@ LIBRARY = Grammar(
             (1, "(`Vector` / (2.0 + sin(`Vector`)))"), (1, "(`Real` / (2.0 + cos(`Vector`)))"), (1, "(-`Vector`)"),
             (1, "(`Real` - `Vector`)"), (1, "pow(2.0 + sin(`Vector`), `Small`)"), (1, "max(`Vector`, `c`)"),
             (1, "atan2(`Vector`, 2.0 + sin(`Vector`))"), (1, "abs(`Vector` - `c`)"), (1, "`Matrix`.diagonal()"),
-            (0.5, "`Vector`.sorted { $0 > $1 }"),
+            (0.5, "`Vector`.sorted { $0 > $1 }"), (1, "copiedByC(`Vector`)"),
             (1, "`Vector`.enumerated().map { $0.element * Double($0.offset % 3) }"),
             (1.5, "`each``each`solveTriangular(dominant(`Matrix`), `Vector`)"),
             (1, "`each`parallelSum(0..<n) { `each``parallel``fn i:Index` `Vector` }")],

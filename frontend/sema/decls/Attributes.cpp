@@ -9,6 +9,7 @@ TALUS_DIAGNOSTIC(UnknownAttribute, "there is no attribute '@{}'{}");
 TALUS_DIAGNOSTIC(LibraryAttribute, "'@{}' is only for the standard library");
 TALUS_DIAGNOSTIC(MisplacedAttribute, "'@{}' can stand only on {}");
 TALUS_DIAGNOSTIC(AttributeForm, "write this attribute as '@{}{}'");
+TALUS_DIAGNOSTIC(MalformedCSymbol, "the symbol of a C function is made of letters, digits and '_'");
 
 enum class Target : uint8_t { Code, CodeOrProperty, Function, StoredProperty, Loop, Anything };
 
@@ -71,12 +72,22 @@ const StringExpr* textOf(const Attribute& attribute) {
   return attribute.arguments.size() == 1 ? attribute.arguments[0].value->as<StringExpr>() : nullptr;
 }
 
+void checkExternForm(const Attribute& attribute, Diagnostics& diagnostics) {
+  const std::vector<Argument>& arguments = attribute.arguments;
+  const NameExpr* language = arguments.empty() ? nullptr : arguments[0].value->as<NameExpr>();
+  const StringExpr* symbol = arguments.size() == 2 ? arguments[1].value->as<StringExpr>() : nullptr;
+  if (!language || language->name != "c" || (arguments.size() > 1 && !symbol))
+    return diagnostics.error(attribute.location, AttributeForm, "extern", "(c)' or '@extern(c, \"symbol\")");
+  auto fits = [](unsigned char letter) { return std::isalnum(letter) || letter == '_' || letter >= 0x80; };
+  if (symbol && (symbol->value.empty() || !std::ranges::all_of(symbol->value, fits)))
+    diagnostics.error(symbol->location, MalformedCSymbol);
+}
+
 void checkForm(const Attribute& attribute, const AttributeKind& kind, Diagnostics& diagnostics) {
   if (kind.text) {
     if (!textOf(attribute)) diagnostics.error(attribute.location, AttributeForm, kind.name, "(\"…\")");
   } else if (kind.name == "extern") {
-    const NameExpr* language = attribute.arguments.size() == 1 ? attribute.arguments[0].value->as<NameExpr>() : nullptr;
-    if (!language || language->name != "c") diagnostics.error(attribute.location, AttributeForm, kind.name, "(c)");
+    checkExternForm(attribute, diagnostics);
   } else if ((kind.functionFlag || kind.propertyFlag) && !attribute.arguments.empty()) {
     diagnostics.error(attribute.location, AttributeForm, kind.name, "");
   }

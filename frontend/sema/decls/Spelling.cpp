@@ -79,7 +79,7 @@ std::string_view missingSwiftFeature(ast::Name name) {
       {" Task Sendable Actor ", "concurrency"},
       {" Character Substring ", "parts of strings; use 'String'"},
       {" ArraySlice ", "slices; 'a[i..<j]' is an array"},
-      {" Int8 Int16 Int32 Int64 UInt UInt8 UInt16 UInt32 UInt64 ", "other integer types; use 'Int'"},
+      {" Int8 Int16 Int64 UInt UInt8 UInt16 UInt32 UInt64 ", "other integer types; use 'Int'"},
       {" Float16 Float32 Float64 Float80 CGFloat ", "other floating-point types; use 'Double' or 'Float'"},
       {" SignedNumeric BinaryInteger FixedWidthInteger ", "this protocol; use 'Numeric' or 'AlgebraicField'"},
       {" Collection RandomAccessCollection ", "this protocol; use an array or 'Sequence'"},

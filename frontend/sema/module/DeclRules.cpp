@@ -1,6 +1,7 @@
 #include "frontend/sema/module/DeclRules.h"
 
 #include "frontend/sema/decls/Attributes.h"
+#include "frontend/sema/module/CFunctionRules.h"
 #include "frontend/sema/module/Witnesses.h"
 
 #include <algorithm>
@@ -12,7 +13,6 @@ TALUS_DIAGNOSTIC(Redeclaration, "'{}' is already declared");
 TALUS_DIAGNOSTIC(MissingBody, "'{}' needs a body");
 TALUS_DIAGNOSTIC(UnexpectedBody, "'{}' cannot have a body, since it is {}");
 TALUS_DIAGNOSTIC(MisplacedMember, "{} can stand only in {}");
-TALUS_DIAGNOSTIC(CFunctionType, "a C function takes and gives only 'Int', 'Double', 'Float' and 'Bool', not '{}'");
 TALUS_DIAGNOSTIC(OperatorForm, "the operator '{}' must be a top-level or 'static' function of one or two parameters");
 TALUS_DIAGNOSTIC(OperatorNotOverloadable, "the operator '{}' cannot be overloaded");
 TALUS_DIAGNOSTIC(GlobalMutableState, "Talus has no global mutable state, so '{}' must be a 'let'{}");
@@ -26,21 +26,6 @@ TALUS_DIAGNOSTIC(OwnTangentVector,
 TALUS_DIAGNOSTIC(SilentlyLeftOut, "'{}' is left out of derivatives, since '{}' is not 'Differentiable'; make it so, or "
                                   "mark the property '@noDerivative'");
 TALUS_DIAGNOSTIC(RawValue, "Talus does not support raw values; use a computed property with a 'switch'");
-
-void checkCFunction(const FuncDecl& function, Diagnostics& diagnostics) {
-  auto isScalar = [](const Type* type) {
-    return type->is(TypeKind::Int) || type->is(TypeKind::Double) || type->is(TypeKind::Float) ||
-           type->is(TypeKind::Bool) || type->hasError;
-  };
-  if (function.parent)
-    return diagnostics.error(function.location, MisplacedMember, "a C function", "a file's top level");
-  for (const VarDecl* parameter : function.parameters)
-    if (!isScalar(parameter->type) || parameter->isInout)
-      diagnostics.error(parameter->location, CFunctionType,
-                        format("{}{}", parameter->isInout ? "inout " : "", *parameter->type));
-  if (!isScalar(function.result) && !function.result->isVoid() && !function.result->is(TypeKind::Never))
-    diagnostics.error(function.location, CFunctionType, *function.result);
-}
 
 /// Derivatives pass through any stored property that can carry them, so the attribute only has that checked.
 void checkDifferentiableStorage(const PropertyDecl& property, Declarations& declarations) {
@@ -154,7 +139,10 @@ void checkFunctionForm(FuncDecl& function, Diagnostics& diagnostics) {
                                                                                            : "";
   if (function.body && !bodiless.empty()) diagnostics.error(location, UnexpectedBody, function.name, bodiless);
   if (!function.body && bodiless.empty()) diagnostics.error(location, MissingBody, function.name);
-  if (function.isExternC) checkCFunction(function, diagnostics);
+  if (function.isExternC && function.parent)
+    diagnostics.error(location, MisplacedMember, "a C function", "a file's top level");
+  else if (function.isExternC)
+    checkCTypes(function, diagnostics);
   if (function.role == FuncRole::Initializer && !ownerOf(function))
     diagnostics.error(location, MisplacedMember, "an initializer", "a type");
 

@@ -1,6 +1,7 @@
 // A module's interface is source text, so that an importer reads it with the ordinary parser and checker.
 #include "frontend/sema/module/Interface.h"
 
+#include "frontend/ast/ExternC.h"
 #include "frontend/sema/decls/Names.h"
 #include "frontend/syntax/Lexer.h"
 
@@ -204,7 +205,7 @@ private:
                  wrt(rule.wrt, decl)));
     }
     add(decl.travels && decl.generics.empty() && !decl.isTransparent, "inlinable");
-    add(decl.isExternC, "extern(c)");
+    add(decl.isExternC, cSymbolOf(decl) == decl.name ? "extern(c)" : format("extern(c, \"{}\")", cSymbolOf(decl)));
     add(decl.isRecomputed, "recompute");
     add(decl.isTransparent, "_transparent");
     add(decl.isPure, "_pure");
