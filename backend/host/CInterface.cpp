@@ -2,6 +2,7 @@
 
 #include "backend/codegen/Routines.h"
 #include "backend/host/CTypes.h"
+#include "ir/CFunctions.h"
 #include "ir/RuntimeFunctions.h"
 #include "serialization/ModuleFile.h"
 #include "support/Diagnostics.h"
@@ -119,16 +120,26 @@ std::string reasonToOmit(const FunctionHeader& function) {
   for (const Parameter& parameter : function.parameters) types.push_back(parameter.type);
   for (Type type : types)
     if (std::optional<Type> obstacle = obstacleIn(type))
-      return format("C has no form of the type {}", sourceSpelling(*obstacle));
+      return isInt32(*obstacle) ? "Int32 is only for calls of C; use Int"
+                                : format("C has no form of the type {}", sourceSpelling(*obstacle));
   return "";
+}
+
+/// Whether its outputs hold arrays, and nothing whose size a caller cannot know.
+bool canFillBuffers(const Entry& entry) {
+  if (entry.kind == EntryKind::JacobianSparsity || entry.kind == EntryKind::HessianSparsity) return false;
+  std::vector<Type> types;
+  for (const Port& output : entry.outputs) collectTypes(output.type, types);
+  return !std::ranges::all_of(types, &Type::isTrivial) && std::ranges::count(types, Type::string()) == 0;
 }
 
 /// Whose symbol it is already; empty if it is free.
 std::string_view ownerOf(const std::string& symbol, const Module& raw) {
   if (runtimeFunctionNamed(symbol) || std::ranges::count(codegen::routineSymbols, symbol) != 0)
     return "a function of Talus's runtime";
-  if (const Function* declared = raw.findFunction(symbol); declared && declared->convention == Convention::C)
-    return "a C function that the module declares";
+  for (const Function* declared : raw.functions())
+    if (declared->convention == Convention::C && cSymbolOf(*declared) == symbol)
+      return "a C function that the module declares";
   // A search of libm takes in libc, on which it depends.
   static void* const cLibrary = dlopen(LIBM_SO, RTLD_LAZY);
   return dlsym(cLibrary, symbol.c_str()) ? "a symbol of the C library" : "";
@@ -178,6 +189,9 @@ public:
   /// Adds the derivatives last, so that a function named `f_gradient` keeps its name, and f's gradient gets a number.
   CInterface finish() {
     for (Export& exported : interface.exports) addDerivatives(exported);
+    for (Export& exported : interface.exports)
+      for (Entry& entry : exported.entries)
+        if (canFillBuffers(entry)) entry.bufferSymbol = symbols.claim(entry.symbol + "_into");
     return std::move(interface);
   }
 
@@ -249,6 +263,7 @@ std::vector<std::pair<std::string, std::string>> CInterface::symbolsWithTypes() 
         for (const Port& port : *ports) text += format("{}:{},", port.name, layoutText(port.type));
       }
       symbols.emplace_back(entry.symbol, text);
+      if (!entry.bufferSymbol.empty()) symbols.emplace_back(entry.bufferSymbol, text + "into");
     }
   return symbols;
 }

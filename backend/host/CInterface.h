@@ -48,6 +48,10 @@ struct Port {
   Type type;
 };
 
+/// Added to the address of an output that holds arrays, which is a multiple of 8, if those arrays are the caller's.
+/// So one thunk serves both forms of an entry.
+inline constexpr int64_t bufferMark = 1;
+
 struct Entry {
   EntryKind kind;
   std::string symbol;
@@ -56,6 +60,8 @@ struct Entry {
   /// The function's parameters, and then any tangents, or a pattern.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// The symbol of its form that fills the caller's buffers. Empty if it has none.
+  std::string bufferSymbol = {};
 };
 
 /// A public function, with the entries for its value and its derivatives.

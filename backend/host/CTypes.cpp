@@ -1,6 +1,7 @@
 #include "backend/host/CTypes.h"
 
 #include "backend/codegen/Layout.h"
+#include "ir/CFunctions.h"
 #include "ir/LibraryNames.h"
 #include "ir/Scalars.h"
 #include "support/Format.h"
@@ -33,6 +34,7 @@ std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
   if (isScalar(type) || type.is(TypeKind::String)) return std::nullopt;
   if (type.isArray()) return findObstacle(type.element(), enclosing);
   if (isMatrix(type) || isTensor(type)) return isNumberLike(elementOf(type)) ? std::nullopt : std::optional(type);
+  if (isInt32(type)) return type;
   constexpr size_t deepest = 32;
   if (!type.isAggregate() || enclosing.size() == deepest || std::ranges::count(enclosing, type) != 0) return type;
   if (isEnum(type)) {

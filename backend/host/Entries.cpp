@@ -102,6 +102,21 @@ private:
     for (llvm::Argument& argument : function->args())
       builder.CreateStore(&argument, builder.CreateConstGEP1_64(unit.wordType, frame, argument.getArgNo()));
     builder.CreateRet(builder.CreateCall(run, {thunk, frame}));
+    if (!entry.bufferSymbol.empty()) emitBufferForm(entry, *function);
+  }
+
+  /// Marks the outputs that hold arrays, and calls the plain form.
+  void emitBufferForm(const Entry& entry, llvm::Function& plain) {
+    llvm::Function* function = beginFunction(entry.bufferSymbol, status, plain.getFunctionType()->params());
+    std::vector<llvm::Value*> arguments;
+    for (llvm::Argument& argument : function->args()) arguments.push_back(&argument);
+    for (size_t i = arguments.size() - entry.outputs.size(); const Port& output : entry.outputs) {
+      llvm::Value*& address = arguments[i++];
+      if (output.type.isTrivial()) continue;
+      llvm::Value* marked = builder.CreatePtrAdd(address, builder.getInt64(bufferMark));
+      address = builder.CreateSelect(builder.CreateIsNull(address), address, marked);
+    }
+    builder.CreateRet(builder.CreateCall(&plain, arguments));
   }
 
   void emitLastError() {

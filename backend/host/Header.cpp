@@ -16,6 +16,8 @@ constexpr std::string_view preamble =
  * Inputs     They stay the caller's, and are only read during the call. Matrices and tensors lie in row order.
  * Outputs    They are the caller's. Each goes through a pointer, which may be NULL if it is not wanted. Their arrays
  *            and strings are new: release each output of such a type T with T_free(&output).
+ * Buffers    A function whose name ends in _into allocates no output. It fills the arrays that its outputs point to
+ *            already, which must have the results' sizes and overlap no input.
  * Threads    Any thread may call any function at any time.
  */
 #ifndef TALUS_MODULE_@PREFIX@_H
@@ -130,7 +132,9 @@ std::string prototype(const Entry& entry) {
       add(extent == shapeExtent ? "const int64_t*" : "int64_t", format("{}_{}", name, extent));
   }
   for (const auto& [name, type] : entry.outputs) add(cTypeName(type) + "*", name);
-  return format("int {}({});\n", entry.symbol, parameters.empty() ? "void" : llvm::join(parameters, ", "));
+  std::string list = parameters.empty() ? "void" : llvm::join(parameters, ", ");
+  std::string text = format("int {}({});\n", entry.symbol, list);
+  return entry.bufferSymbol.empty() ? text : text + format("int {}({});\n", entry.bufferSymbol, list);
 }
 
 std::string_view summary(EntryKind kind) {

@@ -170,9 +170,13 @@ private:
     }
     Values outputs = entry.kind == EntryKind::Value ? callOriginal(builder, original, inputs)
                                                     : differentiate(builder, original, entry, inputs);
-    for (Value* output : outputs) {
-      marshal.writeResult(builder, output, slot);
-      slot = offsetBy(builder, slot, wordSize);
+    if (entry.bufferSymbol.empty()) {
+      for (Value* output : outputs) {
+        marshal.writeResult(builder, output, slot);
+        slot = offsetBy(builder, slot, wordSize);
+      }
+    } else {
+      marshal.writeResultsOrFill(builder, entry.outputs, outputs, slot);
     }
     marshal.forgetLentArrays(builder);
     builder.returnValues({tupleOf(builder, {})});
