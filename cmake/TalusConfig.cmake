@@ -1,74 +1,106 @@
 # find_package(Talus) gives the executable Talus::talus, and this function:
 #
-#   talus_add_library(NAME SOURCE.talus... [FLAGS flag...] [LINK_FLAGS flag...])
+#   talus_add_library(NAME SOURCE.talus... [FILE...] [FLAGS flag...] [LINK_FLAGS flag...])
 #
-# It makes the shared library libNAME.so and, for each source, a C header. Link NAME to use them. List every module
-# that the sources import, but for those of the standard library.
+# It makes an ordinary shared library target and, for each source, a C header. One run of `talus build` compiles what
+# has changed into an archive, which CMake then links. That run finds the imports, so no edit needs a new configuration.
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.20)
+
+get_property(_talus_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+if(NOT "C" IN_LIST _talus_languages AND NOT "CXX" IN_LIST _talus_languages)
+  enable_language(C)
+endif()
 
 if(NOT TARGET Talus::talus)
   get_filename_component(_talus_prefix ${CMAKE_CURRENT_LIST_DIR}/../../.. ABSOLUTE)
   add_executable(Talus::talus IMPORTED GLOBAL)
   set_target_properties(Talus::talus PROPERTIES IMPORTED_LOCATION ${_talus_prefix}/bin/talus)
+
+  # As what an interface links, these follow all of the user's libraries. So a shared library that holds a Talus module
+  # provides the runtime, and the process has only one.
+  set(_talus_runtime ${_talus_prefix}/lib/talus/libTalusLibrary.a ${_talus_prefix}/lib/talus/libTalusRuntime.a
+    -Wl,--push-state,--as-needed,-ltbb,-licuuc,-lstdc++,-lm,-lpthread,--pop-state)
+  add_library(Talus::runtime INTERFACE IMPORTED GLOBAL)
+  set_target_properties(Talus::runtime PROPERTIES INTERFACE_LINK_LIBRARIES "${_talus_runtime}")
 endif()
 
-cmake_policy(PUSH)
-cmake_policy(VERSION 3.20)
-
-# The module files, in `folder`, of those of `modules` that `source` imports.
-function(_talus_imports_of source modules folder result)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  file(READ ${source} text)
-  string(REGEX MATCHALL "(^|[\n;])[ \t]*import[ \t]+[^ \t\r\n;/]+" imports "${text}")
-  set(files "")
-  foreach(import ${imports})
-    string(REGEX REPLACE ".*import[ \t]+" "" module "${import}")
-    if(module IN_LIST modules)
-      list(APPEND files ${folder}/${module}.talusmodule)
+# Takes the flags of `talus link` that name libraries, with their values joined or apart, and files.
+function(_talus_link name)
+  string(REGEX REPLACE "(^|;)(-[lLIj]|--cpu|--cache-dir);" "\\1\\2" words "${ARGN}")
+  foreach(word ${words})
+    if(word MATCHES "^-L(.+)")
+      get_filename_component(path ${CMAKE_MATCH_1} ABSOLUTE BASE_DIR ${CMAKE_CURRENT_BINARY_DIR})
+      target_link_directories(${name} PRIVATE ${path})
+    elseif(word MATCHES "^(-l|\\$<)")
+      set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${word})
+    elseif(NOT word MATCHES "^-")
+      get_filename_component(path ${word} ABSOLUTE BASE_DIR ${CMAKE_CURRENT_BINARY_DIR})
+      set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${path})
     endif()
   endforeach()
-  set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
 function(talus_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 talus "" "" "FLAGS;LINK_FLAGS")
-  if(NOT talus_UNPARSED_ARGUMENTS)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}.talus.dir)
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(has_configurations)
+    string(APPEND folder "/$<CONFIG>")
+  endif()
+
+  foreach(list sources headers libraries import_folders)
+    set(${list} "")
+  endforeach()
+  foreach(file ${talus_UNPARSED_ARGUMENTS})
+    get_filename_component(file ${file} ABSOLUTE)
+    get_filename_component(module ${file} NAME_WLE)
+    get_filename_component(home ${file} DIRECTORY)
+    if(file MATCHES "\\.(o|a|so)$")
+      list(APPEND libraries ${file})
+      continue()
+    elseif(NOT file MATCHES "\\.talusmodule$")
+      list(APPEND sources ${file})
+      list(APPEND headers ${folder}/${module}.h)
+    endif()
+    list(APPEND import_folders ${home})
+  endforeach()
+  if(NOT sources)
     message(FATAL_ERROR "talus_add_library(${name}) needs at least one .talus file")
   endif()
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}.talus.dir)
-  file(MAKE_DIRECTORY ${folder})
-  set(modules "")
-  foreach(source ${talus_UNPARSED_ARGUMENTS})
-    get_filename_component(module ${source} NAME_WLE)
-    list(APPEND modules ${module})
-  endforeach()
+  list(REMOVE_DUPLICATES import_folders)
 
-  set(objects "")
-  set(compiled "")
-  foreach(source module IN ZIP_LISTS talus_UNPARSED_ARGUMENTS modules)
-    get_filename_component(source ${source} ABSOLUTE)
-    _talus_imports_of(${source} "${modules}" ${folder} imports)
-    set(stem ${folder}/${module})
-    add_custom_command(OUTPUT ${stem}.o BYPRODUCTS ${stem}.host.o ${stem}.h
-      COMMAND Talus::talus compile ${source} --shared --restat -o ${folder} --depfile ${stem}.d ${talus_FLAGS}
-      DEPENDS ${source} ${imports} Talus::talus DEPFILE ${stem}.d
-      COMMENT "Compiling the Talus module ${module}" VERBATIM)
-    # The step above writes the module file, and keeps its time unless importers must be compiled again. An empty
-    # step of its own makes both Make and Ninja look at that time afresh.
-    add_custom_command(OUTPUT ${stem}.talusmodule COMMAND ${CMAKE_COMMAND} -E true DEPENDS ${stem}.o COMMENT "")
-    list(APPEND compiled ${stem}.o)
-    list(APPEND objects ${stem}.o ${stem}.host.o)
-  endforeach()
+  set(archive ${folder}/modules.a)
+  set(script ${folder}/exports.ld)
+  set(includes "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")
+  add_custom_command(OUTPUT ${archive} BYPRODUCTS ${headers} ${script}
+    COMMAND Talus::talus build ${sources} --static -o ${archive} --link-script ${script} --depfile ${folder}/modules.d
+      --cache-dir ${CMAKE_BINARY_DIR}/CMakeFiles/talus-cache --verbose "$<$<CONFIG:Debug,RelWithDebInfo>:-g>"
+      ${talus_FLAGS} "-I$<JOIN:${includes},;-I>"
+    DEPENDS ${sources} Talus::talus DEPFILE ${folder}/modules.d
+    COMMENT "Compiling the Talus modules of ${name}" COMMAND_EXPAND_LISTS VERBATIM)
 
-  set(library ${CMAKE_CURRENT_BINARY_DIR}/lib${name}.so)
-  add_custom_command(OUTPUT ${library}
-    COMMAND Talus::talus link --shared ${objects} -o ${library} ${talus_LINK_FLAGS}
-    DEPENDS ${compiled} COMMENT "Linking the Talus library lib${name}.so" VERBATIM)
-  add_custom_target(${name}-talus ALL DEPENDS ${library})
+  add_library(${name} SHARED ${archive})
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if("CXX" IN_LIST languages)
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  else()
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+  endif()
+  # Properties, since `target_link_libraries` would decide whether the user's own calls of it must have keywords.
+  set_target_properties(${name} PROPERTIES TALUS_LIBRARY ON PUBLIC_HEADER "${headers}" LINK_DEPENDS ${archive}
+    LINK_LIBRARIES Talus::runtime)
+  target_link_options(${name} PRIVATE LINKER:--gc-sections ${script} ${archive})
+  _talus_link(${name} ${libraries} ${talus_LINK_FLAGS})
+  target_include_directories(${name} PRIVATE ${import_folders}
+    INTERFACE $<BUILD_INTERFACE:${folder}> $<INSTALL_INTERFACE:include>)
 
-  add_library(${name} SHARED IMPORTED GLOBAL)
-  set_target_properties(${name} PROPERTIES IMPORTED_LOCATION ${library} IMPORTED_NO_SONAME ON
-    INTERFACE_INCLUDE_DIRECTORIES ${folder})
-  add_dependencies(${name} ${name}-talus)
+  # A Talus library that links this one may import its modules. It then holds their code, and needs what that calls.
+  set(for_talus "$<BOOL:$<TARGET_PROPERTY:TALUS_LIBRARY>>")
+  target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:$<${for_talus}:${includes}>>")
+  set_property(TARGET ${name} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+    "$<BUILD_INTERFACE:$<${for_talus}:$<TARGET_GENEX_EVAL:${name},$<TARGET_PROPERTY:${name},LINK_LIBRARIES>>>>")
 endfunction()
 
 cmake_policy(POP)

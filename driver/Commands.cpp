@@ -5,9 +5,11 @@
 #include "driver/Build.h"
 #include "driver/Depfile.h"
 #include "driver/Failure.h"
+#include "driver/Libraries.h"
 #include "driver/Link.h"
 #include "driver/Outputs.h"
 #include "driver/Process.h"
+#include "driver/Stamp.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
 
@@ -18,19 +20,30 @@ namespace talus::driver {
 namespace {
 
 TALUS_DIAGNOSTIC(UnknownCpu, "unknown processor '{}'; '--cpu' takes LLVM's names, such as 'x86-64-v3', or 'native'");
-TALUS_DIAGNOSTIC(ImportLacksObject, "'{}' has no object '{}' beside it; compile its source again");
+TALUS_DIAGNOSTIC(ImportLacksObject,
+                 "'{}' has no object '{}' beside it; compile its source again, or name its library with '-l'");
 TALUS_DIAGNOSTIC(NoFunctionToShow,
                  "no function's symbol holds '{}'; one that was inlined shows at '-O0' or with '--emit=raw-til'");
 TALUS_DIAGNOSTIC(CannotStartProgram,
                  "cannot start the program from the cache '{}': {}; name another with '--cache-dir'");
 
-std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<BuiltModule>& modules) {
+bool isInNamedLibrary(const std::string& module, const Options& options) {
+  return std::ranges::any_of(namedLibraries(options), [&](const std::string& library) {
+    return std::ranges::count(Stamp::allOf(readOrFail(library)), module, &Stamp::module) != 0;
+  });
+}
+
+std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<BuiltModule>& modules,
+                                 const Options& options) {
   std::vector<LinkInput> objects;
   for (size_t i = 0; i < modules.size(); ++i) {
     const std::string& object = modules[i].product;
-    if (object.empty()) continue;
-    if (!isFile(object)) fail(graph[i].importedAt, ImportLacksObject, graph[i].path, object);
-    objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path});
+    if (object.empty() || (graph[i].isPrebuilt() && !options.isStatic && isInNamedLibrary(graph[i].name, options)))
+      continue;
+    if (isFile(object))
+      objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path});
+    else if (options.linkScript.empty() && std::ranges::none_of(namedLibraries(options), isTalusArchive))
+      fail(graph[i].importedAt, ImportLacksObject, graph[i].path, object);
   }
   return objects;
 }
@@ -64,7 +77,7 @@ int run(const Options& options) {
   if (options.interpret || options.oracle || options.countWork)
     return interpret(graph, std::move(arguments), options, cache);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
-  std::string program = linkThroughCache(objectsOf(graph, modules), options, cache);
+  std::string program = linkThroughCache(objectsOf(graph, modules, options), options, cache);
   cache.trim();
   replaceThisProcess(program, std::move(arguments));
   fail({}, CannotStartProgram, folderOf(program), lastSystemError());
@@ -81,25 +94,31 @@ void addHeader(Outputs& outputs, const std::string& folder, const std::string& m
 void finishWith(Outputs& outputs, const std::string& target, std::string_view bytes, const ImportGraph& graph,
                 const Options& options) {
   if (!options.depfile.empty()) addDepfile(outputs, target, graph, options);
-  outputs.add(target, bytes, options.command == Command::Build);
+  outputs.add(target, bytes, options.command == Command::Build && !options.isStatic);
   outputs.commit();
 }
 
 void build(const Options& options) {
   ImportGraph graph = findImports(options);
-  size_t root = graph.size() - 1;
-  std::string output =
-      options.output.empty() ? format(options.shared ? "lib{}.so" : "{}", graph[root].name) : options.output;
-  if (options.shared) addCInterface(graph);
+  size_t sourceCount = graph.size();
+  std::string output = options.output;
+  if (output.empty())
+    output = format(options.isStatic ? "lib{}.a" : options.shared ? "lib{}.so" : "{}", stemOf(options.inputs.front()));
+  if (options.shared)
+    for (const std::string& path : options.inputs) addCInterface(graph, stemOf(path));
   Cache cache(options.cacheFolder);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
-  std::string linked = readOrFail(linkThroughCache(objectsOf(graph, modules), options, cache));
-  // The units of the C interface are no inputs of the user's, so they stay out of the depfile.
-  graph.resize(root + 1);
-  Outputs outputs(inputFilesOf(graph));
-  if (options.shared && !isStream(output))
-    addHeader(outputs, folderOf(output), graph[root].name, readOrFail(modules.back().product));
-  finishWith(outputs, output, linked, graph, options);
+  std::vector<LinkInput> objects = objectsOf(graph, modules, options);
+  std::string linked =
+      options.isStatic ? link(objects, options, cache) : readOrFail(linkThroughCache(objects, options, cache));
+  // The units of the C interfaces are no inputs of the user's, so they stay out of the depfile.
+  ImportGraph sources(graph.begin(), graph.begin() + static_cast<ptrdiff_t>(sourceCount));
+  Outputs outputs(inputFilesOf(sources));
+  for (size_t i = sourceCount; i < graph.size() && !isStream(output); ++i)
+    if (graph[i].role == Role::CInterface)
+      addHeader(outputs, folderOf(output), stemOf(graph[i].path), readOrFail(modules[i].product));
+  if (!options.linkScript.empty()) outputs.addIfChanged(options.linkScript, linkScriptFor(objects, options));
+  finishWith(outputs, output, linked, sources, options);
   cache.trim();
 }
 
@@ -154,7 +173,7 @@ std::string emit(Compilation& compilation, const Options& options) {
 std::string compileCInterface(ImportGraph graph, std::vector<ImportLocation> imports, const std::string& moduleFile,
                               const Options& options) {
   imports.push_back({graph.back().name, moduleFile, false});
-  addCInterface(graph);
+  addCInterface(graph, std::string(graph.back().name));
   const Unit& support = graph[graph.size() - 2];
   imports.push_back({support.name, support.path, true});
   Compilation compilation(options, std::move(imports));
@@ -213,7 +232,7 @@ void linkFiles(const Options& options) {
   for (const std::string& path : options.inputs) inputs.push_back({path, path});
   Cache cache(options.cacheFolder);
   Outputs outputs(options.inputs);
-  outputs.add(options.output, link(inputs, options, cache), true);
+  outputs.add(options.output, link(inputs, options, cache), !options.isStatic);
   outputs.commit();
 }
 

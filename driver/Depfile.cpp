@@ -56,7 +56,7 @@ void addDepfile(Outputs& outputs, const std::string& target, const ImportGraph& 
   for (auto unit = graph.rbegin(); unit != graph.rend(); ++unit) {
     std::string name = nameOf(unit->path);
     rule += " \\\n  " + name;
-    if (options.command == Command::Build && unit->isPrebuilt() && !unit->isLibrary)
+    if (options.command == Command::Build && unit->isPrebuilt() && !unit->isLibrary && isFile(objectBeside(unit->path)))
       rule += " \\\n  " + nameOf(objectBeside(unit->path));
     if (unit != graph.rbegin()) emptyRules += name + ":\n";
   }

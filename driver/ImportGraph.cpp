@@ -34,21 +34,33 @@ public:
   explicit ImportFinder(const Options& options) : options(options) {}
 
   ImportGraph run() {
-    Unit root{
-        .name = options.libraryModule, .path = options.inputs.front(), .isLibrary = !options.libraryModule.empty()};
-    for (const std::string& path : options.inputs) root.sources.push_back({path, readOrFail(path)});
-    if (!root.isLibrary) {
-      root.name = stemOf(root.path);
-      bool isLinked = options.command == Command::Run || options.command == Command::Build;
-      root.role = options.shared ? Role::Import : isLinked ? Role::Program : Role::Root;
-      checkRoot(root);
+    if (options.libraryModule.empty()) {
+      for (const std::string& path : options.inputs) addRoot(path);
+    } else {
+      Unit root{.name = options.libraryModule, .path = options.inputs.front(), .isLibrary = true};
+      for (const std::string& path : options.inputs) root.sources.push_back({path, readOrFail(path)});
+      add(std::move(root));
     }
-    add(std::move(root));
     flushOrFail(diagnostics);
     return std::move(graph);
   }
 
 private:
+  void addRoot(const std::string& path) {
+    bool isLinked = options.command == Command::Run || options.command == Command::Build;
+    Unit root{.name = stemOf(path),
+              .path = path,
+              .sources = {{path, readOrFail(path)}},
+              .role = options.shared ? Role::Import
+                      : isLinked     ? Role::Program
+                                     : Role::Root};
+    checkRoot(root);
+    auto known = positions.find(root.name);
+    if (known == positions.end()) return void(add(std::move(root)));
+    if (const std::string& other = graph[known->second].path; readFile(other) != root.sources.front().text)
+      diagnostics.error({}, ImportIsAmbiguous, root.name, path, other);
+  }
+
   static void checkRoot(const Unit& root) {
     const std::string& text = root.sources.front().text;
     if (root.name == library::coreModule || root.name == library::hostModule)
@@ -134,6 +146,9 @@ private:
   TextList searchFolders(const std::string& name, const Unit& importer) const {
     if (name == library::coreModule) return {libraryFolder()};
     TextList folders{folderOf(importer.path)};
+    // The modules of one library see each other.
+    if (options.inputs.size() > 1 && options.libraryModule.empty())
+      std::ranges::transform(options.inputs, std::back_inserter(folders), folderOf);
     folders.insert(folders.end(), options.importFolders.begin(), options.importFolders.end());
     if (options.command == Command::Compile && options.emit == Emit::Files) folders.push_back(options.output);
     folders.push_back(libraryFolder());
@@ -187,14 +202,18 @@ private:
 
 ImportGraph findImports(const Options& options) { return ImportFinder(options).run(); }
 
-void addCInterface(ImportGraph& graph) {
-  Unit interface = graph.back();
-  interface.name = host::thunkModuleOf(interface.name);
-  interface.role = Role::CInterface;
-  interface.imports = {graph.size() - 1, graph.size()};
+void addCInterface(ImportGraph& graph, const std::string& module) {
+  auto positionOf = [&](std::string_view name) -> size_t {
+    return std::ranges::find(graph, name, &Unit::name) - graph.begin();
+  };
   std::string support(library::hostModule);
-  graph.push_back({.name = support, .path = moduleFilePath(libraryFolder(), support), .isLibrary = true});
-  graph.push_back(std::move(interface));
+  if (positionOf(support) == graph.size())
+    graph.push_back({.name = support, .path = moduleFilePath(libraryFolder(), support), .isLibrary = true});
+  Unit interface = graph[positionOf(module)];
+  interface.name = host::thunkModuleOf(module);
+  interface.role = Role::CInterface;
+  interface.imports = {positionOf(module), positionOf(support)};
+  if (positionOf(interface.name) == graph.size()) graph.push_back(std::move(interface));
 }
 
 std::string moduleFilePath(const std::string& folder, const std::string& name) {

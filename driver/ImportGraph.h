@@ -36,7 +36,7 @@ struct Unit {
   bool isPrebuilt() const { return sources.empty(); }
 };
 
-/// Each unit comes after its imports, so the root is the last.
+/// Each unit comes after its imports, so the root is the last. Only a library may have several roots.
 using ImportGraph = std::vector<Unit>;
 
 /// Finds all that the command's input imports. Throws a `Failure` for a missing module or a cycle.
@@ -45,8 +45,8 @@ using ImportGraph = std::vector<Unit>;
 /// has either, and prefer the source if it has both.
 ImportGraph findImports(const Options& options);
 
-/// Appends two units: `TalusHost`, and then the C interface of the root, which becomes the new root.
-void addCInterface(ImportGraph& graph);
+/// Appends `TalusHost`, unless it is there, and then the C interface of the module with this name.
+void addCInterface(ImportGraph& graph, const std::string& module);
 
 std::string moduleFilePath(const std::string& folder, const std::string& name);
 /// The object that `talus compile` wrote beside a module file.

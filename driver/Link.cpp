@@ -1,7 +1,9 @@
 #include "driver/Link.h"
 
+#include "driver/Archive.h"
 #include "driver/Build.h"
 #include "driver/Failure.h"
+#include "driver/Libraries.h"
 #include "driver/LinkCommand.h"
 #include "driver/LoadChecks.h"
 #include "driver/Process.h"
@@ -59,6 +61,17 @@ public:
       for (Stamp& stamp : stamps) objects.push_back({input.label, std::move(stamp)});
     }
   }
+
+  /// Adds the modules that only a library of `-l` holds.
+  void addLibrary(const std::string& path) {
+    hasForeignInput |= isTalusArchive(path);
+    for (Stamp& stamp : Stamp::allOf(readOrFail(path)))
+      if (std::ranges::none_of(objects, [&](const TalusObject& held) { return held.stamp.module == stamp.module; }))
+        objects.emplace_back(TalusObject{path, std::move(stamp)}).stamp.cExports.clear();
+  }
+
+  /// A later link will add inputs.
+  void expectMore() { hasForeignInput = true; }
 
   void check(bool needsProgram) {
     const TalusObject* program = nullptr;
@@ -133,21 +146,20 @@ private:
   std::set<Fact> provided;
 };
 
-TextList userFlags(const Options& options) {
-  TextList flags;
-  for (const std::string& folder : options.libraryFolders) {
-    flags.push_back("-L" + folder);
-    if (std::string absolute = realPath(folder); !absolute.empty()) flags.push_back("-rpath=" + absolute);
-  }
-  for (const std::string& library : options.libraries) flags.push_back("-l" + library);
-  return flags;
+std::string linkStatically(std::vector<LinkInput> inputs, const Options& options) {
+  if (options.linkScript.empty())
+    for (const std::string& path : {libraryArchive(), runtimeArchive()}) inputs.push_back({path, path});
+  return archiveOf(inputs);
 }
 
 } // namespace
 
 std::string link(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
   InputSet set(inputs);
+  for (const std::string& library : namedLibraries(options)) set.addLibrary(library);
+  if (!options.linkScript.empty()) set.expectMore();
   set.check(!options.shared);
+  if (options.isStatic) return linkStatically(inputs, options);
 
   std::string output = cache.temporaryPath();
   std::string exports = cache.temporaryPath();
@@ -155,10 +167,8 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   llvm::FileRemover standInsRemover(standIns);
   llvm::FileRemover outputRemover(output);
   llvm::FileRemover exportsRemover(exports);
-  LinkRequest request{.output = output, .shared = options.shared, .flags = userFlags(options)};
-  // Paths are made absolute: a shared library with no soname is sought at run time by the path that the linker got.
-  for (const LinkInput& input : inputs)
-    request.files.push_back(joinPath(realPath(folderOf(input.path)), fileNameOf(input.path)));
+  auto [files, flags] = linkerWordsFor(inputs, options);
+  LinkRequest request{.output = output, .shared = options.shared, .files = files, .flags = flags};
   if (std::set<Fact> unchecked = set.uncheckedFacts(); !unchecked.empty()) {
     writeOrFail(standIns, standInScript(unchecked));
     request.files.push_back(standIns);
@@ -180,12 +190,20 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   return bytes;
 }
 
+std::string linkScriptFor(const std::vector<LinkInput>& inputs, const Options& options) {
+  std::vector<Stamp::CExport> exports = InputSet(inputs).cExports();
+  std::string script;
+  for (const Stamp::CExport& exported : exports) script += format("EXTERN(\"{}\")\n", exported.symbol);
+  return script + "VERSION {\n" + versionScript(exports, !options.resilient) + "}\n";
+}
+
 std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
   // Only the linker knows which files `-l` names, so no key can cover them, and the link runs every time.
   if (!options.libraries.empty()) return cache.blobPath(cache.storeBlob(link(inputs, options, cache), true));
   Hasher hasher;
   hasher.add(configurationHash(options)).add(fileVersion(runtimeArchive())).add(toText(options.shared));
   hasher.add(fileVersion(libraryArchive()));
+  for (const std::string& flag : linkerWordsFor({}, options).flags) hasher.add(flag);
   // An object in the cache is named by its hash already. Any other, whose label is its path, must be read.
   for (const LinkInput& input : inputs)
     hasher.add(input.label == input.path ? hashText(readOrFail(input.path)) : fileNameOf(input.path));

@@ -12,10 +12,13 @@ struct LinkInput {
 };
 
 /// Checks that the Talus objects among `inputs` fit together, and links them with the runtime. Gives the bytes of the
-/// executable, or with `--shared` of the library. Throws a `Failure`.
+/// executable, or of the library. Throws a `Failure`.
 std::string link(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache);
 
 /// The same, unless the cache has the result. Gives its path in the cache.
 std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache);
+
+/// A linker script that takes the C interfaces of these objects out of their archive, and exports them as `link` does.
+std::string linkScriptFor(const std::vector<LinkInput>& inputs, const Options& options);
 
 } // namespace talus::driver

@@ -23,7 +23,8 @@ struct CommandInfo {
 
 constexpr CommandInfo commands[] = {
     {Command::Run, 'r', "run", "Main.talus [-- ARGS...]", "build a program with its imports, and run it"},
-    {Command::Build, 'b', "build", "Main.talus [-o app]", "build an executable, or with --shared a C library"},
+    {Command::Build, 'b', "build", "Main.talus [-o app]",
+     "build an executable, or with --shared or --static a C library"},
     {Command::Compile, 'c', "compile", "Lib.talus [-o DIR]", "compile one module to Lib.talusmodule and Lib.o"},
     {Command::Link, 'l', "link", "FILES... -o app", "link objects and libraries"},
     {Command::Check, 'k', "check", "FILE", "report diagnostics only, those of differentiation included"},
@@ -84,12 +85,15 @@ constexpr Flag flags[] = {
     {"-O", "", "rbclk", turn<&Options::optimize>, "optimize (the default)"},
     {"-O0", "", "rbclk", turn<&Options::optimize, false>, "differentiate, but do not optimize"},
     {"-I", "DIR", "rbclk", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
-    {"-l", "NAME", "rbclk", append<&Options::libraries>, "link the C library libNAME"},
-    {"-L", "DIR", "rbclk", append<&Options::libraryFolders>, "seek C libraries here"},
+    {"-l", "NAME", "rbclk", append<&Options::libraries>, "link the C or Talus library libNAME"},
+    {"-L", "DIR", "rbclk", append<&Options::libraryFolders>, "seek libraries here"},
     {"-j", "N", "rbclk", setJobs, "compile N modules at a time (default: all cores)"},
     {"-g", "", "rbclk", turn<&Options::debugInfo>, "add debug information"},
     {"--cpu", "NAME", "rbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
     {"--shared", "", "bcl", turn<&Options::shared>, "make a shared library with a C interface"},
+    {"--static", "", "bcl", turn<&Options::isStatic>, "make a static library with a C interface"},
+    {"--link-script", "FILE", "b", assign<&Options::linkScript>,
+     "with --static: leave the runtime out, and write a script for linking a shared library"},
     {"--emit", "KIND", "c", setEmit, "print raw-til, til, interface, llvm, asm, dot or raw-dot"},
     {"--function", "NAME", "c", assign<&Options::function>, "show only the functions whose symbols hold NAME"},
     {"--depfile", "FILE", "bc", assign<&Options::depfile>, "write Make dependencies"},
@@ -174,9 +178,11 @@ void checkOperands(const CommandInfo& command, const Options& options) {
                   options.emit == Emit::Dot;
   if (!options.function.empty() && !showsTil)
     throw Misuse{"'--function' needs '--emit' with til, raw-til, dot or raw-dot"};
+  if (!options.linkScript.empty() && !options.isStatic) throw Misuse{"'--link-script' needs '--static'"};
+  bool buildsLibrary = options.command == Command::Build && options.shared;
   if (options.command == Command::Link) {
     if (options.output.empty()) throw Misuse{"'talus link' needs '-o' and the file to write"};
-  } else if (count > 1 && options.libraryModule.empty()) {
+  } else if (count > 1 && options.libraryModule.empty() && !buildsLibrary) {
     throw Misuse{format("'talus {}' takes one file, and finds its imports by itself; '{}' is one too many{}",
                         command.name, options.inputs[1],
                         options.command == Command::Run ? " (the program's arguments follow '--')" : "")};
@@ -200,6 +206,8 @@ void readWords(const CommandInfo& command, std::span<const std::string> words, O
     if (!isFlag) options.inputs.push_back(word);
     words = words.subspan(isFlag ? readFlag(command, words, options) : 1);
   }
+  if (options.shared && options.isStatic) throw Misuse{"a library is '--shared' or '--static'; give only one of them"};
+  options.shared |= options.isStatic;
   checkOperands(command, options);
 }
 

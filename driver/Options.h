@@ -20,6 +20,7 @@ struct Options {
   std::vector<std::string> programArguments;
   std::string output;
   std::string depfile;
+  std::string linkScript;
   Emit emit = Emit::Files;
   /// If not empty, only functions whose symbols hold this text are drawn.
   std::string function;
@@ -38,7 +39,9 @@ struct Options {
   bool resilient = false;
   bool trapNan = false;
   bool trapKinks = false;
+  /// It makes a library, or the C interface for one. `--static` sets both of these.
   bool shared = false;
+  bool isStatic = false;
   bool interpret = false;
   /// Interprets the program as it is after `specialize`.
   bool oracle = false;

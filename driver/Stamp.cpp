@@ -9,12 +9,11 @@
 namespace talus::driver {
 namespace {
 
-constexpr std::string_view magic = "TALUSOBJ";
-
 unsigned toNumber(const std::string& text) { return static_cast<unsigned>(std::strtoul(text.c_str(), nullptr, 10)); }
 
 /// Removes the last stamp from `object`.
 std::optional<Stamp> takeStamp(std::string_view& object) {
+  constexpr std::string_view magic = Stamp::magic;
   uint64_t size = 0;
   if (!object.ends_with(magic) || object.size() < magic.size() + sizeof size) return std::nullopt;
   object.remove_suffix(magic.size() + sizeof size);

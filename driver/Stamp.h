@@ -31,6 +31,8 @@ std::vector<Fact> decodeFacts(std::string_view bytes);
 /// What an object was made from, so that `talus link` can refuse objects that do not fit together. It is appended after
 /// the object's last section, where linkers do not look: the encoded fields, their size in 8 bytes, and `TALUSOBJ`.
 struct Stamp {
+  static constexpr std::string_view magic = "TALUSOBJ";
+
   struct CFunction {
     std::string symbol;
     Location declaration;
