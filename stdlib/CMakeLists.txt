@@ -33,8 +33,10 @@ foreach(source ${other_sources})
   talus_library_module(${name} SOURCES ${source} IMPORTS Core)
 endforeach()
 
-file(GLOB optimize_sources CONFIGURE_DEPENDS Optimize/*.talus)
-talus_library_module(Optimize SOURCES ${optimize_sources} IMPORTS Core)
+foreach(name Optimize Solve)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.talus)
+  talus_library_module(${name} SOURCES ${sources} IMPORTS Core)
+endforeach()
 
 set(archive ${TALUS_LIBRARY_FOLDER}/libTalusLibrary.a)
 add_custom_command(OUTPUT ${archive}

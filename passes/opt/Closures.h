@@ -27,6 +27,11 @@ inline std::optional<KnownClosure> knownClosure(const Value* value) {
 /// Turns each choice between known closures into one known closure, which captures the condition.
 bool mergeClosureChoices(Module& module, Function& function);
 
+/// Whether it is the library's `_alongCaptures`, whose calls must stay until `bindCaptureDirections` has seen them.
+bool isAlongCaptures(const Function& function);
+/// Replaces each call of that on a known closure by the closure's derivative along a direction in its captures.
+bool bindCaptureDirections(Module& module, Function& function);
+
 /// Makes the known closures that the initializer stores in globals known to their readers, and gives those
 /// readers. `published` holds the globals that are done.
 std::vector<Function*> publishClosureGlobals(Module& module, std::unordered_set<std::string_view>& published);

@@ -92,6 +92,11 @@ private:
       changed = true;
       removeDeadCode(function, effects);
     }
+    if (bindCaptureDirections(module, function)) {
+      changed = true;
+      expanded.erase(&function);
+      resolve(function);
+    }
   }
 
   /// Inlines what must be inlined, and folds, until each closure that can be known here is.
@@ -100,7 +105,7 @@ private:
     auto shouldInline = [&](Function& callee, unsigned) {
       // A function that gives a closure is inlined even if it is `@recompute`: an unknown closure has no derivative.
       bool isNeeded = givesClosure(callee) ? callee.rules.empty() : callee.isTransparent && !mustStayWhole(callee);
-      if (!isNeeded || !isStructured(callee)) return false;
+      if (!isNeeded || !isStructured(callee) || isAlongCaptures(callee)) return false;
       if (effects.isRecursive(specializer.original(callee))) return false;
       expand(callee);
       return true;

@@ -81,7 +81,7 @@ std::optional<ClosureSpecializer::Binding> ClosureSpecializer::bind(size_t param
 bool ClosureSpecializer::redirect(Builder& builder, Inst& inst) {
   auto closure = inst.match<op::Closure>();
   Function* callee = closure ? directFunction(closure->code) : Call(inst).direct();
-  if (!callee || callee->blocks.size() != 1) return false;
+  if (!callee || callee->blocks.size() != 1 || isAlongCaptures(*callee)) return false;
   // A closure gives only the last parameters.
   ValueSpan given = closure ? closure->captures : Call(inst).arguments;
   size_t firstGiven = callee->parameters.size() - given.size();

@@ -380,6 +380,7 @@ FEATURES = {
     "numbers": Feature(vocabulary.NUMBERS, share=0.1),
     "tensors": Feature(vocabulary.TENSORS, share=0.08),
     "sparse": Feature(sparse.SPARSE, share=0.05),
+    "solvers": Feature(vocabulary.SOLVERS, share=0.005, tolerance=1e-6),
 }
 
 SORTS = sum((feature.grammar for feature in FEATURES.values()), CORE).sorts

@@ -91,3 +91,19 @@ TENSORS = Grammar(
     statements=[(2, "`!Tensor` += `Vector`"), (1, "`!Tensor` *= sin(`Tensor`)"),
                 (1, "`!Tensors`[0] = Tensor(`Vector`)"),
                 (2, "`!Matrix`[`Index`] = `Vector`"), (2, "`!Matrix`[1..., ..<2] = `Matrix`[..<(n - 1), (n - 2)...]")])
+
+# The closures capture variables and their parts, but call no generated function: one may print, and the oracle calls a
+# solver's closure more often.
+SOLVERS = Grammar(
+    support=["Solvers.talus"],
+    opening=variables("Real", "Vector"),
+    expressions={
+        "Real": [(12, "`each`newton { 0.5 * sin($0 + tanh(`@Real`)) + tanh(`@Real`) }"),
+                 (8, "`each`bracketed { 0.5 * sin($0) * tanh(`@Real`) + tanh(`@Real`) }"),
+                 (4, "`each`least { 0.2 * cos($0 + tanh(`@Real`)) + $0 * tanh(`@Real`) }"),
+                 (6, "`each`area(to: `Small`) { cos($0 * tanh(`@Real`)) }")],
+        "Vector": [(8, "`each`newtonOfMany { 0.4 * sin($0 + $0.mean() * tanh(`@Real`)) + tanh(`@Vector`) }"),
+                   (4, "`each`settled { 0.4 * cos($0) * tanh(`@Vector`) + tanh(`@Real`) }"),
+                   (4, "`each`linear(tanh(`Vector`)) { 0.5 * tanh(`@Vector`) * $0.mean() }"),
+                   (4, "`each`evolved(tanh(`Vector`), .explicit) { sin($1 + $0 * tanh(`@Real`)) * tanh(`@Vector`) }"),
+                   (2, "`each`evolved(tanh(`Vector`), .stiff) { sin($1 + $0 * tanh(`@Real`)) * tanh(`@Vector`) }")]})

@@ -92,6 +92,9 @@ void Declarations::reportUnknownName(Name name, Location location, Decl& scope, 
     return diagnostics.error(location, NameOutsideSubset, name, feature);
   if (name == "fft" || name == "ifft")
     return diagnostics.error(location, UnknownName, what, name, "; write 'import Fourier'");
+  if (name == "findRoot" || name == "fixedPoint" || name == "implicitSolution" || name == "solveLinear" ||
+      name == "solveODE" || name == "integrate")
+    return diagnostics.error(location, UnknownName, what, name, "; write 'import Solve'");
   if (diagnostics.errorCount() >= mostErrorsWithSuggestions)
     return diagnostics.error(location, UnknownName, what, name, "");
   Suggester suggester(name);
