@@ -56,6 +56,7 @@
   ROW(norm,                Function, "Core.norm(_:)",                 "its square becomes a sum of squares")           \
   ROW(formatArgument,      Getter,   "Core.Real._formatArgument.get", "`String(format:)` gets it for a number")        \
   ROW(keptTape,            Struct,   "Core._Tape",                    "it stands for TIL's `KeptTape`")                \
+  ROW(applyInverse,        Function, "Core._applyInverse(_:_:_:_:)",  "lanes may take turns in it")                    \
   ROW(alongCaptures,       Function, "Core._alongCaptures(_:)",       "only the compiler sees a closure's captures")   \
   ROW(readMatrix,          Function, "Core.readMatrix(_:skipLines:)", "a `static let` must not call it early")         \
   ROW(readTensor,          Function, "Core.readTensor(_:)",           "a `static let` must not call it early")         \

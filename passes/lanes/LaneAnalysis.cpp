@@ -1,5 +1,6 @@
 #include "passes/lanes/LaneAnalysis.h"
 
+#include "ir/LibraryNames.h"
 #include "ir/Scalars.h"
 #include "ir/Views.h"
 
@@ -54,6 +55,18 @@ Instance* LaneAnalysis::calleeOf(const Inst& call, const Instance& caller) {
   return &instanceOf(*callee, std::move(varies));
 }
 
+bool LaneAnalysis::takesTurns(const Inst& call, const Instance& caller) {
+  Function* callee = call.op == Op::Apply ? Call(call).direct() : nullptr;
+  if (!callee || !callee->isLibrary || callee->sourceName != library::applyInverse.name) return false;
+  ValueSpan arguments = Call(call).arguments;
+  auto varies = [&](const Value* value) { return caller.varying.lookup(value); };
+  bool isVector = arguments.front()->type == Type::array(Type::f64());
+  if (!isVector || !varies(arguments.front()) || std::ranges::any_of(arguments.subspan(1), varies)) return false;
+  auto [known, isNew] = parting.try_emplace(callee);
+  if (isNew) known->second = LaneAnalysis(excluded).analyze(*callee) == nullptr;
+  return known->second;
+}
+
 void LaneAnalysis::set(bool& flag) {
   isSettled &= flag;
   flag = true;
@@ -88,6 +101,7 @@ void LaneAnalysis::visit(Instance& instance) {
 }
 
 void LaneAnalysis::visitCall(const Inst& inst, Instance& instance) {
+  if (takesTurns(inst, instance)) return mark(inst.result(), instance);
   Instance* callee = calleeOf(inst, instance);
   auto map = inst.match<op::ParallelMap>();
   if (!callee || (map && instance.varying[map->count])) {

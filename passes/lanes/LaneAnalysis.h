@@ -33,6 +33,9 @@ public:
 
   /// Null for a call that has no body to follow.
   Instance* calleeOf(const Inst& call, const Instance& caller);
+  /// Whether the lanes take turns in this call, and go on together after it. That is the linear solve of an implicit
+  /// derivative, where they would part: its result has the shape of its first argument, in each lane.
+  bool takesTurns(const Inst& call, const Instance& caller);
   bool fieldVaries(int64_t layout, size_t field) const { return fields.contains({layout, field}); }
 
 private:
@@ -53,6 +56,8 @@ private:
   std::map<std::pair<Function*, std::vector<bool>>, Instance> instances;
   /// The fields of tape records that vary, by layout and position.
   std::set<std::pair<int64_t, size_t>> fields;
+  /// For each such solve, whether the lanes would part in it.
+  std::map<const Function*, bool> parting;
   unsigned round = 0;
   bool isSettled = false;
   bool lanesPart = false;

@@ -19,9 +19,9 @@ public:
 
   Module& module;
   LaneAnalysis& analysis;
+  unsigned width;
 
 private:
-  unsigned width;
   std::map<const Instance*, Function*> written;
 };
 
@@ -32,6 +32,7 @@ public:
 
   void clone(Builder& builder, const Inst& inst) override {
     builder.location = inst.location;
+    if (vectorizer.analysis.takesTurns(inst, instance)) return map(inst.result(), callInTurns(builder, Call(inst)));
     Operation operation = operationFor(builder, inst);
     std::vector<Region> regions;
     regions.reserve(inst.regions.size());
@@ -47,6 +48,17 @@ private:
   /// The copy of a value, with lanes whether or not it varies.
   Value* widened(Builder& builder, Value* value) const {
     return widen(builder, mapped(value), vectorizer.typeOf(value->type, true));
+  }
+
+  /// Replaces each lane of the first argument by the result of a call on that lane.
+  Value* callInTurns(Builder& builder, const Call& call) const {
+    Values arguments = mapped(call.arguments);
+    Value* wide = arguments.front();
+    auto turn = [&](Builder& inner, Value* lane, const Values& carried) {
+      arguments.front() = narrow(inner, carried.front(), lane, call.arguments.front()->type);
+      return Values{withLane(inner, carried.front(), lane, inner.apply(mapped(call.callee), arguments).front())};
+    };
+    return builder.forLoop(builder.integer(0), builder.integer(vectorizer.width), {&wide, 1}, turn).front();
   }
 
   /// The values that a region yields, or that a loop starts with, end with one for each of the owner's results. This

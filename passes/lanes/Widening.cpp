@@ -51,6 +51,17 @@ Value* narrow(Builder& builder, Value* value, Value* lane, Type narrow) {
   return narrowFirst(builder, value, builder.count(value), lane, narrow);
 }
 
+Value* withLane(Builder& builder, Value* wide, Value* lane, Value* array) {
+  Type indices = Type::lanes(Type::integer(), wide->type.element().number());
+  Value* isChosen = builder.compare(Op::Equal, builder.value(op::LaneIndices{}, indices), widen(builder, lane, indices));
+  auto setElement = [&](Builder& inner, Value* index, const Values& carried) {
+    Value* element = widen(inner, inner.elementAt(array, index), wide->type.element());
+    Value* merged = inner.select(isChosen, element, inner.elementAt(carried[0], index));
+    return Values{inner.withElement(carried[0], index, merged)};
+  };
+  return builder.forLoop(builder.integer(0), builder.count(wide), {&wide, 1}, setElement)[0];
+}
+
 Value* narrowFirst(Builder& builder, Value* array, Value* count, Value* lane, Type narrow) {
   return mapLeaves(builder, array, count, narrow,
                    [&](Builder& inner, Value* leaf, Type wanted) { return lanes::narrow(inner, leaf, lane, wanted); });
