@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """On one core: gradients through roots against finding them, and through differential equations against Diffrax's at
-equal accuracy. Run it with a Python that has Diffrax."""
+equal accuracy. Run it with a Python that has Diffrax; its release 0.5.1 needs a JAX before 0.4.34."""
 import os
 import statistics
 import sys
@@ -13,14 +13,16 @@ from timing import BENCH, benchmark, report, run
 
 #: Each side takes the loosest tolerance at which the gradient's relative error is at most this.
 ACCURACY = 1e-6
-TOLERANCES = [10 ** (-k / 2) for k in range(6, 23)]
-#: For each problem, the methods that each side may choose from.
-METHODS = {"Lotka-Volterra": (["explicit"], ["Tsit5", "Dopri8"]), "Robertson": (["stiff"], ["Kvaerno5"]),
-           "Brusselator": (["stiff", "explicit"], ["Tsit5", "Kvaerno5"])}
+TOLERANCES = [10 ** (-k / 2) for k in range(8, 23)]
+#: Talus's method, and those that Diffrax may choose from. Its implicit ones are dense, and slower on the last problem.
+METHODS = {"Lotka-Volterra": ("explicit", ["Tsit5", "Dopri8"]), "Robertson": ("stiff", ["Kvaerno5"]),
+           "Brusselator": ("stiff", ["Tsit5"])}
 
 
 def diffrax_gradient(problem: str, method: str) -> Callable[[float], Any]:
     """The gradient of Equations.talus's loss, as a function of the tolerance."""
+    # A rejected step may fail to solve, which must not end the search for a tolerance.
+    os.environ["EQX_ON_ERROR"] = "nan"
     # These start their threads as they load, so they come after the process has been pinned.
     import diffrax
     import jax
@@ -85,26 +87,23 @@ def loosest(gradient: Callable[[float], Iterable[float]], reference: list[float]
     sys.exit("a gradient never reached the accuracy")
 
 
-def compare_equations(repeats: int) -> None:
-    ratios = []
-    for problem, (our_methods, their_methods) in METHODS.items():
-        # Diffrax must come as close to this as Talus does, so it is checked too.
-        reference = run_talus(problem, our_methods[0], 1e-12)[3:]
-        ours, theirs = [], []
-        for method in our_methods:
-            tolerance = loosest(lambda tolerance: run_talus(problem, method, tolerance)[3:], reference)
-            plain, seconds, steps = min(run_talus(problem, method, tolerance)[:3] for _ in range(repeats))
-            ours.append(seconds)
-            report(f"{problem}: Talus, {method}, {tolerance:.0e}, {steps:.0f} steps", seconds * 1e3, "ms",
-                   f"{seconds / plain:.1f} times the loss")
-        for method in their_methods:
-            gradient = diffrax_gradient(problem, method)
-            tolerance = loosest(gradient, reference)
-            theirs.append(min(least_seconds(lambda: gradient(tolerance)) for _ in range(repeats)))
-            report(f"{problem}: Diffrax, {method}, {tolerance:.0e}", theirs[-1] * 1e3, "ms")
-        ratios.append(min(theirs) / min(ours))
-        report(f"{problem}: Diffrax ÷ Talus", ratios[-1], "×")
-    report("Diffrax ÷ Talus, geometric mean", statistics.geometric_mean(ratios), "×", "at least 3")
+def compare_equation(problem: str, repeats: int) -> float:
+    our_method, their_methods = METHODS[problem]
+    # Diffrax must come as close to this as Talus does, so it is checked too.
+    reference = run_talus(problem, our_method, 1e-10)[3:]
+    tolerance = loosest(lambda tolerance: run_talus(problem, our_method, tolerance)[3:], reference)
+    runs = [run_talus(problem, our_method, tolerance) for _ in range(repeats)]
+    plain, ours, steps = (min(numbers[k] for numbers in runs) for k in range(3))
+    report(f"{problem}: Talus, {our_method}, {tolerance:.0e}, {steps:.0f} steps", ours * 1e3, "ms",
+           f"{ours / plain:.1f} times the loss")
+    theirs = []
+    for method in their_methods:
+        gradient = diffrax_gradient(problem, method)
+        tolerance = loosest(gradient, reference)
+        theirs.append(min(least_seconds(lambda: gradient(tolerance)) for _ in range(repeats)))
+        report(f"{problem}: Diffrax, {method}, {tolerance:.0e}", theirs[-1] * 1e3, "ms")
+    report(f"{problem}: Diffrax ÷ Talus", min(theirs) / ours, "×")
+    return min(theirs) / ours
 
 
 def compare_roots() -> None:
@@ -121,7 +120,8 @@ def main() -> None:
             run([talus, "build", BENCH / f"solvers/{name}.talus", "-I", BENCH / "vocabulary", "-o", name])
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         compare_roots()
-        compare_equations(repeats)
+        ratios = [compare_equation(problem, repeats) for problem in METHODS]
+        report("Diffrax ÷ Talus, geometric mean", statistics.geometric_mean(ratios), "×", "at least 3")
 
 
 if __name__ == "__main__":

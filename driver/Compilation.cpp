@@ -99,7 +99,8 @@ bool Compilation::linksPrebuilt() const {
   auto mayHaveSome = [](const ImportLocation& import) {
     return import.isLibrary && import.name != library::coreModule;
   };
-  bool needsBodies = options.interpret || options.trapNan || options.trapKinks || options.emit == Emit::Til;
+  bool isInterpreted = options.interpret || options.countWork;
+  bool needsBodies = isInterpreted || options.trapNan || options.trapKinks || options.emit == Emit::Til;
   return !needsBodies && std::ranges::any_of(importLocations, mayHaveSome);
 }
 

@@ -53,7 +53,8 @@ Value* narrow(Builder& builder, Value* value, Value* lane, Type narrow) {
 
 Value* withLane(Builder& builder, Value* wide, Value* lane, Value* array) {
   Type indices = Type::lanes(Type::integer(), wide->type.element().number());
-  Value* isChosen = builder.compare(Op::Equal, builder.value(op::LaneIndices{}, indices), widen(builder, lane, indices));
+  Value* isChosen =
+      builder.compare(Op::Equal, builder.value(op::LaneIndices{}, indices), widen(builder, lane, indices));
   auto setElement = [&](Builder& inner, Value* index, const Values& carried) {
     Value* element = widen(inner, inner.elementAt(array, index), wide->type.element());
     Value* merged = inner.select(isChosen, element, inner.elementAt(carried[0], index));
