@@ -1,6 +1,7 @@
 #include "backend/codegen/Optimizer.h"
 
 #include "backend/codegen/FixRounding.h"
+#include "backend/codegen/MagnitudeTests.h"
 #include "backend/codegen/Routines.h"
 #include "backend/codegen/StackArrays.h"
 #include "backend/codegen/WideMasks.h"
@@ -24,12 +25,13 @@ namespace {
 constexpr const char* pipeline =
     "inferattrs,function(simplifycfg,sroa,early-cse),ipsccp,deadargelim,"
     "cgscc(inline,function-attrs,function("
-    "early-cse<memssa>,correlated-propagation,simplifycfg,instcombine<no-verify-fixpoint>,stack-arrays,reassociate,"
+    "early-cse<memssa>,correlated-propagation,simplifycfg,magnitude-tests,instcombine<no-verify-fixpoint>,"
+    "stack-arrays,reassociate,"
     "loop-mssa(licm<allowspeculation>,loop-rotate,simple-loop-unswitch<nontrivial>),"
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
-    "sroa,gvn,jump-threading,simplifycfg,instcombine<no-verify-fixpoint>,stack-arrays,sroa,dse,adce)),"
+    "sroa,gvn,jump-threading,simplifycfg,magnitude-tests,instcombine<no-verify-fixpoint>,stack-arrays,sroa,dse,adce)),"
     "globaldce,function("
-    "fix-rounding,loop(loop-rotate),loop-vectorize,vector-combine,instcombine<no-verify-fixpoint>,"
+    "fix-rounding,loop(loop-rotate),loop-vectorize,vector-combine,magnitude-tests,instcombine<no-verify-fixpoint>,"
     "simplifycfg<hoist-common-insts;sink-common-insts;no-keep-loops>,loop-unroll<O3;no-runtime;no-partial>,"
     "loop-mssa(licm<allowspeculation>),instsimplify,div-rem-pairs,simplifycfg)";
 
@@ -104,7 +106,8 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::FunctionPassManager& passes, auto) {
     if (name == "stack-arrays") passes.addPass(StackArrays());
     if (name == "fix-rounding") passes.addPass(FixRounding());
-    return name == "stack-arrays" || name == "fix-rounding";
+    if (name == "magnitude-tests") passes.addPass(MagnitudeTests());
+    return name == "stack-arrays" || name == "fix-rounding" || name == "magnitude-tests";
   });
   llvm::ModulePassManager passes;
   llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
