@@ -37,7 +37,11 @@ function(_talus_link name)
       set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${word})
     elseif(NOT word MATCHES "^-")
       get_filename_component(path ${word} ABSOLUTE BASE_DIR ${CMAKE_CURRENT_BINARY_DIR})
-      set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${path})
+      string(REGEX REPLACE "\\.o$" ".talusmodule" module_file ${path})
+      # The object of an imported module is in the archive already.
+      if(NOT path MATCHES "\\.o$" OR NOT EXISTS ${module_file})
+        set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES ${path})
+      endif()
     endif()
   endforeach()
 endfunction()
@@ -59,7 +63,6 @@ function(talus_add_library name)
     get_filename_component(home ${file} DIRECTORY)
     if(file MATCHES "\\.(o|a|so)$")
       list(APPEND libraries ${file})
-      continue()
     elseif(NOT file MATCHES "\\.talusmodule$")
       list(APPEND sources ${file})
       list(APPEND headers ${folder}/${module}.h)
@@ -72,10 +75,10 @@ function(talus_add_library name)
   list(REMOVE_DUPLICATES import_folders)
 
   set(archive ${folder}/modules.a)
-  set(script ${folder}/exports.ld)
+  set(script ${folder}/exports.map)
   set(includes "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")
   add_custom_command(OUTPUT ${archive} BYPRODUCTS ${headers} ${script}
-    COMMAND Talus::talus build ${sources} --static -o ${archive} --link-script ${script} --depfile ${folder}/modules.d
+    COMMAND Talus::talus build ${sources} --static -o ${archive} --version-script ${script} --depfile ${folder}/modules.d
       --cache-dir ${CMAKE_BINARY_DIR}/CMakeFiles/talus-cache --verbose "$<$<CONFIG:Debug,RelWithDebInfo>:-g>"
       ${talus_FLAGS} "-I$<JOIN:${includes},;-I>"
     DEPENDS ${sources} Talus::talus DEPFILE ${folder}/modules.d
@@ -91,10 +94,11 @@ function(talus_add_library name)
   # Properties, since `target_link_libraries` would decide whether the user's own calls of it must have keywords.
   set_target_properties(${name} PROPERTIES TALUS_LIBRARY ON PUBLIC_HEADER "${headers}" LINK_DEPENDS ${archive}
     LINK_LIBRARIES Talus::runtime)
-  target_link_options(${name} PRIVATE LINKER:--gc-sections ${script} ${archive})
+  target_link_options(${name} PRIVATE LINKER:--gc-sections "SHELL:-Xlinker \"--version-script=${script}\""
+    "SHELL:-Wl,--whole-archive \"${archive}\" -Wl,--no-whole-archive")
   _talus_link(${name} ${libraries} ${talus_LINK_FLAGS})
-  target_include_directories(${name} PRIVATE ${import_folders}
-    INTERFACE $<BUILD_INTERFACE:${folder}> $<INSTALL_INTERFACE:include>)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${folder}> PRIVATE ${import_folders}
+    INTERFACE $<INSTALL_INTERFACE:include>)
 
   # A Talus library that links this one may import its modules. It then holds their code, and needs what that calls.
   set(for_talus "$<BOOL:$<TARGET_PROPERTY:TALUS_LIBRARY>>")

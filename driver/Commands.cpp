@@ -42,7 +42,7 @@ std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<Bui
       continue;
     if (isFile(object))
       objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path});
-    else if (options.linkScript.empty() && std::ranges::none_of(namedLibraries(options), isTalusArchive))
+    else if (options.versionScript.empty() && std::ranges::none_of(namedLibraries(options), isTalusArchive))
       fail(graph[i].importedAt, ImportLacksObject, graph[i].path, object);
   }
   return objects;
@@ -117,7 +117,7 @@ void build(const Options& options) {
   for (size_t i = sourceCount; i < graph.size() && !isStream(output); ++i)
     if (graph[i].role == Role::CInterface)
       addHeader(outputs, folderOf(output), stemOf(graph[i].path), readOrFail(modules[i].product));
-  if (!options.linkScript.empty()) outputs.addIfChanged(options.linkScript, linkScriptFor(objects, options));
+  if (!options.versionScript.empty()) outputs.addIfChanged(options.versionScript, versionScriptFor(objects, options));
   finishWith(outputs, output, linked, sources, options);
   cache.trim();
 }

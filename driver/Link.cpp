@@ -147,7 +147,7 @@ private:
 };
 
 std::string linkStatically(std::vector<LinkInput> inputs, const Options& options) {
-  if (options.linkScript.empty())
+  if (options.versionScript.empty())
     for (const std::string& path : {libraryArchive(), runtimeArchive()}) inputs.push_back({path, path});
   return archiveOf(inputs);
 }
@@ -157,7 +157,7 @@ std::string linkStatically(std::vector<LinkInput> inputs, const Options& options
 std::string link(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
   InputSet set(inputs);
   for (const std::string& library : namedLibraries(options)) set.addLibrary(library);
-  if (!options.linkScript.empty()) set.expectMore();
+  if (!options.versionScript.empty()) set.expectMore();
   set.check(!options.shared);
   if (options.isStatic) return linkStatically(inputs, options);
 
@@ -190,11 +190,8 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   return bytes;
 }
 
-std::string linkScriptFor(const std::vector<LinkInput>& inputs, const Options& options) {
-  std::vector<Stamp::CExport> exports = InputSet(inputs).cExports();
-  std::string script;
-  for (const Stamp::CExport& exported : exports) script += format("EXTERN(\"{}\")\n", exported.symbol);
-  return script + "VERSION {\n" + versionScript(exports, !options.resilient) + "}\n";
+std::string versionScriptFor(const std::vector<LinkInput>& inputs, const Options& options) {
+  return versionScript(InputSet(inputs).cExports(), !options.resilient);
 }
 
 std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {

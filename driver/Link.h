@@ -18,7 +18,7 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
 /// The same, unless the cache has the result. Gives its path in the cache.
 std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache);
 
-/// A linker script that takes the C interfaces of these objects out of their archive, and exports them as `link` does.
-std::string linkScriptFor(const std::vector<LinkInput>& inputs, const Options& options);
+/// The script with which another linker exports the C interfaces of these objects as `link` does.
+std::string versionScriptFor(const std::vector<LinkInput>& inputs, const Options& options);
 
 } // namespace talus::driver

@@ -92,8 +92,8 @@ constexpr Flag flags[] = {
     {"--cpu", "NAME", "rbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
     {"--shared", "", "bcl", turn<&Options::shared>, "make a shared library with a C interface"},
     {"--static", "", "bcl", turn<&Options::isStatic>, "make a static library with a C interface"},
-    {"--link-script", "FILE", "b", assign<&Options::linkScript>,
-     "with --static: leave the runtime out, and write a script for linking a shared library"},
+    {"--version-script", "FILE", "b", assign<&Options::versionScript>,
+     "with --static: leave the runtime out, and write the exports of a shared library"},
     {"--emit", "KIND", "c", setEmit, "print raw-til, til, interface, llvm, asm, dot or raw-dot"},
     {"--function", "NAME", "c", assign<&Options::function>, "show only the functions whose symbols hold NAME"},
     {"--depfile", "FILE", "bc", assign<&Options::depfile>, "write Make dependencies"},
@@ -178,7 +178,7 @@ void checkOperands(const CommandInfo& command, const Options& options) {
                   options.emit == Emit::Dot;
   if (!options.function.empty() && !showsTil)
     throw Misuse{"'--function' needs '--emit' with til, raw-til, dot or raw-dot"};
-  if (!options.linkScript.empty() && !options.isStatic) throw Misuse{"'--link-script' needs '--static'"};
+  if (!options.versionScript.empty() && !options.isStatic) throw Misuse{"'--version-script' needs '--static'"};
   bool buildsLibrary = options.command == Command::Build && options.shared;
   if (options.command == Command::Link) {
     if (options.output.empty()) throw Misuse{"'talus link' needs '-o' and the file to write"};

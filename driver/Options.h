@@ -20,7 +20,7 @@ struct Options {
   std::vector<std::string> programArguments;
   std::string output;
   std::string depfile;
-  std::string linkScript;
+  std::string versionScript;
   Emit emit = Emit::Files;
   /// If not empty, only functions whose symbols hold this text are drawn.
   std::string function;

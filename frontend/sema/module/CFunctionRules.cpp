@@ -8,6 +8,7 @@ namespace {
 
 TALUS_DIAGNOSTIC(CParameterType, "a C function cannot take '{}'; it takes numbers, 'Bool' and 'OpaquePointer', arrays "
                                  "and matrices of numbers, any of these as 'inout', and 'String'");
+TALUS_DIAGNOSTIC(CParameterIsVariadic, "a C function cannot be variadic; declare it with the arguments of one call");
 TALUS_DIAGNOSTIC(CResultType, "a C function cannot give '{}'; it gives a number, a 'Bool' or an 'OpaquePointer', and "
                               "fills an array through an 'inout' parameter");
 TALUS_DIAGNOSTIC(CResultIsInt, "the C function '{}' gives an 'int' of 32 bits, so as an 'Int' a negative result would "
@@ -48,7 +49,9 @@ void checkCTypes(const FuncDecl& function, Diagnostics& diagnostics) {
   for (const VarDecl* parameter : function.parameters) {
     const Type* type = parameter->type;
     bool isText = type->is(TypeKind::String) && !parameter->isInout;
-    if (!type->hasError && (type->hasParameter || (!isScalar(type) && !isBlockOfNumbers(type) && !isText)))
+    if (parameter->isVariadic)
+      diagnostics.error(parameter->location, CParameterIsVariadic);
+    else if (!type->hasError && (type->hasParameter || (!isScalar(type) && !isBlockOfNumbers(type) && !isText)))
       diagnostics.error(parameter->location, CParameterType, format("{}{}", parameter->isInout ? "inout " : "", *type));
   }
   const Type* result = function.result;
