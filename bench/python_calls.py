@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""A Python call for the gradient of a small function, beside numpy.dot, and the growth over a million calls."""
+"""A Python call for the gradient of a small function, beside numpy.dot, arrays of structs, and memory."""
 import importlib
 import sys
 import timeit
@@ -19,6 +19,10 @@ public func rosenbrock(_ x: [Double]) -> Double {
     }
     return total
 }
+
+public struct Vec3 { public var x: Double; public var y: Double; public var z: Double }
+public func points(_ all: [Vec3]) -> [Vec3] { all }
+public func matrix(_ all: Matrix<Double>) -> Matrix<Double> { all }
 """
 
 
@@ -43,7 +47,8 @@ def main() -> None:
         sys.path.insert(0, str(compiler.parents[1] / "lib/talus/python"))
         talus = importlib.import_module("talus")
         Path("Model.talus").write_text(SOURCE)
-        function = talus.load("Model.talus").rosenbrock
+        model = talus.load("Model.talus")
+        function = model.rosenbrock
         names = {"gradient": function.gradient, "dot": np.dot, "x": np.linspace(0, 1, 10)}
         gradient, dot = interleaved_medians(
             repeats, lambda: timeit.timeit("gradient(x)", globals=names, number=100_000) * 10,
@@ -51,6 +56,10 @@ def main() -> None:
         report("numpy.dot of 10 numbers", dot, "us")
         report("gradient of 10 numbers", gradient, "us")
         report("gradient / numpy.dot", gradient / dot, "x", "goal: at most 5")
+        table = np.ones((30_000, 3))
+        points, matrix = interleaved_medians(repeats, lambda: timeit.timeit(lambda: model.points(table), number=200),
+                                             lambda: timeit.timeit(lambda: model.matrix(table), number=200))
+        report("30,000 structs in and out / the same as a Matrix", points / matrix, "x", "goal: at most 2")
         call_many(talus, function, 10_000)
         before = resident_bytes()
         call_many(talus, function, 1_000_000)

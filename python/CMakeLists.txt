@@ -14,7 +14,8 @@ foreach(source ${sources})
   list(APPEND copies ${package}/${name})
 endforeach()
 
-add_library(talus-python MODULE native/Layout.cpp native/Module.cpp ${copies})
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
+add_library(talus-python MODULE ${native_sources} ${copies})
 target_include_directories(talus-python SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
 # The stable ABI, so that one build serves every Python from 3.11 on.
 target_compile_definitions(talus-python PRIVATE Py_LIMITED_API=0x030B0000)

@@ -6,6 +6,9 @@ dependencies:
   - numpy
   - scipy
   - jax
+  - numpyro
+  - matplotlib-base
+  - ipython
   - pytorch-cpu
   - dask
   - distributed

@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 import tomllib
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -16,6 +17,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 VERSION = re.findall(r"project\(Talus VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 STEM = f"{PROJECT['name']}-{VERSION}"
 TAG = "cp311-abi3-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+NO_HEADERS = "the build found no headers of Python 3.11 or later; install python3-dev"
 
 
 def metadata() -> str:
@@ -39,9 +41,22 @@ def stage_package(build: Path, stage: Path) -> None:
     subprocess.run(["cmake", "--install", build, "--prefix", toolchain, "--strip"], check=True)
     package = toolchain / "lib/talus/python/talus"
     if not package.exists():
-        raise RuntimeError("the build found no headers of Python 3.11 or later; install python3-dev")
+        raise RuntimeError(NO_HEADERS)
     package.rename(stage / "talus")
     toolchain.rename(stage / "talus/_toolchain")
+
+
+def stage_pointer(build: Path, stage: Path) -> None:
+    """Leaves a package in `stage` that runs the checkout's sources, and takes the native module from the build."""
+    folders = [str(ROOT / "python/talus"), str(build / "lib/talus/python/talus")]
+    if not Path(folders[1]).exists():
+        raise RuntimeError(NO_HEADERS)
+    (stage / "talus").mkdir()
+    (stage / "talus/__init__.py").write_text(f"""__path__[:] = {folders!a}
+__file__ = __path__[0] + "/__init__.py"
+with open(__file__, "rb") as _source:
+    exec(compile(_source.read(), __file__, "exec"))
+""")
 
 
 def write_dist_info(stage: Path) -> None:
@@ -64,12 +79,22 @@ def files_in(folder: Path) -> list[Path]:
 
 def build_wheel(wheel_directory: str, config_settings: dict[str, str] | None = None,
                 metadata_directory: str | None = None) -> str:
+    return write_wheel(stage_package, wheel_directory, config_settings)
+
+
+def build_editable(wheel_directory: str, config_settings: dict[str, str] | None = None,
+                   metadata_directory: str | None = None) -> str:
+    return write_wheel(stage_pointer, wheel_directory, config_settings)
+
+
+def write_wheel(fill: Callable[[Path, Path], None], wheel_directory: str,
+                config_settings: dict[str, str] | None) -> str:
     """The setting `prebuilt` names a finished build to take as it is."""
     prebuilt = (config_settings or {}).get("prebuilt")
     name = f"{STEM}-{TAG}.whl"
     with tempfile.TemporaryDirectory() as folder:
         stage = Path(folder)
-        stage_package(ROOT / prebuilt if prebuilt else build_toolchain(), stage)
+        fill(ROOT / prebuilt if prebuilt else build_toolchain(), stage)
         write_dist_info(stage)
         with zipfile.ZipFile(Path(wheel_directory) / name, "w", zipfile.ZIP_DEFLATED) as wheel:
             for file in files_in(stage):

@@ -1,4 +1,5 @@
 // The entry points of the allocator, and the measuring of memory.
+#include "runtime/Interrupt.h"
 #include "runtime/Runtime.h"
 #include "runtime/Stop.h"
 #include "runtime/Thread.h"
@@ -56,6 +57,7 @@ void talus_free(void* block, Thread* thread) {
 }
 
 void* allocate(int64_t count, int64_t itemSize) {
+  stopIfInterrupted();
   Thread& thread = currentThread();
   return talus_allocate(count, itemSize, &thread, thread.site);
 }

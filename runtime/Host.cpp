@@ -1,6 +1,7 @@
 #include "runtime/Host.h"
 
 #include "runtime/FloatEnvironment.h"
+#include "runtime/Interrupt.h"
 #include "runtime/Stop.h"
 #include "runtime/Thread.h"
 
@@ -8,6 +9,8 @@
 
 namespace talus::runtime {
 namespace {
+
+std::atomic<Printer> attachedPrinter = nullptr;
 
 struct StartOutcome {
   /// Its heap holds the module's globals. Calls run on other states, whose memory is all freed after a stop.
@@ -49,6 +52,13 @@ const StartOutcome& ensureStarted(HostedModule& module) {
 
 } // namespace
 
+Printer hostPrinter() { return attachedPrinter; }
+
+InterruptPoll talus_host_attach(Printer printer) {
+  attachedPrinter = printer;
+  return pollInterrupt;
+}
+
 const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
   const DefaultFloatEnvironment environment;
   const StartOutcome& start = ensureStarted(*module);
@@ -56,6 +66,7 @@ const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
   static thread_local HostThread host;
   if (host.depth == host.states.size()) host.states.push_back(std::make_unique<Thread>());
   Thread& thread = *host.states[host.depth++];
+  const InterruptibleCall interruptible(thread);
   host.failure = failureOf(thread, [&] { call(frame, &thread, nullptr); });
   if (host.failure) thread.discardMemory();
   --host.depth;

@@ -1,5 +1,6 @@
 // How the entries of a shared library read their arguments from the host's memory, and write their results to it.
 #include "runtime/PlainFunctions.h"
+#include "runtime/Interrupt.h"
 #include "runtime/Runtime.h"
 
 #include <cstdlib>
@@ -12,6 +13,7 @@ template <class T> T* at(const int64_t* address) { return reinterpret_cast<T*>(*
 
 /// The host frees it with `free`. It is never null, even for no bytes.
 int64_t allocateForHost(int64_t bytes) {
+  letCallFinish();
   void* block = std::malloc(static_cast<size_t>(bytes) + 1);
   if (!block) stop("out of memory");
   return reinterpret_cast<int64_t>(block);

@@ -1,5 +1,6 @@
 // `parallel_map`: shares out the indices, and keeps the first stop.
 #include "runtime/FloatEnvironment.h"
+#include "runtime/Interrupt.h"
 #include "runtime/ParallelPool.h"
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
@@ -33,6 +34,7 @@ public:
 
   void work(Thread& worker, std::span<Journal> parts) {
     const DefaultFloatEnvironment environment;
+    enlistWorker();
     for (int64_t begin = 0; (begin = next.fetch_add(pieceSize, std::memory_order_relaxed)) < count;) {
       try {
         runOn(worker, [&] { runCalls(body, frame, begin, std::min(begin + pieceSize, count), worker, site, parts); });

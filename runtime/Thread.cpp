@@ -1,5 +1,6 @@
 #include "runtime/Thread.h"
 
+#include "runtime/Interrupt.h"
 #include "runtime/Runtime.h"
 
 #include <pthread.h>
@@ -66,6 +67,8 @@ void Thread::trimCachesIfLarge() {
 }
 
 Thread& currentThread() { return *current; }
+
+Thread* runningThread() { return current; }
 
 ThreadScope::ThreadScope(Thread& thread) : outer(current) {
   thread.stackLimit = findStackLimit();

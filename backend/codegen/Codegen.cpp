@@ -85,6 +85,17 @@ std::string serialize(llvm::Module& module, llvm::TargetMachine& machine, CodeFo
   return std::string(bytes);
 }
 
+/// runtime/Interrupt.cpp knows generated code by its section. A group for each function lets the linker drop it alone.
+void placeInOwnSection(llvm::Module& output) {
+  for (llvm::Function& function : output) {
+    if (function.isDeclaration() || function.hasComdat() || function.hasPrivateLinkage()) continue;
+    llvm::Comdat* group = output.getOrInsertComdat(function.getName());
+    group->setSelectionKind(llvm::Comdat::NoDeduplicate);
+    function.setComdat(group);
+    function.setSection("talus_text");
+  }
+}
+
 } // namespace
 
 bool isKnownCpu(std::string_view cpu) {
@@ -124,6 +135,7 @@ std::string generateCode(const Module& module, const CodegenOptions& options, Co
   verify(output);
   if (options.optimize) codegen::optimizeModule(output, *machine);
   codegen::addSanitizerChecks(output, *machine);
+  if (form == CodeForm::Object) placeInOwnSection(output);
   return serialize(output, *machine, form);
 }
 

@@ -20,7 +20,7 @@ TALUS_DIAGNOSTIC(ExportClashesWithC,
                  "'{}' would be exported to C as '{}', which is the name of {}; rename the function or its module");
 
 /// The functions that every library has, after its prefix and `_`.
-constexpr const char* fixedFunctions[] = {"last_error", "talus_call", "talus_description"};
+constexpr const char* fixedFunctions[] = {"last_error", "talus_attach", "talus_call", "talus_description"};
 
 /// Hands out unique names: `f`, then `f_2`, `f_3` and so on.
 class Names {
@@ -41,6 +41,7 @@ struct Derivatives {
   bool hasForward = false;
   bool hasReverse = false;
   bool hasSecondOrder = false;
+  unsigned order = 1;
 };
 
 /// Groups a function's witnesses by their parameters. The set with the most parameters comes first.
@@ -53,6 +54,7 @@ std::vector<Derivatives> derivativesOf(const std::vector<Witness>& witnesses) {
     set->hasForward |= witness.order == 1 && witness.missing != DerivativeKind::Jvp;
     set->hasReverse |= witness.order == 1 && witness.missing != DerivativeKind::Vjp;
     set->hasSecondOrder |= witness.order == 2 && witness.missing == DerivativeKind::Original;
+    if (witness.missing == DerivativeKind::Original) set->order = std::max(set->order, witness.order);
   }
   std::ranges::sort(sets, {}, [](const Derivatives& set) { return std::pair(-std::ssize(set.wrt), set.wrt); });
   return sets;
@@ -111,18 +113,18 @@ Entry derivativeEntry(EntryKind kind, const Entry& value, const Indices& wrt, Ty
   return entry;
 }
 
-/// Why C cannot call the function; empty if it can.
-std::string reasonToOmit(const FunctionHeader& function) {
-  if (function.genericCount != 0) return "it is generic";
-  auto first = static_cast<unsigned char>(function.sourceName.front());
-  if (first < 0x80 && !std::isalpha(first) && first != '_') return "it is an operator";
-  std::vector<Type> types = function.results;
-  for (const Parameter& parameter : function.parameters) types.push_back(parameter.type);
-  for (Type type : types)
-    if (std::optional<Type> obstacle = obstacleIn(type))
-      return isInt32(*obstacle) ? "Int32 is only for calls of C; use Int"
-                                : format("C has no form of the type {}", sourceSpelling(*obstacle));
-  return "";
+/// With the first order's entries and `Hvp`, these give every nest of the two modes up to the set's order.
+void addHigherOrders(std::vector<Entry>& entries, const Derivatives& set, const Entry& value, Type result) {
+  Entry along = value;
+  for (unsigned directions = 1; directions < set.order; ++directions) {
+    addTangents(along.inputs, format("along{}_", directions), value, set.wrt);
+    std::vector<EntryKind> kinds{EntryKind::Jvp, EntryKind::Vjp};
+    if (result.isFloat()) kinds.assign(directions == 1 ? 0 : 1, EntryKind::Gradient);
+    for (EntryKind kind : kinds) {
+      entries.push_back(derivativeEntry(kind, along, set.wrt, result.tangent()));
+      entries.back().directions = directions;
+    }
+  }
 }
 
 /// Whether its outputs hold arrays, and nothing whose size a caller cannot know.
@@ -168,27 +170,19 @@ public:
   }
 
   void addFunction(const Function& function) {
-    if (std::string reason = reasonToOmit(function); !reason.empty()) {
+    if (std::string reason = reasonToOmit(function, false); !reason.empty()) {
       interface.omissions.push_back({function.sourceName, reason});
       return;
     }
     std::string name = functionNames.claim(function.sourceName);
-    Entry value{EntryKind::Value, symbolFor(name), {}, {}, {}};
-    if (function.results.front() != Type::tuple({})) value.outputs.push_back({"value", function.results.front()});
-    for (size_t i = 0; i < function.parameters.size(); ++i) {
-      std::string_view written = function.entry().arguments[i]->name;
-      Port port{written.empty() || written == "_" ? format("_{}", i) : std::string(written),
-                function.parameters[i].type};
-      value.inputs.push_back(port);
-      // In raw TIL, an owned parameter is an `inout` one, whose final value is a further result.
-      if (function.parameters[i].owned) value.outputs.push_back({"new_" + port.name, port.type});
-    }
+    Entry value = valueEntry(function);
+    value.symbol = symbolFor(name);
     interface.exports.push_back({name, function, {value}});
   }
 
   /// Adds the derivatives last, so that a function named `f_gradient` keeps its name, and f's gradient gets a number.
   CInterface finish() {
-    for (Export& exported : interface.exports) addDerivatives(exported);
+    for (Export& exported : interface.exports) addNamedDerivatives(exported);
     for (Export& exported : interface.exports)
       for (Entry& entry : exported.entries)
         if (canFillBuffers(entry)) entry.bufferSymbol = symbols.claim(entry.symbol + "_into");
@@ -198,22 +192,15 @@ public:
 private:
   std::string symbolFor(const std::string& name) { return symbols.claim(interface.prefix + "_" + name); }
 
-  void addDerivatives(Export& exported) {
-    Entry value = exported.entries.front();
-    std::vector<Type> results;
-    for (const Port& output : value.outputs) results.push_back(output.type);
-    if (results.empty()) return;
-    Type result = results.size() == 1 ? results.front() : Type::tuple(results);
-    std::vector<Derivatives> sets = derivativesOf(file.witnesses(exported.function.name));
-    for (const Derivatives& set : sets) {
+  void addNamedDerivatives(Export& exported) {
+    std::vector<Entry> higher = addDerivatives(exported, file.witnesses(exported.function.name));
+    if (!higher.empty()) interface.pythonExports.push_back({exported.name, exported.function, higher});
+    for (Entry& entry : std::span(exported.entries).subspan(1)) {
       // The widest set has the plain names, and the others end in `_wrt_x_y`.
-      std::string suffix = &set == sets.data() ? "" : "_wrt";
+      std::string suffix = entry.wrt == exported.entries[1].wrt ? "" : "_wrt";
       if (!suffix.empty())
-        for (int index : set.wrt) suffix += "_" + value.inputs[index].name;
-      for (EntryKind kind : kindsFor(set, value, result)) {
-        exported.entries.push_back(derivativeEntry(kind, value, set.wrt, result));
-        exported.entries.back().symbol = symbolFor(format("{}_{}{}", exported.name, spelling(kind), suffix));
-      }
+        for (int index : entry.wrt) suffix += "_" + entry.inputs[index].name;
+      entry.symbol = symbolFor(format("{}_{}{}", exported.name, spelling(entry.kind), suffix));
     }
   }
 
@@ -224,6 +211,54 @@ private:
 };
 
 } // namespace
+
+std::string reasonToOmit(const FunctionHeader& function, bool allowsOptionals) {
+  if (function.genericCount != 0) return "it is generic";
+  auto first = static_cast<unsigned char>(function.sourceName.empty() ? '_' : function.sourceName.front());
+  if (first < 0x80 && !std::isalpha(first) && first != '_') return "it is an operator";
+  std::vector<Type> types = function.results;
+  for (const Parameter& parameter : function.parameters) types.push_back(parameter.type);
+  for (Type type : types)
+    if (std::optional<Type> obstacle = obstacleIn(type, allowsOptionals))
+      return isInt32(*obstacle) ? "Int32 is only for calls of C; use Int"
+                                : format("C has no form of the type {}", sourceSpelling(*obstacle));
+  return "";
+}
+
+Entry valueEntry(const Function& function) {
+  Entry value{EntryKind::Value, "", {}, {}, {}};
+  if (function.results.front() != Type::tuple({})) value.outputs.push_back({"value", function.results.front()});
+  for (size_t i = 0; i < function.parameters.size(); ++i) {
+    std::string_view written = function.entry().arguments[i]->name;
+    Port port{written.empty() || written == "_" ? format("_{}", i) : std::string(written), function.parameters[i].type};
+    value.inputs.push_back(port);
+    // In raw TIL, an owned parameter is an `inout` one, whose final value is a further result.
+    if (function.parameters[i].owned) value.outputs.push_back({"new_" + port.name, port.type});
+  }
+  return value;
+}
+
+std::vector<Entry> addDerivatives(Export& exported, const std::vector<Witness>& witnesses) {
+  Entry value = exported.entries.front();
+  std::vector<Type> results;
+  for (const Port& output : value.outputs) results.push_back(output.type);
+  if (results.empty()) return {};
+  Type result = results.size() == 1 ? results.front() : Type::tuple(results);
+  std::vector<Entry> higher;
+  for (const Derivatives& set : derivativesOf(witnesses)) {
+    for (EntryKind kind : kindsFor(set, value, result))
+      exported.entries.push_back(derivativeEntry(kind, value, set.wrt, result));
+    addHigherOrders(higher, set, value, result);
+  }
+  return higher;
+}
+
+std::vector<const Export*> CInterface::allExports() const {
+  std::vector<const Export*> all;
+  for (const std::vector<Export>* list : {&exports, &pythonExports})
+    for (const Export& exported : *list) all.push_back(&exported);
+  return all;
+}
 
 std::string_view spelling(EntryKind kind) {
   switch (kind) {
@@ -285,7 +320,9 @@ CInterface describeInterface(const Module& raw, ModuleFile& file) {
   }
   InterfaceBuilder builder(file);
   for (const auto& [place, function] : byPlace) builder.addFunction(*function);
-  return builder.finish();
+  CInterface interface = builder.finish();
+  addPythonExports(interface, raw, file);
+  return interface;
 }
 
 } // namespace talus::host

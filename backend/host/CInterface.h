@@ -62,7 +62,12 @@ struct Entry {
   std::vector<Port> outputs;
   /// The symbol of its form that fills the caller's buffers. Empty if it has none.
   std::string bufferSymbol = {};
+  /// If not 0, it is that derivative of Dⁿf(x)[v₁, …, vₙ], and the n directions follow the function's parameters.
+  unsigned directions = 0;
 };
+
+/// What an export is to Python. C sees only functions.
+enum class ExportRole : uint8_t { Function, Method, Property, Constant, Default };
 
 /// A public function, with the entries for its value and its derivatives.
 struct Export {
@@ -71,6 +76,13 @@ struct Export {
   FunctionHeader function;
   /// The first is of the kind `Value`.
   std::vector<Entry> entries;
+  ExportRole role = ExportRole::Function;
+  /// The struct or enum of which it is a member, if any.
+  Type owner = {};
+  /// The function takes `self` last, and its entries take it first.
+  bool takesSelf = false;
+  /// The top-level constant that it reads, in place of calling `function`.
+  std::optional<Global> global = {};
 };
 
 /// A public function that C cannot call.
@@ -85,6 +97,14 @@ struct CInterface {
   std::string prefix;
   std::vector<Export> exports;
   std::vector<Omission> omissions;
+  /// What only Python calls, and so has thunks but no C functions: members, constants, default values, functions of
+  /// optionals, and further entries of `exports`, under the same names.
+  std::vector<Export> pythonExports;
+  /// What not even Python can call. A member's name starts with its type's.
+  std::vector<Omission> pythonOmissions;
+
+  /// `exports`, and then `pythonExports`.
+  std::vector<const Export*> allExports() const;
 
   /// Every type that an entry takes or gives. A type follows those of its fields or elements, as C needs.
   std::vector<Type> types() const;
@@ -97,6 +117,15 @@ struct CInterface {
 /// Decides what a module exports. The functions, with their parameters' names and their order in the source, come
 /// from its `raw` TIL. Which derivatives exist comes from its compiled `file`.
 CInterface describeInterface(const Module& raw, ModuleFile& file);
+
+/// The entry for a function's value.
+Entry valueEntry(const Function& function);
+/// Adds the entries of a function's derivatives. Those of higher orders, which C lacks, are given back.
+std::vector<Entry> addDerivatives(Export& exported, const std::vector<Witness>& witnesses);
+/// Why a host cannot call the function; empty if it can.
+std::string reasonToOmit(const FunctionHeader& function, bool allowsOptionals);
+/// Adds the rest of `pythonExports`, once `exports` is complete.
+void addPythonExports(CInterface& interface, const Module& raw, ModuleFile& file);
 
 /// Reports each function whose C symbol is one that the library itself calls: of the C library, of the runtime, or an
 /// `@extern(c)` function of the module.

@@ -26,13 +26,15 @@ constexpr std::string_view reservedWords =
 
 bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::matrix.path; }
 bool isTensor(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::tensor.path; }
-bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum; }
+bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum && !isOptional(type); }
 
 /// `enclosing` lists the records that hold `type`. A record within itself is an obstacle. So is nesting past `deepest`,
 /// which a generic struct reaches if it holds ever larger instances of itself.
-std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
+std::optional<Type> findObstacle(Type type, bool allowsOptionals, std::vector<Type> enclosing) {
   if (isScalar(type) || type.is(TypeKind::String)) return std::nullopt;
-  if (type.isArray()) return findObstacle(type.element(), enclosing);
+  if (type.isArray()) return findObstacle(type.element(), allowsOptionals, enclosing);
+  // Python has one `None`, which could not tell the two that an optional of an optional has.
+  if (isOptional(type) && (!allowsOptionals || isOptional(type.arguments().front()))) return type;
   if (isMatrix(type) || isTensor(type)) return isNumberLike(elementOf(type)) ? std::nullopt : std::optional(type);
   if (isInt32(type)) return type;
   constexpr size_t deepest = 32;
@@ -44,7 +46,7 @@ std::optional<Type> findObstacle(Type type, std::vector<Type> enclosing) {
   }
   enclosing.push_back(type);
   for (Type field : type.fields())
-    if (std::optional<Type> obstacle = findObstacle(field, enclosing)) return obstacle;
+    if (std::optional<Type> obstacle = findObstacle(field, allowsOptionals, enclosing)) return obstacle;
   return std::nullopt;
 }
 
@@ -91,7 +93,7 @@ std::string recordName(Type type) {
 
 } // namespace
 
-std::optional<Type> obstacleIn(Type type) { return findObstacle(type, {}); }
+std::optional<Type> obstacleIn(Type type, bool allowsOptionals) { return findObstacle(type, allowsOptionals, {}); }
 
 std::string sourceSpelling(Type type) {
   auto listed = [](const auto& types) {
@@ -122,6 +124,13 @@ Shape shapeOf(Type type) {
 
 bool isComplex(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::complex.path; }
 bool isSparseMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::sparseMatrix.path; }
+bool isOptional(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::optional.path; }
+
+bool isPlainRecord(Type type) {
+  return shapeOf(type) == Shape::Record && !type.fields().empty() &&
+         std::ranges::all_of(type.fields(), [](Type field) { return isScalar(field) || isPlainRecord(field); });
+}
+
 bool isNumberLike(Type type) { return isScalar(type) || isComplex(type); }
 
 Type elementOf(Type type) { return type.isArray() ? type.element() : type.arguments().front(); }
@@ -160,7 +169,9 @@ int64_t slotCount(Type type) { return 1 + static_cast<int64_t>(extentNames(type)
 void collectTypes(Type type, std::vector<Type>& types) {
   if (std::ranges::count(types, type) != 0) return;
   if (!extentNames(type).empty()) collectTypes(elementOf(type), types);
-  if (shapeOf(type) == Shape::Record)
+  if (isOptional(type))
+    collectTypes(elementOf(type), types);
+  else if (shapeOf(type) == Shape::Record)
     for (Type field : type.fields()) collectTypes(field, types);
   types.push_back(type);
 }

@@ -28,8 +28,8 @@ enum class Shape : uint8_t {
 inline constexpr int64_t wordSize = 8;
 
 /// The part of `type` that has no form in C, such as a closure, if there is one. The functions below take only types
-/// with no such part.
-std::optional<Type> obstacleIn(Type type);
+/// with no such part. Python also takes optionals, as Records of their tag and the payloads of their two cases.
+std::optional<Type> obstacleIn(Type type, bool allowsOptionals = false);
 
 /// As a user writes it, for messages.
 std::string sourceSpelling(Type type);
@@ -37,6 +37,9 @@ std::string sourceSpelling(Type type);
 Shape shapeOf(Type type);
 bool isComplex(Type type);
 bool isSparseMatrix(Type type);
+bool isOptional(Type type);
+/// Whether it is a struct or a tuple that holds only scalars, so that C and Talus lay out an array of it alike.
+bool isPlainRecord(Type type);
 /// Whether an array of it is one block that C and Talus read alike: it is a scalar or a `Complex`.
 bool isNumberLike(Type type);
 /// The type of the elements of an Array, a Matrix or a Tensor.

@@ -5,8 +5,9 @@
 //              {"size": 16, "differentiable": true, "kind": "array", "element": 0}],
 //    "functions": [{"name": "f", "entries": [
 //        {"kind": "value", "index": 0, "wrt": [], "inputs": [["x", 1]], "outputs": [["value", 0]]}]}],
-//    "omissions": []}
+//    "omissions": [], "more": []}
 //
+// "more" lists what C lacks, as "functions" does, with a "role" and for a member an "owner".
 // A type is referred to by its position in "types". Sizes and offsets are those of the C types, in bytes.
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
@@ -29,7 +30,14 @@ llvm::json::Value jsonString(std::string_view text) {
 class DescriptionPrinter {
 public:
   DescriptionPrinter(const CInterface& interface, llvm::raw_ostream& stream)
-      : interface(interface), types(interface.types()), json(stream) {}
+      : interface(interface), types(interface.types()), json(stream) {
+    for (const Export& exported : interface.pythonExports) {
+      if (exported.owner) collectTypes(exported.owner, types);
+      for (const Entry& entry : exported.entries)
+        for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs})
+          for (const Port& port : *ports) collectTypes(port.type, types);
+    }
+  }
 
   void print() {
     json.object([&] {
@@ -37,7 +45,8 @@ public:
       json.attribute("module", jsonString(interface.module));
       printList("types", types, [&](Type type) { printType(type); });
       printList("functions", interface.exports, [&](const Export& exported) { printFunction(exported); });
-      printList("omissions", interface.omissions, [&](const Omission& omission) {
+      printList("more", interface.pythonExports, [&](const Export& exported) { printFunction(exported); });
+      printList("omissions", interface.pythonOmissions, [&](const Omission& omission) {
         json.value({jsonString(omission.name), jsonString(omission.reason)});
       });
     });
@@ -69,6 +78,11 @@ private:
         json.attribute("element", positionOf(elementOf(type)));
         break;
       case Shape::Record:
+        if (isOptional(type)) {
+          json.attribute("kind", "optional");
+          json.attribute("element", positionOf(elementOf(type)));
+          return json.attribute("offset", layoutOf(type).offsets.back());
+        }
         if (isComplex(type)) return json.attribute("kind", "complex_" + type.arguments().front().str());
         json.attribute("kind", type.is(TypeKind::Tuple) ? "tuple" : "struct");
         if (!type.is(TypeKind::Tuple)) json.attribute("name", jsonString(type.name()));
@@ -97,6 +111,9 @@ private:
   void printFunction(const Export& exported) {
     json.object([&] {
       json.attribute("name", jsonString(exported.name));
+      constexpr const char* roles[] = {"function", "method", "property", "constant", "default"};
+      json.attribute("role", roles[static_cast<size_t>(exported.role)]);
+      if (exported.owner) json.attribute("owner", positionOf(exported.owner));
       printList("entries", exported.entries, [&](const Entry& entry) { printEntry(entry); });
     });
   }
@@ -107,6 +124,7 @@ private:
       json.attribute("kind", jsonString(spelling(entry.kind)));
       json.attribute("index", entryCount++);
       json.attribute("wrt", llvm::json::Array(entry.wrt));
+      if (entry.directions != 0) json.attribute("directions", entry.directions);
       printList("inputs", entry.inputs, printPort);
       printList("outputs", entry.outputs, printPort);
     });

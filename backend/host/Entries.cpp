@@ -11,13 +11,15 @@
 //   }
 //   const char* M_last_error(void) { return last_error; }
 //
-// Python builds its own frames, so it uses only these two:
+// Python builds its own frames, so it uses only these:
 //
 //   const char* M_talus_description(void) { return "{\"version\":1,…}"; }
 //   const char* M_talus_call(int64_t index, word* frame) { return talus_host_call(&module, thunks[index], frame); }
+//   InterruptPoll M_talus_attach(Printer printer) { return talus_host_attach(printer); }
 #include "backend/codegen/Unit.h"
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
+#include "backend/host/Marshal.h"
 #include "support/Diagnostics.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -46,6 +48,11 @@ public:
         thunks.push_back(unit.output.getFunction(interface.thunkSymbol(entry)));
         emitEntry(entry, thunks.back(), run);
       }
+    for (const Export& exported : interface.pythonExports)
+      for (const Entry& entry : exported.entries)
+        thunks.push_back(unit.output.getFunction(interface.thunkSymbol(entry)));
+    defineAccessors();
+    emitAttach();
     emitLastError();
     emitDescription();
     emitCallByIndex(thunks);
@@ -117,6 +124,40 @@ private:
       address = builder.CreateSelect(builder.CreateIsNull(address), address, marked);
     }
     builder.CreateRet(builder.CreateCall(&plain, arguments));
+  }
+
+  /// Gives bodies to the smallest functions of HostMemory.cpp, so that they are inlined, and to those for records.
+  void defineAccessors() {
+    for (llvm::Function& function : unit.output) {
+      llvm::StringRef name = function.getName();
+      bool isLoad = name.consume_front("talus_host_load_");
+      bool isStore = name.consume_front("talus_host_store_");
+      bool isLend = name.starts_with(lendRecordsPrefix);
+      if (!function.isDeclaration() || !(isLoad || isStore || isLend || name.starts_with(forgetRecordsPrefix)))
+        continue;
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+      builder.SetInsertPoint(llvm::BasicBlock::Create(unit.context, "entry", &function));
+      if (isLoad || isStore) {
+        llvm::Type* scalar = name == "Double"  ? builder.getDoubleTy()
+                             : name == "Float" ? builder.getFloatTy()
+                             : name == "Int"   ? builder.getInt64Ty()
+                                               : static_cast<llvm::Type*>(builder.getInt8Ty());
+        llvm::Value* host = builder.CreateLoad(pointer, function.getArg(0));
+        llvm::Value* own = function.getArg(1);
+        builder.CreateStore(builder.CreateLoad(scalar, isLoad ? host : own), isLoad ? own : host);
+      }
+      // An array is its address, its count and its capacity.
+      for (unsigned word = 0; isLend && word < 3; ++word)
+        builder.CreateStore(builder.CreateLoad(word == 0 ? pointer : unit.wordType, function.getArg(word != 0)),
+                            builder.CreateConstGEP1_64(unit.wordType, function.getArg(2), word));
+      builder.CreateRetVoid();
+    }
+  }
+
+  void emitAttach() {
+    llvm::Function* function = beginFunction(interface.prefix + "_talus_attach", pointer, {pointer});
+    llvm::FunctionCallee attach = unit.output.getOrInsertFunction("talus_host_attach", function->getFunctionType());
+    builder.CreateRet(builder.CreateCall(attach, {function->getArg(0)}));
   }
 
   void emitLastError() {

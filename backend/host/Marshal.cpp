@@ -27,9 +27,14 @@ Value* offsetBy(Builder& builder, Value* address, int64_t bytes) {
 Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments) {
   std::string symbol = format("talus_host_{}", verb);
   if (subject) symbol += "_" + (isComplex(subject) ? "Complex" + subject.arguments().front().str() : subject.str());
+  bool isForRecords = subject && !isComplex(subject) && isPlainRecord(subject);
+  if (isForRecords) symbol = format("{}{}", verb == "lend" ? lendRecordsPrefix : forgetRecordsPrefix, subject.str());
   Function* callee = module.findFunction(symbol);
   if (!callee) {
-    FunctionHeader header = headerOf(runtimeFunctionNamed(symbol).value());
+    FunctionHeader header =
+        headerOf(runtimeFunctionNamed(isForRecords ? format("talus_host_{}_Int", verb) : symbol).value());
+    header.name = symbol;
+    if (isForRecords) (verb == "lend" ? header.results.front() : header.parameters.front().type) = Type::array(subject);
     // The table of functions cannot declare an owned parameter, and `forget` must consume its array.
     header.parameters.front().owned = verb == "forget";
     callee = module.createFunction(std::move(header));
@@ -69,6 +74,7 @@ Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) 
     break;
   case Shape::Tensor: return readTensor(builder, type, address, mayLend);
   case Shape::Record:
+    if (isOptional(type)) return readOptional(builder, type, address);
     for (int64_t offset : layoutOf(type).offsets)
       fields.push_back(read(builder, type.fields()[fields.size()], offsetBy(builder, address, offset), mayLend));
     if (isSparseMatrix(type)) checkCompressedRows(builder, fields);
@@ -110,6 +116,17 @@ void Marshal::checkCompressedRows(Builder& builder, const Values& fields) {
   });
 }
 
+Value* Marshal::readOptional(Builder& builder, Type type, Value* address) {
+  Value* tag = read(builder, Type::integer(), address, false);
+  auto readSome = [&](Builder& arm) {
+    Value* payload = read(arm, type.fields().back(), offsetBy(arm, address, layoutOf(type).offsets.back()), false);
+    return Values{arm.value(op::Aggregate{{tag, arm.defaultOf(type.fields()[firstPayloadField]), payload}}, type)};
+  };
+  return builder.ifThenElse(
+                    isZero(builder, tag), [&](Builder& arm) { return Values{arm.defaultOf(type)}; }, readSome)
+      .front();
+}
+
 Value* Marshal::readEnum(Builder& builder, Type type, Value* address) {
   Value* tag = read(builder, Type::integer(), address, false);
   Value* caseCount = builder.integer(static_cast<int64_t>(type.decl().members.size()));
@@ -147,7 +164,7 @@ Value* Marshal::readElements(Builder& builder, Type element, Value* address, Val
   require(builder, builder.binary(Op::Or, isZero(builder, count), builder.unary(Op::Not, isZero(builder, data))),
           "has a null pointer");
   Type type = Type::array(element);
-  if (isNumberLike(element)) {
+  if (isNumberLike(element) || (mayLend && isPlainRecord(element))) {
     Value* array = callRuntime(builder, mayLend ? "lend" : "copy", element, {data, count});
     if (mayLend) lent.push_back(array);
     return array;

@@ -25,6 +25,7 @@ public:
 private:
   Value* read(Builder& builder, Type type, Value* address, bool mayLend);
   void checkCompressedRows(Builder& builder, const Values& fields);
+  Value* readOptional(Builder& builder, Type type, Value* address);
   Value* readEnum(Builder& builder, Type type, Value* address);
   Value* readExtent(Builder& builder, Value* address);
   Value* readTensor(Builder& builder, Type type, Value* address, bool mayLend);
@@ -43,6 +44,11 @@ private:
   std::string argumentName;
   Values lent;
 };
+
+/// The runtime has no functions for arrays of a program's own records. Those that lend and forget one are declared with
+/// these prefixes, and Entries.cpp defines them.
+inline constexpr std::string_view lendRecordsPrefix = "talus_host_lend_records.";
+inline constexpr std::string_view forgetRecordsPrefix = "talus_host_forget_records.";
 
 Value* offsetBy(Builder& builder, Value* address, int64_t bytes);
 

@@ -56,8 +56,8 @@ public:
     Builder initializer =
         define({.name = module->initializerName(), .linkage = Linkage::Public, .results = {Type::tuple({})}});
     initializer.returnValues({tupleOf(initializer, {})});
-    for (const Export& exported : interface.exports)
-      for (const Entry& entry : exported.entries) addThunk(exported.function, entry);
+    for (const Export* exported : interface.allExports())
+      for (const Entry& entry : exported->entries) addThunk(*exported, entry);
     return std::move(module);
   }
 
@@ -84,18 +84,22 @@ private:
   }
 
   /// Gives the function's result, unless that is `Void`, and then the final values of its `inout` parameters.
-  Values callOriginal(Builder& builder, const FunctionHeader& original, ValueSpan arguments) {
-    Values results = builder.call(declare(original), arguments);
+  Values callOriginal(Builder& builder, const Export& original, Values arguments) {
+    if (const std::optional<Global>& global = original.global) {
+      module->globals.push_back({global->name, global->type, global->linkage});
+      return {builder.value(op::GlobalGet{global->name}, global->type)};
+    }
+    if (original.takesSelf) std::ranges::rotate(arguments, arguments.begin() + 1);
+    Values results = builder.call(declare(original.function), arguments);
     if (results.front()->type == Type::tuple({})) results.erase(results.begin());
     return results;
   }
 
   /// The original as a closure that takes the tuple `point` of the differentiated arguments, and gives one result.
   /// It captures the other arguments, which are its function's parameters after `point`.
-  Value* closureOver(Builder& outer, const FunctionHeader& original, const Entry& entry, ValueSpan arguments,
-                     Value* point) {
+  Value* closureOver(Builder& outer, const Export& original, const Entry& entry, ValueSpan arguments, Value* point) {
     FunctionHeader header{.name = interface.thunkSymbol(entry) + ".closure",
-                          .location = original.location,
+                          .location = original.function.location,
                           .parameters = {{point->type}}};
     Values captures;
     auto isDifferentiated = [&](size_t index) { return std::ranges::count(entry.wrt, static_cast<int>(index)) != 0; };
@@ -105,7 +109,7 @@ private:
       header.parameters.push_back({arguments[i]->type});
     }
     // The entries share it, and so share the library's code that is specialized for it.
-    Function*& code = closures[{original.name, entry.wrt}];
+    Function*& code = closures[{original.function.name, entry.wrt}];
     if (code) return outer.closure(outer.functionRef(*code), captures);
     Builder inner = define(std::move(header));
     code = inner.function;
@@ -121,14 +125,29 @@ private:
     return outer.closure(outer.functionRef(*code), captures);
   }
 
+  /// The closure that gives the derivative of `closure` along `direction`, at its point.
+  Value* closureAlong(Builder& outer, const Entry& entry, Value* closure, Value* direction) {
+    Type point = closure->type.parameters().front().type;
+    Type result = closure->type.results().front();
+    Builder inner = define({.name = interface.thunkSymbol(entry) + ".along",
+                            .location = outer.location,
+                            .parameters = {{point}, {closure->type}, {direction->type}},
+                            .results = {result.tangent()}});
+    Value* jvp = inner.functionRef(operatorFor(EntryKind::Jvp), {point, result});
+    inner.returnValues({inner.extract(inner.apply(jvp, inner.block->arguments).front(), {1})});
+    return outer.closure(outer.functionRef(*inner.function), Values{closure, direction});
+  }
+
   /// Calls the entry's operator, and gives a value for each of the entry's outputs.
-  Values differentiate(Builder& builder, const FunctionHeader& original, const Entry& entry, ValueSpan inputs) {
-    ValueSpan arguments = inputs.first(original.parameters.size());
+  Values differentiate(Builder& builder, const Export& original, const Entry& entry, ValueSpan inputs) {
+    ValueSpan arguments = inputs.first(original.function.parameters.size());
     ValueSpan further = inputs.subspan(arguments.size());
     Values chosen;
     for (int index : entry.wrt) chosen.push_back(arguments[index]);
     Value* point = tupleOf(builder, chosen);
     Value* closure = closureOver(builder, original, entry, arguments, point);
+    for (unsigned i = 0; i < entry.directions; ++i, further = further.subspan(chosen.size()))
+      closure = closureAlong(builder, entry, closure, tupleOf(builder, further.first(chosen.size())));
     Values operands{point, closure};
     bool isDirection = entry.kind == EntryKind::Jvp || entry.kind == EntryKind::Hvp;
     if (!further.empty()) operands.push_back(isDirection ? tupleOf(builder, further) : further.front());
@@ -155,9 +174,9 @@ private:
     return {result};
   }
 
-  void addThunk(const FunctionHeader& original, const Entry& entry) {
+  void addThunk(const Export& original, const Entry& entry) {
     Builder builder = define({.name = interface.thunkSymbol(entry),
-                              .location = original.location,
+                              .location = original.function.location,
                               .linkage = Linkage::Public,
                               .parameters = {{Type::integer()}},
                               .results = {Type::tuple({})}});

@@ -1,5 +1,6 @@
 #include "Layout.h"
 
+#include <algorithm>
 #include <complex>
 #include <cstdlib>
 #include <cstring>
@@ -62,9 +63,9 @@ Pins::~Pins() {
   for (Py_buffer& view : views) PyBuffer_Release(&view);
 }
 
-const Py_buffer* Pins::view(PyObject* object) {
+const Py_buffer* Pins::view(PyObject* object, int flags) {
   if (!PyObject_CheckBuffer(object)) return nullptr;
-  if (PyObject_GetBuffer(object, &views.emplace_front(), PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0) return &views.front();
+  if (PyObject_GetBuffer(object, &views.emplace_front(), PyBUF_C_CONTIGUOUS | flags) == 0) return &views.front();
   views.pop_front();
   PyErr_Clear();
   return nullptr;
@@ -75,13 +76,19 @@ Layout::Layout(const Reference& described)
       bytes(static_cast<size_t>(type.attribute("size").toSize())), pythonType(type.attribute("python_type")) {
   if (isSequence()) {
     parts.emplace_back(type.attribute("element"));
-    fromBuffer = Reference(PyImport_ImportModule("numpy")).attribute("frombuffer");
+    Reference numpy(PyImport_ImportModule("numpy"));
+    fromBuffer = numpy.attribute("frombuffer");
+    arrayType = numpy.attribute("ndarray");
+    depth = static_cast<size_t>(type.attribute("depth").toSize());
   }
+  if (kind == Kind::Optional)
+    parts.emplace_back(type.attribute("element")).offset = static_cast<size_t>(type.attribute("offset").toSize());
   type.attribute("fields").forEach([&](const Reference& field) {
     Layout& part = parts.emplace_back(field.attribute("type"));
     part.offset = static_cast<size_t>(field.attribute("offset").toSize());
     part.name = field.attribute("name");
   });
+  ownsBlocks = isSequence() || kind == Kind::String || std::ranges::any_of(parts, &Layout::ownsBlocks);
 }
 
 void Layout::store(PyObject* object, char* address, Pins& pins) const {
@@ -110,7 +117,12 @@ bool Layout::tryToStore(PyObject* object, char* address, Pins& pins) const {
   case Kind::ComplexFloat: return tryToStoreComplex<float>(object, address);
   case Kind::Tensor:
   case Kind::Array:
-  case Kind::Matrix: return holdsScalars() ? tryToLend(object, address, pins) : tryToStoreList(object, address, pins);
+  case Kind::Matrix:
+    if (holdsScalars()) return tryToLend(object, address, pins);
+    return tryToStoreList(object, address, pins) || tryToStoreBulk(object, address, pins);
+  case Kind::Optional:
+    if (object != Py_None) parts.front().store(object, address + parts.front().offset, pins);
+    return write<int64_t>(address, object != Py_None);
   case Kind::Struct:
   case Kind::Tuple: break;
   }
@@ -124,6 +136,7 @@ bool Layout::tryToStoreInteger(PyObject* object, char* address) const {
 }
 
 bool Layout::tryToLend(PyObject* object, char* address, Pins& pins) const {
+  if (reinterpret_cast<PyObject*>(Py_TYPE(object)) != arrayType.get()) return false;
   const Layout& scalar = parts.front();
   const Py_buffer* view = pins.view(object);
   int rank = kind == Kind::Matrix ? 2 : 1;
@@ -148,6 +161,23 @@ bool Layout::tryToStoreList(PyObject* object, char* address, Pins& pins) const {
     element.store(PyTuple_GetItem(items.get(), i), sequence.data + i * element.bytes, pins);
   std::memcpy(address, &sequence, bytes);
   return true;
+}
+
+bool Layout::tryToStoreBulk(PyObject* object, char* address, Pins& pins) const {
+  if (depth == 0) return false;
+  PyObject* packed = pins.keep(type.attribute("pack").call(object));
+  const Py_buffer* view = pins.view(packed, 0);
+  if (view) lendBulk(static_cast<char*>(view->buf), view->shape, view->strides, address, pins);
+  return view;
+}
+
+void Layout::lendBulk(char* data, const Py_ssize_t* extents, const Py_ssize_t* strides, char* address,
+                      Pins& pins) const {
+  const Layout& element = parts.front();
+  Sequence sequence{depth == 1 ? data : pins.allocate(*extents * element.bytes), *extents, 0};
+  for (Py_ssize_t i = 0; depth > 1 && i < *extents; ++i)
+    element.lendBulk(data + i * *strides, extents + 1, strides + 1, sequence.data + i * element.bytes, pins);
+  std::memcpy(address, &sequence, bytes);
 }
 
 bool Layout::tryToStoreFields(PyObject* object, char* address, Pins& pins) const {
@@ -177,7 +207,9 @@ Reference Layout::load(char* address) const {
   case Kind::ComplexFloat: return loadComplex<float>(address);
   case Kind::Tensor: return loadTensor(address);
   case Kind::Array:
-  case Kind::Matrix: return holdsScalars() ? loadScalars(address) : loadList(address);
+  case Kind::Matrix: return holdsScalars() ? loadScalars(address) : depth ? loadBulk(address) : loadList(address);
+  case Kind::Optional:
+    return read<int64_t>(address) ? parts.front().load(address + parts.front().offset) : Reference::to(Py_None);
   case Kind::Struct:
   case Kind::Tuple: break;
   }
@@ -215,6 +247,46 @@ Reference Layout::loadList(char* address) const {
   return list;
 }
 
+/// An extent that is not yet known is -1.
+bool Layout::isRectangular(const char* address, std::span<int64_t> extents) const {
+  Sequence sequence = readSequence(address, bytes);
+  if (extents[0] < 0) extents[0] = sequence.count;
+  for (int64_t i = 0; depth > 1 && i < sequence.count; ++i)
+    if (!parts.front().isRectangular(sequence.data + i * parts.front().bytes, extents.subspan(1))) return false;
+  return extents[0] == sequence.count;
+}
+
+/// Appends the innermost elements at `end`, and gives the new end.
+char* Layout::gather(const char* address, char* end) const {
+  Sequence sequence = readSequence(address, bytes);
+  const Layout& element = parts.front();
+  if (depth == 1) return std::copy_n(sequence.data, sequence.count * element.bytes, end);
+  for (int64_t i = 0; i < sequence.count; ++i) end = element.gather(sequence.data + i * element.bytes, end);
+  return end;
+}
+
+Reference Layout::loadBulk(char* address) const {
+  std::vector<int64_t> extents(depth, -1);
+  if (!isRectangular(address, extents)) return loadList(address);
+  Reference shape(PyList_New(0));
+  size_t count = 1;
+  const Layout* innermost = this;
+  for (int64_t extent : extents) {
+    extent = std::max<int64_t>(extent, 0);
+    PyList_Append(shape.get(), Reference(PyLong_FromLongLong(extent)).get());
+    count *= static_cast<size_t>(extent);
+    innermost = &innermost->parts.front();
+  }
+  char* data = depth == 1 ? read<char*>(address) : static_cast<char*>(std::malloc(count * innermost->bytes + 1));
+  if (!data) throw std::bad_alloc();
+  Reference block = adoptBlock(data, count * innermost->bytes);
+  if (depth == 1)
+    write<char*>(address, nullptr);
+  else
+    gather(address, data);
+  return type.attribute("unpack").call(block.get(), shape.get());
+}
+
 Reference Layout::loadFields(char* address) const {
   Reference fields(PyTuple_New(static_cast<Py_ssize_t>(parts.size())));
   for (Py_ssize_t index = 0; const Layout& part : parts)
@@ -223,9 +295,10 @@ Reference Layout::loadFields(char* address) const {
 }
 
 void Layout::release(char* address) const {
+  if (!ownsBlocks) return;
   if (isRecord())
     for (const Layout& part : parts) part.release(address + part.offset);
-  if (kind == Kind::Array && !holdsScalars()) {
+  if (kind == Kind::Array && parts.front().ownsBlocks) {
     Sequence sequence = readSequence(address, bytes);
     for (int64_t i = 0; i < sequence.count; ++i) parts.front().release(sequence.data + i * parts.front().bytes);
   }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <forward_list>
+#include <span>
 #include <vector>
 
 namespace talus::python {
@@ -18,7 +19,7 @@ public:
   ~Pins();
 
   /// The object's memory, if it is contiguous in row order.
-  const Py_buffer* view(PyObject* object);
+  const Py_buffer* view(PyObject* object, int flags = PyBUF_FORMAT);
   char* allocate(size_t bytes) { return blocks.emplace_front(bytes).data(); }
   PyObject* keep(Reference object) { return objects.emplace_front(std::move(object)).get(); }
 
@@ -38,7 +39,7 @@ public:
 
   size_t size() const { return bytes; }
   /// Whether C takes it by its address.
-  bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple || isComplex(); }
+  bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple || kind == Kind::Optional || isComplex(); }
 
   /// Writes the C form of `object` at `address`.
   void store(PyObject* object, char* address, Pins& pins) const;
@@ -61,7 +62,8 @@ public:
     Tuple,
     ComplexDouble,
     ComplexFloat,
-    Tensor
+    Tensor,
+    Optional
   };
 
 private:
@@ -72,24 +74,34 @@ private:
   bool tryToStoreInteger(PyObject* object, char* address) const;
   bool tryToLend(PyObject* object, char* address, Pins& pins) const;
   bool tryToStoreList(PyObject* object, char* address, Pins& pins) const;
+  bool tryToStoreBulk(PyObject* object, char* address, Pins& pins) const;
+  void lendBulk(char* data, const Py_ssize_t* extents, const Py_ssize_t* strides, char* address, Pins& pins) const;
   bool tryToStoreFields(PyObject* object, char* address, Pins& pins) const;
   Reference loadScalars(char* address) const;
   Reference loadTensor(char* address) const;
   Reference loadList(char* address) const;
+  Reference loadBulk(char* address) const;
+  bool isRectangular(const char* address, std::span<int64_t> extents) const;
+  char* gather(const char* address, char* end) const;
   Reference loadFields(char* address) const;
 
   Reference type;
   Kind kind;
   size_t bytes;
-  /// The element of an array, a matrix or a tensor, or the fields of a struct or a tuple.
+  /// For an array that can cross as one NumPy array, how deeply it nests: 1 for `[Vec3]` and `[Double]`. Else 0.
+  size_t depth = 0;
+  bool ownsBlocks = false;
+  /// The element of an array, a matrix, a tensor or an optional, or the fields of a struct or a tuple.
   std::vector<Layout> parts;
-  /// Set if this type is a field of a struct or a tuple.
+  /// Set if this type is a field of a struct or a tuple, or the payload of an optional.
   size_t offset = 0;
   Reference name;
   /// The class of a struct or an enum, or the NumPy type of a scalar.
   Reference pythonType;
   /// `numpy.frombuffer`, for arrays of scalars.
   Reference fromBuffer;
+  /// `numpy.ndarray`. A subclass is not read as it is, since it may have a mask.
+  Reference arrayType;
 };
 
 /// Gives a block from `malloc` to a new object that shows it as a buffer.

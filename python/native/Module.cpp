@@ -1,7 +1,9 @@
 // `talus._native`: calls the entries of a Talus library, with the GIL released.
 #include "Layout.h"
+#include "Plan.h"
+#include "Session.h"
+#include "Xla.h"
 
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -35,8 +37,8 @@ void destroyBlock(PyObject* self) {
 class Entry {
 public:
   explicit Entry(const Reference& described)
-      : run(reinterpret_cast<Run>(described.attribute("address").toSize())),
-        index(described.attribute("index").toSize()), explain(described.attribute("explain")) {
+      : library(described.attribute("library")), index(described.attribute("index").toSize()),
+        explain(described.attribute("explain")) {
     described.attribute("inputs").forEach([&](const Reference& port) { inputs.emplace_back(port.attribute("type")); });
     described.attribute("outputs").forEach(
         [&](const Reference& port) { outputs.emplace_back(port.attribute("type")); });
@@ -72,17 +74,12 @@ public:
     auto* addresses = reinterpret_cast<char**>(slot);
     for (const Layout& output : outputs) reserve(output);
 
-    PyThreadState* state = PyEval_SaveThread();
-    const char* stop = run(index, frame);
-    std::fflush(stdout);
-    PyEval_RestoreThread(state);
+    const char* stop = callWithoutGil(library, [&] { return library.run(index, frame); });
     if (stop) fail(arguments, count, stop);
     return takeOutputs(addresses);
   }
 
 private:
-  using Run = const char* (*)(int64_t index, void* frame);
-
   /// Raises the exception from `Entry.explain`, which finds the parameter at fault.
   [[noreturn]] void fail(PyObject* const* arguments, size_t count, const char* stop) const {
     PyErr_Clear();
@@ -105,7 +102,7 @@ private:
     return results;
   }
 
-  Run run;
+  Library library;
   int64_t index;
   Reference explain;
   std::vector<Layout> inputs;
@@ -141,7 +138,47 @@ PyObject* bind(PyObject* /*module*/, PyObject* described) {
   });
 }
 
-PyMethodDef methods[] = {{"bind", bind, METH_O, "Makes a function that calls one entry of a library."}, {}};
+Plan* planIn(PyObject* capsule) { return static_cast<Plan*>(PyCapsule_GetPointer(capsule, nullptr)); }
+
+PyObject* runPlan(PyObject* capsule, PyObject* addresses) {
+  return guarded([&] {
+    const Plan& plan = *planIn(capsule);
+    std::vector<char*> buffers;
+    for (int64_t address : Reference::to(addresses).toIntegers()) buffers.push_back(reinterpret_cast<char*>(address));
+    std::string message;
+    const char* stop = callWithoutGil(plan.library, [&] { return plan.run(buffers, message); });
+    return stop ? Reference(PyBytes_FromString(stop)) : Reference::to(Py_None);
+  });
+}
+
+PyMethodDef planMethod{"plan", runPlan, METH_O, nullptr};
+
+PyObject* bindPlan(PyObject* /*module*/, PyObject* described) {
+  return guarded([&] {
+    auto plan = std::make_unique<Plan>(Reference::to(described));
+    Reference capsule(PyCapsule_New(plan.get(), nullptr, [](PyObject* self) { delete planIn(self); }));
+    static_cast<void>(plan.release());
+    return Reference(PyCFunction_New(&planMethod, capsule.get()));
+  });
+}
+
+PyObject* offerToXla(PyObject* /*module*/, PyObject* described) {
+  return guarded([&] {
+    watchForInterrupts();
+    return Reference(PyLong_FromSize_t(keepForXla(Plan(Reference::to(described)))));
+  });
+}
+
+PyObject* xlaHandler(PyObject* /*module*/, PyObject* /*nothing*/) {
+  return PyCapsule_New(addressOfXlaHandler(), nullptr, nullptr);
+}
+
+PyMethodDef methods[] = {
+    {"bind", bind, METH_O, "Makes a function that calls one entry of a library."},
+    {"bind_plan", bindPlan, METH_O, "Makes a function that runs a plan on the addresses of its buffers."},
+    {"offer_to_xla", offerToXla, METH_O, "Keeps a plan for ever, and gives the number by which XLA asks for it."},
+    {"xla_handler", xlaHandler, METH_NOARGS, "The target of XLA's custom calls, in a capsule."},
+    {}};
 PyModuleDef definition{PyModuleDef_HEAD_INIT, "talus._native", nullptr, -1, methods};
 
 PyType_Slot blockSlots[] = {
@@ -163,5 +200,9 @@ Reference adoptBlock(void* data, size_t bytes) {
 PyMODINIT_FUNC PyInit__native() {
   using namespace talus::python;
   blockType = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&blockSpec));
-  return blockType ? PyModule_Create(&definition) : nullptr;
+  if (!blockType) return nullptr;
+  return guarded([] {
+    findMainThread();
+    return Reference(PyModule_Create(&definition));
+  });
 }

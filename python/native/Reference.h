@@ -3,7 +3,9 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <cstdint>
 #include <utility>
+#include <vector>
 
 namespace talus::python {
 
@@ -38,6 +40,13 @@ public:
     Py_ssize_t size = PyLong_AsSsize_t(object);
     if (size == -1 && PyErr_Occurred()) throw PythonError();
     return size;
+  }
+
+  /// The elements of a sequence of integers.
+  std::vector<int64_t> toIntegers() const {
+    std::vector<int64_t> integers;
+    forEach([&](const Reference& item) { integers.push_back(item.toSize()); });
+    return integers;
   }
 
   /// Calls `visit` with each item of an iterable.

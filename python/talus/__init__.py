@@ -3,13 +3,27 @@
     model = talus.load("Model.talus")
     value, gradient = model.loss.value_and_gradient(x)
 """
-from ._build import load
-from ._errors import CompileError, StopError, TalusError
+from collections.abc import Callable
+from typing import Any
+
+from ._build import compile as compile, load
+from ._errors import CompileError, OrderError, StopError, TalusError
 from ._function import Function
 from ._module import Module, load_library
+from ._notebook import join_running_notebook, load_ipython_extension as load_ipython_extension
+from ._vmap import vmap
 
-__all__ = ["CompileError", "Function", "Module", "StopError", "TalusError", "as_jax", "as_torch", "load",
-           "load_library"]
+# `from talus import *` leaves out `compile`, which would hide Python's own.
+__all__ = ["CompileError", "Function", "Module", "OrderError", "StopError", "TalusError", "as_jax", "as_torch",
+           "load", "load_library", "vmap"]
 
-as_jax = Function.as_jax
-as_torch = Function.as_torch
+
+def as_jax(function: Function, result: Any = None) -> Callable[..., Any]:
+    return function.as_jax(result)
+
+
+def as_torch(function: Function, result: Any = None) -> Callable[..., Any]:
+    return function.as_torch(result)
+
+
+join_running_notebook()

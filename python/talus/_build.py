@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from . import _native
 from ._errors import CompileError, TalusError
 from ._module import Module, load_library
 
@@ -16,7 +17,7 @@ PathLike = str | os.PathLike[str]
 
 def find_compiler() -> str:
     """The compiler that came with the package, or else the one on the PATH."""
-    package = Path(__file__).resolve().parent
+    package = Path(_native.__file__).resolve().parent
     # A wheel holds the toolchain. In a build folder or an installed tree, the package is lib/talus/python/talus.
     candidates = [package / "_toolchain/bin/talus"]
     if package.match("lib/talus/python/talus"):
@@ -33,15 +34,45 @@ def load(source: PathLike, *, import_folders: Iterable[PathLike] = (), cpu: str 
 
     `cpu` is the oldest processor on which the module, once pickled, must run. `flags` go to `talus build`.
     """
+    return _build(source, import_folders, cpu, flags)
+
+
+def compile(text: str, *, name: str = "Inline", import_folders: Iterable[PathLike] = (), cpu: str | None = None,
+            flags: Iterable[str] = ()) -> Module:
+    """Like `load`, for the source text of the module `name`. Imports are also sought in the working folder."""
+    if not isinstance(text, str):
+        raise TypeError(f"compile takes source text, not {type(text).__name__}; 'load' takes a path")
+    if not name.isidentifier():
+        raise ValueError(f"the name of a module must be an identifier, not {name!r}")
+    with tempfile.TemporaryDirectory(prefix="talus-") as folder:
+        source = Path(folder) / f"{name}.talus"
+        source.write_text(text, encoding="utf-8")
+        # The compiler runs in that folder, so that messages have the file's bare name.
+        return _build(source.name, [*map(os.path.abspath, import_folders), Path.cwd()], cpu, _absolute(flags), folder)
+
+
+def _absolute(flags: Iterable[str]) -> list[str]:
+    words: list[str] = []
+    for flag in flags:
+        if words and words[-1] in ("-I", "-L", "--cache-dir"):
+            flag = os.path.abspath(flag)
+        elif flag.startswith(("-I", "-L")) and len(flag) > 2:
+            flag = flag[:2] + os.path.abspath(flag[2:])
+        words.append(flag)
+    return words
+
+
+def _build(source: PathLike, import_folders: Iterable[PathLike], cpu: str | None, flags: Iterable[str],
+           working_folder: str | None = None) -> Module:
     with tempfile.TemporaryDirectory(prefix="talus-") as folder:
         library = Path(folder) / "library.so"
         command = [find_compiler(), "build", "--shared", "-o", str(library), "--cpu", cpu or "native", *flags,
                    *(f"-I{os.fspath(path)}" for path in import_folders), "--", os.fspath(source)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=working_folder)
         if done.returncode != 0:
             raise CompileError(done.stderr.rstrip())
         if done.stderr:
-            warnings.warn(done.stderr.rstrip(), stacklevel=2)
+            warnings.warn(done.stderr.rstrip(), stacklevel=3)
         return load_library(library)
 
 

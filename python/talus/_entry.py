@@ -3,7 +3,7 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from ._errors import StopError
-from ._types import Type
+from ._types import Kind, Type
 
 
 class Port(NamedTuple):
@@ -11,7 +11,14 @@ class Port(NamedTuple):
     type: Type
 
 
-@dataclasses.dataclass
+class Library(NamedTuple):
+    """The addresses of `M_talus_call` and `M_talus_attach`. A library of release 0.1 has 0 for the second."""
+
+    call: int
+    attach: int
+
+
+@dataclasses.dataclass(eq=False)
 class Entry:
     function: str
     #: `value`, `gradient`, `jvp` and so on.
@@ -19,8 +26,10 @@ class Entry:
     wrt: tuple[int, ...]
     inputs: list[Port]
     outputs: list[Port]
-    address: int
+    library: Library
     index: int
+    #: If not 0, it is that derivative of Dⁿf(x)[v₁, …, vₙ].
+    directions: int
 
     def explain(self, arguments: list[Any], stop: bytes | None) -> Exception:
         """The exception for a call that stopped, or whose arguments the native module could not take."""
@@ -47,7 +56,10 @@ def _find_fault(expected: Type, value: Any, path: str) -> Exception | None:
 def find_shape_fault(primal: Type, value: Any, tangent_type: Type, tangent: Any, path: str) -> str | None:
     """Says where a tangent's shape is not that of its value."""
     value, tangent = primal.coerce(value), tangent_type.coerce(tangent)
-    if primal.element:
+    if primal.kind == Kind.OPTIONAL:
+        if value is None and tangent is not None:
+            return f"'{path}' must be None, as its value is"
+    elif primal.element:
         wanted, given = ((len(each),) if primal.dtype is None else each.shape for each in (value, tangent))
         if wanted != given:
             return f"'{path}' must have the shape {wanted}, not {given}"

@@ -1,5 +1,6 @@
 """A Talus function with its derivatives."""
 import inspect
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ _SECOND_ORDER = "a scalar result and '@differentiable(reverse, order: 2)'"
 _NEEDS = {"gradient": "a scalar result and '@differentiable'", "hessian": _SECOND_ORDER, "hvp": _SECOND_ORDER}
 
 
-def _one_or_all(values: tuple[Any, ...]) -> Any:
+def one_or_all(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
@@ -30,6 +31,11 @@ class _Calls(dict[str, Callable[..., tuple[Any, ...]]]):
         raise TypeError(f"'{self.function}' exports no {kind}, which needs {needs}")
 
 
+class _Default:
+    def __repr__(self) -> str:
+        return "<default>"
+
+
 class Function:
     """Each method takes the function's own arguments, by position or by name.
 
@@ -37,50 +43,62 @@ class Function:
     stands alone; where there are several, the tangents are a tuple.
     """
 
-    def __init__(self, module: object, name: str, entries: list[Entry], wrt: tuple[int, ...] | None = None) -> None:
+    def __init__(self, module: object, name: str, entries: list[Entry], defaults: dict[str, Callable[[], Any]],
+                 wrt: tuple[int, ...] | None = None) -> None:
         self.__name__ = name
         # Only for pickling: a function is stored as its module and its name.
         self._module = module
         self._all_entries = entries
+        self._defaults = defaults
         self._wrt = next((entry.wrt for entry in entries if entry.wrt), ()) if wrt is None else wrt
-        self._entries = {entry.kind: entry for entry in entries if entry.wrt in ((), self._wrt)}
+        self._entries = {entry.kind: entry for entry in entries
+                         if entry.wrt in ((), self._wrt) and not entry.directions}
         self._calls = _Calls({kind: bind(entry) for kind, entry in self._entries.items()})
         self._calls.function = name
         self._patterns: dict[str, Any] = {}
         self.parameters: list[Port] = entries[0].inputs
         self.differentiated = tuple(self.parameters[index].name for index in self._wrt)
+        self._names = [python_name(port.name) for port in self.parameters]
+        # Python's signatures show only the default values that no plain parameter follows.
         self.__signature__ = inspect.Signature([
-            inspect.Parameter(python_name(port.name), inspect.Parameter.POSITIONAL_OR_KEYWORD)
-            for port in self.parameters])
+            inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=_Default() if all(
+                later in defaults for later in self._names[index:]) else inspect.Parameter.empty)
+            for index, name in enumerate(self._names)])
+        outputs = entries[0].outputs
+        #: A tuple of the result and the final values, if there are `inout` parameters.
+        self.result_type = outputs[0].type if len(outputs) == 1 else Type(Kind.TUPLE, 0, fields=tuple(
+            Field(port.name, port.type, 0, port.type.is_differentiable) for port in outputs))
 
-    @property
-    def result_type(self) -> Type:
-        """A tuple of the result and the final values, if there are `inout` parameters."""
-        outputs = self._entries["value"].outputs
-        if len(outputs) == 1:
-            return outputs[0].type
-        return Type(Kind.TUPLE, 0, fields=tuple(Field(port.name, port.type, 0, port.type.is_differentiable)
-                                                for port in outputs))
+    def entry(self, kind: str, directions: int = 0) -> Entry | None:
+        return next((entry for entry in self._all_entries
+                     if (entry.kind, entry.directions) == (kind, directions) and entry.wrt in ((), self._wrt)), None)
 
-    def vjp_types(self) -> list[Type]:
-        """The type of the seed, and then those of the adjoints."""
-        entry = self._entries["vjp"]
-        return [port.type for port in (entry.inputs[-1], *entry.outputs[1:])]
+    def native(self, kind: str) -> Callable[..., tuple[Any, ...]]:
+        """The function from the inputs of an entry to its outputs."""
+        return self._calls[kind]
 
-    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        return self.__signature__.bind(*args, **kwargs).args
+    def arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Sequence[Any]:
+        """One for each parameter, with default values for those that were left out."""
+        if len(args) == len(self._names) and not kwargs:
+            return args
+        missing = {name: self._defaults[name]() for name in self._names[len(args):]
+                   if name not in kwargs and name in self._defaults}
+        try:
+            return self.__signature__.bind(*args, **kwargs, **missing).args
+        except TypeError as error:
+            raise TypeError(f"{self.__name__}: {error}") from None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        outputs = self._calls["value"](*(self._bind(args, kwargs) if kwargs else args))
-        return _one_or_all(outputs) if outputs else None
+        outputs = self._calls["value"](*(self.arguments(args, kwargs) if kwargs or self._defaults else args))
+        return one_or_all(outputs) if outputs else None
 
     def gradient(self, /, *args: Any, **kwargs: Any) -> Any:
-        outputs = self._calls["gradient"](*(self._bind(args, kwargs) if kwargs else args))
+        outputs = self._calls["gradient"](*(self.arguments(args, kwargs) if kwargs or self._defaults else args))
         return outputs[1] if len(outputs) == 2 else outputs[1:]
 
     def value_and_gradient(self, /, *args: Any, **kwargs: Any) -> tuple[float, Any]:
-        outputs = self._calls["gradient"](*(self._bind(args, kwargs) if kwargs else args))
-        return outputs[0], _one_or_all(outputs[1:])
+        outputs = self._calls["gradient"](*(self.arguments(args, kwargs) if kwargs or self._defaults else args))
+        return outputs[0], one_or_all(outputs[1:])
 
     def jvp(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         """The value, and the Jacobian times the tangent `along`, which follows the arguments."""
@@ -89,7 +107,7 @@ class Function:
 
     def vjp(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         """The value, and the tangent `seed`, which follows the arguments, times the Jacobian."""
-        arguments, seed = self._split("seed", args, kwargs)
+        arguments, seed = self.split_extra("seed", args, kwargs)
         try:
             outputs = self._calls["vjp"](*arguments, seed)
         except StopError as error:
@@ -97,7 +115,7 @@ class Function:
             if "shape mismatch" in str(error):
                 self._check_shape(self.result_type, self(*arguments), self._entries["vjp"].inputs[-1], seed)
             raise
-        return outputs[0], _one_or_all(outputs[1:])
+        return outputs[0], one_or_all(outputs[1:])
 
     def jacobian(self, /, *args: Any, **kwargs: Any) -> NDArray[np.float64]:
         """A row for each scalar of the result, and a column for each differentiated scalar."""
@@ -116,7 +134,7 @@ class Function:
 
     def hvp(self, /, *args: Any, **kwargs: Any) -> Any:
         """The Hessian times the tangent `along`, which follows the arguments."""
-        return _one_or_all(self._call_along("hvp", args, kwargs))
+        return one_or_all(self._call_along("hvp", args, kwargs))
 
     def wrt(self, *names: str) -> "Function":
         """The same function, with the derivatives of another of its `@differentiable` attributes."""
@@ -124,10 +142,10 @@ class Function:
                 for entry in self._all_entries if entry.wrt}
         if names not in sets:
             raise ValueError(f"'{self.__name__}' exports derivatives with respect to {list(sets)}, not {names}")
-        return Function(self._module, self.__name__, self._all_entries, sets[names])
+        return Function(self._module, self.__name__, self._all_entries, self._defaults, sets[names])
 
     def as_jax(self, result: Any = None) -> Callable[..., Any]:
-        """A function that works under `jax.jit`, `jax.grad` and `jax.vmap`.
+        """A function that works under JAX's transformations, in both modes, up to its `order:`.
 
         JAX must know the shapes of the result's arrays in advance. `result` gives a value of those shapes, or is a
         function from the arguments to one. Without it, the function is tried once on ones.
@@ -135,20 +153,20 @@ class Function:
         from ._jax import as_jax  # Here, since JAX need not be installed.
         return as_jax(self, result)
 
-    def as_torch(self) -> Callable[..., Any]:
-        """A function of tensors that works under PyTorch's autograd."""
-        from ._torch import as_torch  # Here, since PyTorch need not be installed.
-        return as_torch(self)
+    def as_torch(self, result: Any = None) -> Callable[..., Any]:
+        """A function of tensors for autograd, `torch.func` and `torch.compile`. `result` is as for `as_jax`."""
+        from ._torch import Operator  # Here, since PyTorch need not be installed.
+        return Operator(self, result)
 
     def _call_for_matrix(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NDArray[np.float64]:
-        matrix: NDArray[np.float64] = self._calls[kind](*(self._bind(args, kwargs) if kwargs else args))[0]
+        matrix: NDArray[np.float64] = self._calls[kind](*(self.arguments(args, kwargs) if kwargs or self._defaults else args))[0]
         return matrix
 
     def _call_for_sparse(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if f"sparse_{kind}" not in self._calls:
             # A small matrix or a single row; or a library of release 0.1.
             return scipy_from_dense(self._call_for_matrix(kind, args, kwargs))
-        arguments = self._bind(args, kwargs) if kwargs else args
+        arguments = self.arguments(args, kwargs) if kwargs or self._defaults else args
         if kind in self._patterns and len(arguments) == len(self.parameters):
             try:
                 return scipy_from_talus(self._calls[f"sparse_{kind}"](*arguments, self._patterns[kind])[0])
@@ -158,18 +176,18 @@ class Function:
         pattern = self._patterns[kind] = self._calls[f"{kind}_sparsity"](*arguments)[0]
         return scipy_from_talus(self._calls[f"sparse_{kind}"](*arguments, pattern)[0])
 
-    def _split(self, extra: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Sequence[Any], Any]:
+    def split_extra(self, extra: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Sequence[Any], Any]:
         """The function's arguments, and the one after them."""
         if len(args) > len(self.parameters):
-            return self._bind(args[:-1], kwargs) if kwargs else args[:-1], args[-1]
+            return self.arguments(args[:-1], kwargs) if kwargs or self._defaults else args[:-1], args[-1]
         if extra not in kwargs:
             raise TypeError(f"{self.__name__}: the argument '{extra}' is missing")
         tangent = kwargs.pop(extra)
-        return self._bind(args, kwargs) if kwargs else args, tangent
+        return self.arguments(args, kwargs) if kwargs or self._defaults else args, tangent
 
     def _call_along(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         call = self._calls[kind]
-        arguments, along = self._split("along", args, kwargs)
+        arguments, along = self.split_extra("along", args, kwargs)
         tangents = (along,) if len(self._wrt) == 1 else along
         if not isinstance(tangents, tuple | list) or len(tangents) != len(self._wrt):
             raise TypeError(f"{self.__name__}: 'along' must hold a tangent for each of {self.differentiated}")
@@ -194,5 +212,5 @@ class Function:
 
 def _find_function(module: object, name: str, differentiated: tuple[str, ...]) -> Function:
     """Pickles name this function, so it must keep its name, module and parameters."""
-    function: Function = getattr(module, name)
+    function: Function = operator.attrgetter(name)(module)
     return function if function.differentiated == differentiated else function.wrt(*differentiated)

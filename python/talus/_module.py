@@ -1,17 +1,20 @@
 """A loaded library."""
+import collections
 import ctypes
 import json
 import os
 import re
 import tempfile
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ._entry import Entry, Port
+from ._entry import Entry, Library, Port
 from ._errors import TalusError
 from ._function import Function
-from ._types import Type, read_types
+from ._members import Member, Property, give_defaults
+from ._types import Type, python_name, read_types
 
 _DESCRIPTION_VERSION = 1
 
@@ -21,25 +24,68 @@ _loading = threading.Lock()
 
 
 class Module:
-    """The public functions of a Talus module, and the classes of the types that they use, as attributes."""
+    """The public functions and constants of a Talus module, and the classes of its types, as attributes."""
 
     def __init__(self, image: bytes) -> None:
         self._image = image
-        description, address = _open(image)
+        description, library = _open(image)
         self._name: str = description["module"]
         self._omissions: dict[str, str] = dict(description["omissions"])
-        types = read_types(description["types"])
+        self._constants: dict[str, Function] = {}
+        exports = description["functions"] + description.get("more", [])
+        types = read_types(description["types"], {export.get("owner") for export in exports},
+                           lambda name, values: (_make_instance, (self, name, values)))
+        self._classes = {each.name: each.python_type for each in types if each.name}
         # The module's own types come last, so that they hide others of the same names.
         for described in sorted(types, key=lambda each: each.name.startswith(self._name + ".")):
             if described.name.count(".") == 1:
                 setattr(self, described.python_type.__name__, described.python_type)
-        for function in description["functions"]:
-            entries = [_read_entry(entry, function["name"], address, types) for entry in function["entries"]]
-            setattr(self, function["name"], Function(self, function["name"], entries))
+        for name in self._omissions:
+            scope, _, member = name.rpartition(".")
+            if (owner := self._classes.get(f"{self._name}.{scope}")) and member.isidentifier():
+                setattr(owner, member, Member("omitted", self._why_omitted(name)))
+        self._add_exports(exports, library, types)
+        self.__all__ = [name for name in [*vars(self), *self._constants] if not name.startswith("_")]
+
+    def _add_exports(self, exports: list[dict[str, Any]], library: Library, types: list[Type]) -> None:
+        # Exports of one name are one function. A default value is named `function.parameter`, or `.field`.
+        entries: dict[tuple[Type | None, str, str], list[Entry]] = collections.defaultdict(list)
+        for export in exports:
+            owner = types[export["owner"]] if "owner" in export else None
+            entries[owner, export["name"], export.get("role", "function")] += [
+                _read_entry(entry, f"{owner}.{python_name(export['name'])}" if owner else export["name"], library,
+                            types) for entry in export["entries"]]
+        defaults: dict[tuple[Type | None, str], dict[str, Callable[[], Any]]] = collections.defaultdict(dict)
+        for (owner, name, role), found in entries.items():
+            if role == "default":
+                subject, _, parameter = name.partition(".")
+                defaults[owner, subject][python_name(parameter)] = Function(self, name, found, {})
+        for (owner, name), fields in defaults.items():
+            if owner and not name:
+                give_defaults(owner.python_type, fields)
+        for (owner, name, role), found in entries.items():
+            if role == "default":
+                continue
+            function = Function(self, found[0].function, found, defaults[owner, name])
+            if owner:
+                member = (Property if role == "property" else Member)(role, function)
+                setattr(owner.python_type, python_name(name), member)
+            elif role == "constant":
+                self._constants[name] = function
+            else:
+                setattr(self, name, function)
+
+    def _why_omitted(self, name: str) -> str:
+        return f"'{name}' cannot be called from Python, because {self._omissions[name]}"
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._constants]
 
     def __getattr__(self, name: str) -> Any:
+        if name in self._constants:
+            return self._constants[name]()
         if name in self._omissions:
-            raise AttributeError(f"'{name}' cannot be called from Python, because {self._omissions[name]}")
+            raise AttributeError(self._why_omitted(name))
         raise AttributeError(f"the Talus module '{self._name}' has no public function '{name}'", name=name, obj=self)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,13 +96,14 @@ class Module:
         return f"<Talus module {self._name}>"
 
 
-def _read_entry(entry: dict[str, Any], function: str, address: int, types: list[Type]) -> Entry:
+def _read_entry(entry: dict[str, Any], function: str, library: Library, types: list[Type]) -> Entry:
     inputs, outputs = ([Port(name, types[index]) for name, index in entry[side]] for side in ("inputs", "outputs"))
-    return Entry(function, entry["kind"], tuple(entry["wrt"]), inputs, outputs, address, entry["index"])
+    return Entry(function, entry["kind"], tuple(entry["wrt"]), inputs, outputs, library, entry["index"],
+                 entry.get("directions", 0))
 
 
-def _open(image: bytes) -> tuple[dict[str, Any], int]:
-    """The library's description of itself, and the address through which its entries are called."""
+def _open(image: bytes) -> tuple[dict[str, Any], Library]:
+    """The library's description of itself, and the addresses through which it is called."""
     symbol = re.search(rb"\0([^\0]+)_talus_description\0", image)
     if not symbol:
         raise TalusError("this is not a library that 'talus build --shared' made")
@@ -65,12 +112,19 @@ def _open(image: bytes) -> tuple[dict[str, Any], int]:
         file.write(image)
         file.flush()
         library = ctypes.CDLL(file.name)
-    describe, call = (library[f"{symbol[1].decode()}_talus_{name}"] for name in ("description", "call"))
+    prefix = f"{symbol[1].decode()}_talus_"
+    describe = library[prefix + "description"]
     describe.restype = ctypes.c_char_p
     description = json.loads(describe())
     if description["version"] != _DESCRIPTION_VERSION:
         raise TalusError("another release of Talus made this library; build it again")
-    return description, ctypes.cast(call, ctypes.c_void_p).value or 0
+    return description, Library(*(ctypes.cast(getattr(library, prefix + name, 0), ctypes.c_void_p).value or 0
+                                  for name in ("call", "attach")))
+
+
+def _make_instance(module: Module, name: str, values: list[Any]) -> Any:
+    """Pickles name this function, so it must keep its name, module and parameters."""
+    return module._classes[name](*values)
 
 
 def _load_image(image: bytes) -> Module:

@@ -4,11 +4,12 @@ import enum
 import functools
 import keyword
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._bulk import SOURCES, Rows, as_records, refuse_masked, row_of
 from ._sparse import fields_from_scipy
 
 
@@ -28,12 +29,11 @@ class Kind(enum.IntEnum):
     COMPLEX_DOUBLE = 10
     COMPLEX_FLOAT = 11
     TENSOR = 12
+    OPTIONAL = 13
 
 
 _DTYPES = {Kind.DOUBLE: "float64", Kind.FLOAT: "float32", Kind.INT: "int64", Kind.BOOL: "bool",
            Kind.COMPLEX_DOUBLE: "complex128", Kind.COMPLEX_FLOAT: "complex64"}
-# For each `dtype.kind`, the kinds that may be converted to it: an integer to a float, but not the reverse.
-_SOURCES = {"c": "cfiu", "f": "fiu", "i": "iu", "b": "b"}
 
 
 class Field(NamedTuple):
@@ -43,7 +43,7 @@ class Field(NamedTuple):
     in_tangent: bool
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Type:
     kind: Kind
     size: int
@@ -54,8 +54,12 @@ class Type:
     fields: tuple[Field, ...] = ()
     #: The class of a struct or an enum, or the NumPy type of a scalar.
     python_type: Any = None
+    #: Where the payload of an optional lies.
+    offset: int = 0
 
     def __str__(self) -> str:
+        if self.kind == Kind.OPTIONAL:
+            return f"{self.element}?"
         if self.element:
             return f"[{self.element}]" if self.kind == Kind.ARRAY else f"{self.kind.name.capitalize()}<{self.element}>"
         if self.kind in (Kind.COMPLEX_DOUBLE, Kind.COMPLEX_FLOAT):
@@ -68,17 +72,117 @@ class Type:
     def dtype(self) -> Any:
         """The NumPy type of a scalar, or of an array, matrix or tensor of them. None for any other type."""
         scalar = self.element or self
-        return scalar.python_type if scalar.kind in _DTYPES else None
+        return scalar.python_type if scalar.kind in _DTYPES and self.kind != Kind.OPTIONAL else None
 
     @property
     def rank(self) -> int | None:
         """None for a tensor, which may have any."""
         return {Kind.ARRAY: 1, Kind.MATRIX: 2, Kind.TENSOR: None}.get(self.kind, 0)
 
+    @property
+    def is_record(self) -> bool:
+        """Whether C takes it by its address."""
+        return self.kind in (Kind.STRUCT, Kind.TUPLE, Kind.OPTIONAL, Kind.COMPLEX_DOUBLE, Kind.COMPLEX_FLOAT)
+
+    @property
+    def part_types(self) -> list["Type"]:
+        return [self.element] if self.element else [field.type for field in self.fields]
+
+    def holds(self, *kinds: Kind) -> bool:
+        return self.kind in kinds or any(part.holds(*kinds) for part in self.part_types)
+
+    @functools.cached_property
+    def _record(self) -> Any:
+        """The NumPy type that lies in memory as this does, if it is a scalar, or a struct or a tuple of such."""
+        formats = [field.type._record for field in self.fields]
+        if not formats or any(each is None for each in formats):
+            return self.python_type if self.kind in _DTYPES else None
+        return np.dtype({"names": [field.name for field in self.fields], "formats": formats, "itemsize": self.size,
+                         "offsets": [field.offset for field in self.fields], "aligned": True})
+
+    @functools.cached_property
+    def _innermost(self) -> "Type":
+        return self.element._innermost if self.element and self.kind == Kind.ARRAY else self
+
+    @functools.cached_property
+    def depth(self) -> int:
+        """For an array that can cross as one NumPy array, how deeply it nests: 1 for `[Vec3]`. Otherwise 0."""
+        if self.element is None or self.kind != Kind.ARRAY or self._innermost._record is None:
+            return 0
+        return self.element.depth + 1
+
+    @functools.cached_property
+    def row_shape(self) -> tuple[int, ...] | None:
+        """The axes that follow those of the nesting, if all the numbers are of one type."""
+        row = row_of(self._innermost._record) if self.depth else None
+        return row[1] if row else None
+
+    @property
+    def bulk_shape(self) -> str:
+        return f"({', '.join(['n'] * self.depth + [str(length) for length in self.row_shape or ()])})"
+
+    @functools.cached_property
+    def number_type(self) -> Any:
+        """The NumPy type, if a value and its tangent can each be one plain array, of the same shape."""
+        def is_whole(described: Type) -> bool:
+            return all(field.in_tangent and is_whole(field.type) for field in described.fields)
+
+        if self.row_shape is None or self.is_differentiable and not is_whole(self._innermost):
+            return self.dtype
+        scalar = self._innermost
+        while scalar.fields:
+            scalar = scalar.fields[0].type
+        return scalar.python_type
+
+    def pack(self, value: Any) -> Any:
+        """A NumPy array with the axes of the nesting, and an item for each innermost element. None for a list."""
+        array = value.records if type(value) is Rows else value
+        if not self.depth or not hasattr(array, "__array__"):
+            return None
+        refuse_masked(array)
+        array = np.asarray(array)
+        records = as_records(array, self._innermost._record, self.depth)
+        if records is None and self._innermost.kind == Kind.STRUCT and array.dtype.kind in "cfiub" and array.size:
+            wanted = "a structured array" if self.row_shape is None else f"of the shape {self.bulk_shape}"
+            raise ValueError(f"must be {self}, {wanted}, but it is an array of {array.dtype} of shape {array.shape}")
+        return records
+
+    def unpack(self, block: Any, shape: list[int]) -> Any:
+        """The result whose innermost elements lie in `block`."""
+        records = np.frombuffer(block, self._innermost._record).reshape(shape)
+        return self._items(records) if self._innermost.kind == Kind.TUPLE else self._rows(records)
+
+    def _rows(self, records: Any) -> Rows:
+        return Rows.holding(records, self._items, lambda items: np.array(self._plain(items), records.dtype))
+
+    def _items(self, records: Any) -> list[Any]:
+        """The values of a one-dimensional array of this record, or the elements of this array."""
+        if self.element is None:
+            if not self.fields:
+                return list(records.tolist())
+            columns = [field.type._items(records[field.name]) for field in self.fields]
+            return list(map(self.python_type, *columns) if self.kind == Kind.STRUCT else zip(*columns))
+        if self.depth == 1:
+            return self.element._items(records)
+        if self.element.dtype is not None:
+            return list(records)
+        return list(map(self.element._items if self._innermost.kind == Kind.TUPLE else self.element._rows, records))
+
+    def _plain(self, value: Any) -> Any:
+        """As the lists and tuples from which NumPy makes a structured array."""
+        if self.dtype is not None:
+            return value
+        parts = [part_type._plain(part) for _, part_type, part in self.parts(value)]
+        return parts if self.element else tuple(parts)
+
     def coerce(self, value: Any) -> Any:
         """The value in the form that the native module takes. Its parts are left as they are."""
         if self.dtype is not None:
             return self._coerce_numbers(value)
+        if self.kind == Kind.OPTIONAL:
+            return value
+        if isinstance(value, np.ndarray) and (records := self.pack(value)) is not None:
+            return tuple(self._items(records))
         if self.kind == Kind.STRING and isinstance(value, str):
             if b"\0" in value.encode():
                 raise ValueError("must not hold a null character")
@@ -99,11 +203,12 @@ class Type:
         return TypeError(f"must be {self}, not {given}")
 
     def _coerce_numbers(self, value: Any) -> Any:
+        refuse_masked(value)
         try:
             array = np.asarray(value)
         except ValueError:
             raise ValueError(f"must be {self}, but its rows differ in length") from None
-        if array.dtype.kind not in _SOURCES[self.dtype.kind] and array.size != 0:
+        if array.dtype.kind not in SOURCES[self.dtype.kind] and array.size != 0:
             raise self._wrong_type(array if array.ndim else value)
         if self.rank not in (None, array.ndim):
             raise ValueError(f"must be {self}, of rank {self.rank}, but its shape is {array.shape}")
@@ -132,7 +237,9 @@ class Type:
 
     def parts(self, value: Any) -> Iterator[tuple[str, "Type", Any]]:
         """The path, type and value of each field or element of a coerced value. An array of scalars has none."""
-        if self.element and self.dtype is None:
+        if self.element and self.kind == Kind.OPTIONAL:
+            yield from [("", self.element, value)] * (value is not None)
+        elif self.element and self.dtype is None:
             yield from ((f"[{index}]", self.element, item) for index, item in enumerate(value))
         for index, field in enumerate(self.fields):
             if self.kind == Kind.TUPLE:
@@ -144,6 +251,8 @@ class Type:
         """The value that has these parts."""
         if self.kind == Kind.STRUCT:
             return self.python_type(*parts)
+        if self.kind == Kind.OPTIONAL:
+            return parts[0] if parts else None
         return tuple(parts) if self.kind == Kind.TUPLE else parts
 
 
@@ -180,8 +289,28 @@ def _make_case(name: str, cases: tuple[str, ...], index: int) -> Any:
     return _enum_class(name, cases)(index)
 
 
-def read_types(descriptions: list[dict[str, Any]]) -> list[Type]:
-    """A description names the types of its parts by their indices in the list, and those come before it."""
+def _own_class(shared: Any, reduce: Callable[[str, list[Any]], tuple[Any, ...]], name: str) -> Any:
+    """A class for one library alone, since another build of the type may have other methods."""
+    if issubclass(shared, enum.Enum):
+        made = _enum_class.__wrapped__(name, tuple(shared.__members__))
+        made.__reduce_ex__ = lambda self, _: reduce(name, [int(self)])
+        return made
+    names = [field.name for field in dataclasses.fields(shared)]
+
+    def values(instance: Any) -> list[Any]:
+        return [getattr(instance, each) for each in names]
+
+    return type(shared.__name__, (shared,), {
+        "__qualname__": shared.__qualname__, "__reduce__": lambda self: reduce(name, values(self)),
+        "__eq__": lambda self, other: values(self) == values(other) if isinstance(other, shared) else NotImplemented})
+
+
+def read_types(descriptions: list[dict[str, Any]], owners: Container[int],
+               reduce: Callable[[str, list[Any]], tuple[Any, ...]]) -> list[Type]:
+    """A description names the types of its parts by their indices in the list, and those come before it.
+
+    `owners` are the indices of those that have members, whose instances are pickled as `reduce` says.
+    """
     types: list[Type] = []
     for described in descriptions:
         kind, name = Kind[described["kind"].upper()], described.get("name", "")
@@ -192,8 +321,11 @@ def read_types(descriptions: list[dict[str, Any]]) -> list[Type]:
             python_type = _struct_class(name, tuple(field.name for field in fields))
         elif kind == Kind.ENUM:
             python_type = _enum_class(name, tuple(described["cases"]))
+        if len(types) in owners:
+            python_type = _own_class(python_type, reduce, name)
         element = types[described["element"]] if "element" in described else None
-        types.append(Type(kind, described["size"], described["differentiable"], name, element, fields, python_type))
+        types.append(Type(kind, described["size"], described["differentiable"], name, element, fields, python_type,
+                          described.get("offset", 0)))
     classes = {each.name: each.python_type for each in types if each.name}
     for name, nested in classes.items():
         outer, _, last = name.rpartition(".")

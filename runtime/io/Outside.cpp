@@ -1,4 +1,5 @@
 // Standard output and the command line.
+#include "runtime/Host.h"
 #include "runtime/Runtime.h"
 
 #include <cerrno>
@@ -12,6 +13,10 @@ extern "C" {
 /// One write, so that the lines of different threads do not mix.
 void talus_print(const String* text) {
   if (isMuted() || text->count == 0) return;
+  if (Printer printer = hostPrinter()) {
+    if (!printer(text->data, text->count)) stop("cannot print: the host's output refused the text");
+    return;
+  }
   if (std::fwrite(text->data, text->count, 1, stdout) != 1) stop(std::string("cannot print: ") + std::strerror(errno));
 }
 

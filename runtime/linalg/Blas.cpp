@@ -1,5 +1,6 @@
 #include "runtime/linalg/Blas.h"
 
+#include "runtime/Interrupt.h"
 #include "runtime/Limits.h"
 
 #include <dlfcn.h>
@@ -79,6 +80,7 @@ std::optional<Blas> openBlas() {
 } // namespace
 
 BlasTurn::BlasTurn() {
+  stopIfInterrupted();
   if (turns.hasOneBuffer) turns.buffer.lock();
   if (turns.isCountChosen) return;
   const std::lock_guard lock(turns.mutex);

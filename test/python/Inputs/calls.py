@@ -114,7 +114,6 @@ class Errors(unittest.TestCase):
             (ValueError, r"'seed' must have the shape \(2,\)", lambda: shapes.apply.vjp(LAYER, X, [1, 2, 3])),
             (TypeError, r"takes the arguments \(x\), but 2", lambda: shapes.cubes(X, X)),
             (AttributeError, "'generic' cannot be called .* it is generic", lambda: shapes.generic),
-            (AttributeError, r"no form of the type Double\?$", lambda: shapes.maybe),
             (AttributeError, "no public function 'hidden'", lambda: shapes.hidden),
         ]:
             with self.subTest(message), self.assertRaisesRegex(error, message):
