@@ -5,6 +5,7 @@
 #include <optional>
 
 #ifdef __x86_64__
+#include <fpu_control.h>
 #include <xmmintrin.h>
 #endif
 
@@ -17,7 +18,13 @@ public:
 #ifdef __x86_64__
     // Saving the whole environment takes longer than a small call does, so the usual case saves one register.
     constexpr unsigned raisedExceptions = 0x3F;
-    if ((outerStatus & ~raisedExceptions) == _MM_MASK_MASK && std::fegetround() == FE_TONEAREST) return;
+    fpu_control_t control = 0;
+    _FPU_GETCW(control);
+    if (control == _FPU_DEFAULT) {
+      if ((outerStatus & ~raisedExceptions) != _MM_MASK_MASK)
+        _mm_setcsr(_MM_MASK_MASK | (outerStatus & raisedExceptions));
+      return;
+    }
 #endif
     std::fegetenv(&outer.emplace());
     std::fesetenv(FE_DFL_ENV);

@@ -60,6 +60,10 @@ InterruptPoll talus_host_attach(Printer printer) {
 }
 
 const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
+  return talus_host_repeat(module, call, frame, nullptr, nullptr);
+}
+
+const char* talus_host_repeat(HostedModule* module, HostCall call, void* frame, Advance advance, void* context) {
   const DefaultFloatEnvironment environment;
   const StartOutcome& start = ensureStarted(*module);
   if (start.failure) return start.failure->c_str();
@@ -67,7 +71,12 @@ const char* talus_host_call(HostedModule* module, HostCall call, void* frame) {
   if (host.depth == host.states.size()) host.states.push_back(std::make_unique<Thread>());
   Thread& thread = *host.states[host.depth++];
   const InterruptibleCall interruptible(thread);
-  host.failure = failureOf(thread, [&] { call(frame, &thread, nullptr); });
+  host.failure = failureOf(thread, [&] {
+    do {
+      interruptible.renew();
+      call(frame, &thread, nullptr);
+    } while (advance && advance(context));
+  });
   if (host.failure) thread.discardMemory();
   --host.depth;
   return host.failure ? host.failure->c_str() : nullptr;

@@ -16,6 +16,12 @@ using Printer = bool (*)(const char* text, int64_t count);
 /// Null unless a host has attached one.
 Printer hostPrinter();
 
+/// Takes the outputs of one call from the frame, and gives whether it has put the inputs of another there.
+using Advance = bool (*)(void* context);
+/// As `talus_host_call`, for a batch of calls, which then enters Talus only once.
+extern "C" const char* talus_host_repeat(HostedModule* module, HostCall call, void* frame, Advance advance,
+                                         void* context);
+
 using InterruptPoll = void (*)(int signal, const void* instruction, bool isCaller);
 /// Python calls this once for each library. It gives `pollInterrupt`.
 extern "C" InterruptPoll talus_host_attach(Printer printer);

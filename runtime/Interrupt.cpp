@@ -30,10 +30,10 @@ bool isInterrupted(const Thread* thread) { return thread && thread->usage.get() 
 } // namespace
 
 InterruptibleCall::InterruptibleCall(const Thread& thread)
-    : usage(thread.usage.get()), outer(std::exchange(interruptible, usage)) {}
+    : mark(interruptible), usage(thread.usage.get()), outer(std::exchange(mark, usage)) {}
 
 InterruptibleCall::~InterruptibleCall() {
-  interruptible = outer;
+  mark = outer;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (interrupted == usage) interrupted = nullptr;
 }

@@ -20,7 +20,11 @@ public:
   InterruptibleCall& operator=(const InterruptibleCall&) = delete;
   ~InterruptibleCall();
 
+  /// Undoes `letCallFinish`, for the next call of a batch.
+  void renew() const { mark = usage; }
+
 private:
+  const Usage*& mark;
   const Usage* usage;
   const Usage* outer;
 };

@@ -20,7 +20,8 @@ TALUS_DIAGNOSTIC(ExportClashesWithC,
                  "'{}' would be exported to C as '{}', which is the name of {}; rename the function or its module");
 
 /// The functions that every library has, after its prefix and `_`.
-constexpr const char* fixedFunctions[] = {"last_error", "talus_attach", "talus_call", "talus_description"};
+constexpr const char* fixedFunctions[] = {"last_error", "talus_attach", "talus_call", "talus_description",
+                                          "talus_repeat"};
 
 /// Hands out unique names: `f`, then `f_2`, `f_3` and so on.
 class Names {

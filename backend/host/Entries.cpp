@@ -15,11 +15,11 @@
 //
 //   const char* M_talus_description(void) { return "{\"version\":1,…}"; }
 //   const char* M_talus_call(int64_t index, word* frame) { return talus_host_call(&module, thunks[index], frame); }
+//   const char* M_talus_repeat(index, frame, advance, context) { return talus_host_repeat(&module, thunks[index], …); }
 //   InterruptPoll M_talus_attach(Printer printer) { return talus_host_attach(printer); }
 #include "backend/codegen/Unit.h"
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
-#include "backend/host/Marshal.h"
 #include "support/Diagnostics.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -132,8 +132,8 @@ private:
       llvm::StringRef name = function.getName();
       bool isLoad = name.consume_front("talus_host_load_");
       bool isStore = name.consume_front("talus_host_store_");
-      bool isLend = name.starts_with(lendRecordsPrefix);
-      if (!function.isDeclaration() || !(isLoad || isStore || isLend || name.starts_with(forgetRecordsPrefix)))
+      bool isLend = name.starts_with("talus_host_lend_");
+      if (!function.isDeclaration() || !(isLoad || isStore || isLend || name.starts_with("talus_host_forget_")))
         continue;
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
       builder.SetInsertPoint(llvm::BasicBlock::Create(unit.context, "entry", &function));
@@ -178,6 +178,12 @@ private:
     llvm::Function* function = beginFunction(interface.prefix + "_talus_call", pointer, {unit.wordType, pointer});
     llvm::Value* thunk = builder.CreateLoad(pointer, builder.CreateGEP(pointer, table, function->getArg(0)));
     builder.CreateRet(callThunk(thunk, function->getArg(1)));
+
+    function = beginFunction(interface.prefix + "_talus_repeat", pointer, {unit.wordType, pointer, pointer, pointer});
+    thunk = builder.CreateLoad(pointer, builder.CreateGEP(pointer, table, function->getArg(0)));
+    builder.CreateRet(builder.CreateCall(
+        unit.output.getOrInsertFunction("talus_host_repeat", pointer, pointer, pointer, pointer, pointer, pointer),
+        {hostedModule, thunk, function->getArg(1), function->getArg(2), function->getArg(3)}));
   }
 
   const CInterface& interface;

@@ -27,8 +27,8 @@ Value* offsetBy(Builder& builder, Value* address, int64_t bytes) {
 Value* Marshal::callRuntime(Builder& builder, std::string_view verb, Type subject, const Values& arguments) {
   std::string symbol = format("talus_host_{}", verb);
   if (subject) symbol += "_" + (isComplex(subject) ? "Complex" + subject.arguments().front().str() : subject.str());
+  // The runtime has no functions for arrays of a program's own records, so Entries.cpp defines those.
   bool isForRecords = subject && !isComplex(subject) && isPlainRecord(subject);
-  if (isForRecords) symbol = format("{}{}", verb == "lend" ? lendRecordsPrefix : forgetRecordsPrefix, subject.str());
   Function* callee = module.findFunction(symbol);
   if (!callee) {
     FunctionHeader header =

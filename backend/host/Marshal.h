@@ -45,11 +45,6 @@ private:
   Values lent;
 };
 
-/// The runtime has no functions for arrays of a program's own records. Those that lend and forget one are declared with
-/// these prefixes, and Entries.cpp defines them.
-inline constexpr std::string_view lendRecordsPrefix = "talus_host_lend_records.";
-inline constexpr std::string_view forgetRecordsPrefix = "talus_host_forget_records.";
-
 Value* offsetBy(Builder& builder, Value* address, int64_t bytes);
 
 } // namespace talus::host

@@ -38,6 +38,7 @@ public:
   explicit Layout(const Reference& type);
 
   size_t size() const { return bytes; }
+  bool holdsBlocks() const { return ownsBlocks; }
   /// Whether C takes it by its address.
   bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple || kind == Kind::Optional || isComplex(); }
 

@@ -20,6 +20,14 @@ template <class From, class To> void convert(const char* from, char* to, int64_t
 
 template <class T> T& at(char* address) { return *reinterpret_cast<T*>(address); }
 
+/// Most copies are of one scalar.
+void copy(const char* from, char* to, int64_t bytes) {
+  if (bytes == 8)
+    std::memcpy(to, from, 8);
+  else
+    std::copy_n(from, bytes, to);
+}
+
 } // namespace
 
 Plan::Plan(const Reference& described)
@@ -35,87 +43,126 @@ Plan::Plan(const Reference& described)
     shapes.push_back({static_cast<Narrowing>(buffer.attribute("narrowing").toSize()), buffer.attribute("size").toSize(),
                       buffer.attribute("strides").toIntegers()});
   });
+  for (Shape& result : std::span(shapes).subspan(operandCount))
+    for (int64_t& stride : result.strides) stride /= result.narrowing == Narrowing::None ? 1 : 2;
   described.attribute("steps").forEach([&](const Reference& step) {
     std::vector<int64_t> words = step.toIntegers();
     auto action = static_cast<Action>(words[0]);
-    (action < Action::Follow ? before : after).push_back({action, words[1], words[2], words[3], words[4], words[5]});
+    (action == Action::PointInside ? once
+     : action < Action::Follow     ? before
+                                   : after)
+        .push_back({action, words[1], words[2], words[3], words[4], words[5]});
   });
   described.attribute("complaints").forEach([&](const Reference& text) { complaints.push_back(bytesOf(text)); });
   described.attribute("outputs").forEach([&](const Reference& output) {
-    outputs.emplace_back(output.attribute("type"), output.attribute("place").toSize());
+    Layout layout(output.attribute("type"));
+    if (layout.holdsBlocks()) outputs.emplace_back(std::move(layout), output.attribute("place").toSize());
   });
 }
 
-std::string Plan::takeResults(std::span<char*> levels, std::span<char* const> buffers,
-                              std::span<const int64_t> offsets) const {
-  for (const Step& step : after) {
-    char* source = levels[step.level] + step.place;
-    if (step.action == Action::Follow) {
-      levels[step.level + 1] = at<char*>(source);
-    } else if (step.action == Action::Expect) {
-      if (at<int64_t>(source) == step.offset) continue;
-      std::string complaint = complaints[step.subject];
-      return complaint.replace(complaint.find("{}"), 2, std::to_string(at<int64_t>(source)));
-    } else {
-      char* result = buffers[step.subject];
-      int64_t offset = offsets[step.subject] + step.offset;
-      int64_t count = step.bytes / 8;
-      switch (shapes[step.subject].narrowing) {
-      case Narrowing::None: std::copy_n(source, step.bytes, result + offset); break;
-      case Narrowing::Floats: convert<double, float>(source, result + offset / 2, count); break;
-      case Narrowing::Integers:
-        for (int64_t number : std::span(&at<int64_t>(source), static_cast<size_t>(count)))
-          if (!std::in_range<int32_t>(number))
-            return "its result " + std::to_string(number) + " does not fit 32 bits; set 'jax_enable_x64'";
-        convert<int64_t, int32_t>(source, result + offset / 2, count);
-        break;
-      }
-    }
+/// One run through the batch.
+class Plan::Walk {
+public:
+  Walk(const Plan& plan, std::span<char* const> buffers)
+      : plan(plan), room((plan.image.size() + 7) / 8 + plan.levelCount + buffers.size() + plan.batch.size()),
+        frame(reinterpret_cast<char*>(std::ranges::copy(buffers, reinterpret_cast<char**>(room.data())).out)),
+        items(reinterpret_cast<char**>(room.data()), buffers.size()), position(std::span(room).last(plan.batch.size())),
+        levels(reinterpret_cast<char**>(position.data()) - plan.levelCount) {
+    levels[0] = static_cast<char*>(std::memcpy(frame, plan.image.data(), plan.image.size()));
+    for (const Step& step : plan.once) at<char*>(frame + step.place) = frame + step.offset;
   }
-  return {};
-}
 
-bool Plan::runBatch(std::span<char* const> buffers, std::string& message) const {
-  // One block holds the frame, the pointers that `Follow` sets, the offset in each buffer, and the place in the batch.
-  size_t imageWords = (image.size() + 7) / 8;
-  std::vector<int64_t> room(imageWords + levelCount + buffers.size() + batch.size());
-  char* frame = static_cast<char*>(std::memcpy(room.data(), image.data(), image.size()));
-  std::span levels(reinterpret_cast<char**>(room.data() + imageWords), levelCount);
-  std::span offsets = std::span(room).subspan(imageWords + levelCount, buffers.size());
-  std::span position = std::span(room).last(batch.size());
-  levels[0] = frame;
+  /// Gives why it failed, or nothing.
+  std::string run() {
+    if (plan.skipsFirst && !moveOn()) return {};
+    putOperands();
+    const char* stop = nullptr;
+    if (plan.library.repeat) {
+      auto advanceWalk = [](void* walk) { return static_cast<Walk*>(walk)->advance(); };
+      stop = plan.library.repeat(plan.index, frame, advanceWalk, this);
+    } else {
+      do stop = plan.library.run(plan.index, frame);
+      while (!stop && advance());
+    }
+    if (Interruptible::isRequested()) return "interrupted";
+    return stop ? stop : fault.empty() ? "" : plan.function + ": " + fault;
+  }
 
-  auto advance = [&] {
-    for (size_t axis = batch.size(); axis-- > 0;) {
-      bool wraps = ++position[axis] == batch[axis];
-      for (size_t i = 0; i < offsets.size(); ++i) offsets[i] += shapes[i].strides[axis] * (wraps ? 1 - batch[axis] : 1);
+private:
+  bool advance() {
+    bool isRight = takeResults();
+    for (const auto& [layout, place] : plan.outputs) layout.release(frame + place);
+    if (!isRight || !moveOn() || Interruptible::isRequested()) return false;
+    putOperands();
+    return true;
+  }
+
+  bool moveOn() {
+    for (size_t axis = position.size(); axis-- > 0;) {
+      bool wraps = ++position[axis] == plan.batch[axis];
+      int64_t steps = wraps ? 1 - plan.batch[axis] : 1;
+      for (size_t i = 0; i < items.size(); ++i) items[i] += plan.shapes[i].strides[axis] * steps;
       if (!wraps) return true;
       position[axis] = 0;
     }
     return false;
-  };
-  if (skipsFirst && !advance()) return true;
-  do {
-    for (const Step& step : before) {
-      char* source = (step.action == Action::PointInside ? frame : buffers[step.subject] + offsets[step.subject]);
+  }
+
+  void putOperands() {
+    for (const Step& step : plan.before) {
+      char* source = items[step.subject] + step.offset;
       if (step.action == Action::CopyOperand)
-        std::memcpy(frame + step.place, source + step.offset, step.bytes);
+        copy(source, frame + step.place, step.bytes);
       else
-        at<char*>(frame + step.place) = source + step.offset;
+        at<char*>(frame + step.place) = source;
     }
-    if (const char* stop = Interruptible::isRequested() ? "interrupted" : library.run(index, frame)) {
-      message = Interruptible::isRequested() ? "interrupted" : stop;
-      return false;
+  }
+
+  bool takeResults() {
+    for (const Step& step : plan.after) {
+      char* source = levels[step.level] + step.place;
+      if (step.action == Action::Follow) {
+        levels[step.level + 1] = at<char*>(source);
+      } else if (step.action == Action::Expect) {
+        if (at<int64_t>(source) != step.offset) return complain(plan.complaints[step.subject], at<int64_t>(source));
+      } else if (plan.shapes[step.subject].narrowing == Narrowing::None) {
+        copy(source, items[step.subject] + step.offset, step.bytes);
+      } else if (!narrow(step, source)) {
+        return false;
+      }
     }
-    std::string fault = takeResults(levels, buffers, offsets);
-    for (const auto& [layout, place] : outputs) layout.release(frame + place);
-    if (!fault.empty()) {
-      message = function + ": " + fault;
-      return false;
+    return true;
+  }
+
+  bool narrow(const Step& step, char* source) {
+    char* result = items[step.subject] + step.offset / 2;
+    int64_t count = step.bytes / 8;
+    if (plan.shapes[step.subject].narrowing == Narrowing::Floats) {
+      convert<double, float>(source, result, count);
+      return true;
     }
-  } while (advance());
-  return true;
-}
+    for (int64_t number : std::span(reinterpret_cast<int64_t*>(source), static_cast<size_t>(count)))
+      if (!std::in_range<int32_t>(number))
+        return complain("its result {} does not fit 32 bits; set 'jax_enable_x64'", number);
+    convert<int64_t, int32_t>(source, result, count);
+    return true;
+  }
+
+  [[gnu::cold]] bool complain(std::string_view text, int64_t number) {
+    fault = std::string(text).replace(text.find("{}"), 2, std::to_string(number));
+    return false;
+  }
+
+  const Plan& plan;
+  /// One block for `items`, the frame, `levels` and `position`, in that order.
+  std::vector<int64_t> room;
+  char* frame;
+  /// Where the current item lies in each buffer.
+  std::span<char*> items;
+  std::span<int64_t> position;
+  char** levels;
+  std::string fault;
+};
 
 const char* Plan::run(std::span<char* const> buffers, std::string& message) const noexcept try {
   if (std::ranges::count(batch, 0) != 0) return nullptr;
@@ -127,7 +174,8 @@ const char* Plan::run(std::span<char* const> buffers, std::string& message) cons
     auto widen = shapes[i].narrowing == Narrowing::Floats ? convert<float, double> : convert<int32_t, int64_t>;
     widen(buffers[i], wide[i], shapes[i].bytes / 8);
   }
-  return runBatch(wide, message) ? nullptr : message.c_str();
+  message = Walk(*this, wide).run();
+  return message.empty() ? nullptr : message.c_str();
 } catch (const std::bad_alloc&) {
   return "out of memory";
 }

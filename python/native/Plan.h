@@ -34,17 +34,14 @@ private:
     int64_t level;
   };
 
-  /// Sizes and strides are in the bytes that Talus reads and writes, which are twice those of a narrow buffer.
+  /// A narrow operand is widened whole, and its size and strides are those of the copy.
   struct Shape {
     Narrowing narrowing;
     int64_t bytes;
     std::vector<int64_t> strides;
   };
 
-  /// Gives what is wrong with a result, or nothing.
-  std::string takeResults(std::span<char*> levels, std::span<char* const> buffers,
-                          std::span<const int64_t> offsets) const;
-  bool runBatch(std::span<char* const> buffers, std::string& message) const;
+  class Walk;
 
   int64_t index;
   std::string function;
@@ -55,10 +52,12 @@ private:
   size_t levelCount;
   /// The caller has run the first item itself.
   bool skipsFirst;
+  /// The steps for the whole batch, and those before and after each call.
+  std::vector<Step> once;
   std::vector<Step> before;
   std::vector<Step> after;
   std::vector<std::string> complaints;
-  /// The outputs that are asked for, with their places in the image.
+  /// The outputs that must be freed, with their places in the image.
   std::vector<std::pair<Layout, int64_t>> outputs;
 };
 

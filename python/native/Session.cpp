@@ -107,7 +107,8 @@ bool printToPython(const char* text, int64_t count) {
 } // namespace
 
 Library::Library(const Reference& described)
-    : run(reinterpret_cast<decltype(run)>(described.attribute("call").toSize())) {
+    : run(reinterpret_cast<decltype(run)>(described.attribute("call").toSize())),
+      repeat(reinterpret_cast<decltype(repeat)>(described.attribute("repeat").toSize())) {
   using Attach = decltype(poll) (*)(decltype(&printToPython));
   if (auto attach = reinterpret_cast<Attach>(described.attribute("attach").toSize())) poll = attach(printToPython);
 }

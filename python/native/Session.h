@@ -13,7 +13,9 @@ struct Library {
 
   /// Gives the message of a stop, or null.
   const char* (*run)(int64_t index, void* frame);
-  /// `pollInterrupt` of runtime/Interrupt.h. Null in a library of release 0.1.
+  /// As `talus_host_repeat` of runtime/Host.h. This and `poll` are null in a library of release 0.1.
+  const char* (*repeat)(int64_t index, void* frame, bool (*advance)(void*), void* context);
+  /// `pollInterrupt` of runtime/Interrupt.h.
   void (*poll)(int signal, const void* instruction, bool isCaller) = nullptr;
 };
 

@@ -12,10 +12,11 @@ class Port(NamedTuple):
 
 
 class Library(NamedTuple):
-    """The addresses of `M_talus_call` and `M_talus_attach`. A library of release 0.1 has 0 for the second."""
+    """The addresses of `M_talus_call` and so on. A library of release 0.1 has 0 for all but the first."""
 
     call: int
     attach: int
+    repeat: int
 
 
 @dataclasses.dataclass(eq=False)

@@ -119,7 +119,7 @@ def _open(image: bytes) -> tuple[dict[str, Any], Library]:
     if description["version"] != _DESCRIPTION_VERSION:
         raise TalusError("another release of Talus made this library; build it again")
     return description, Library(*(ctypes.cast(getattr(library, prefix + name, 0), ctypes.c_void_p).value or 0
-                                  for name in ("call", "attach")))
+                                  for name in Library._fields))
 
 
 def _make_instance(module: Module, name: str, values: list[Any]) -> Any:
