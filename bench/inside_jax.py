@@ -60,7 +60,7 @@ def log_density(log_scales: Any, observed: Any) -> Any:
     return jax.lax.scan(step, start, (np.nan_to_num(observed), 1.0 * ~np.isnan(observed)))[0][-1]
 
 
-def scanned(f: Function) -> Function:
+def scanned(f: Function) -> Any:
     return jax.grad(lambda x: jax.lax.scan(lambda x, _: (x - 1e-6 * f(x), None), x, length=1000)[0].sum())
 
 
@@ -108,7 +108,8 @@ def main() -> None:
         observed = np.cumsum(np.cumsum(random.normal(0, 0.05, 1000)) + random.normal(0, 0.5, 1000))
         observed = np.where(random.random(1000) < 0.3, np.nan, observed + random.normal(0, 1, 1000))
         densities = talus.load(BENCH.parent / "examples/python/Trend.talus").logDensity.as_jax(), log_density
-        np.testing.assert_allclose(*(jax.grad(f)(jnp.zeros(3), observed) for f in densities), rtol=1e-9)
+        slopes = [jax.grad(f)(jnp.zeros(3), observed) for f in densities]
+        np.testing.assert_allclose(slopes[0], slopes[1], rtol=1e-9)
         ours, theirs = interleaved_medians(repeats, *(sampler(f, observed) for f in densities))
         report(f"NUTS, gradients a second: {ours:.0f} / {theirs:.0f}", ours / theirs, "x", "goal: at least 3")
 

@@ -6,16 +6,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from ._build import compile as compile, load
+from ._build import compile, load
 from ._errors import CompileError, OrderError, StopError, TalusError
 from ._function import Function
 from ._module import Module, load_library
-from ._notebook import join_running_notebook, load_ipython_extension as load_ipython_extension
+from ._notebook import join_running_notebook, load_ipython_extension
 from ._vmap import vmap
 
-# `from talus import *` leaves out `compile`, which would hide Python's own.
 __all__ = ["CompileError", "Function", "Module", "OrderError", "StopError", "TalusError", "as_jax", "as_torch",
-           "load", "load_library", "vmap"]
+           "compile", "load", "load_ipython_extension", "load_library", "vmap"]
 
 
 def as_jax(function: Function, result: Any = None) -> Callable[..., Any]:

@@ -48,7 +48,8 @@ def compile(text: str, *, name: str = "Inline", import_folders: Iterable[PathLik
         source = Path(folder) / f"{name}.talus"
         source.write_text(text, encoding="utf-8")
         # The compiler runs in that folder, so that messages have the file's bare name.
-        return _build(source.name, [*map(os.path.abspath, import_folders), Path.cwd()], cpu, _absolute(flags), folder)
+        folders = [Path(path).absolute() for path in (*import_folders, ".")]
+        return _build(source.name, folders, cpu, _absolute(flags), folder)
 
 
 def _absolute(flags: Iterable[str]) -> list[str]:

@@ -37,7 +37,7 @@ def row_of(record: Any) -> tuple[Any, tuple[int, ...]] | None:
     return scalars[0], () if record.names is None else (len(scalars),)
 
 
-def as_numbers(records: NDArray[Any]) -> NDArray[Any]:
+def as_numbers(records: NDArray[Any]) -> Any:
     """A view with one more axis for the fields, or else the structured array itself."""
     row = row_of(records.dtype)
     return records.reshape(-1).view(row[0]).reshape(records.shape + row[1]) if row else records
@@ -61,7 +61,7 @@ def _copy_fields(source: NDArray[Any], target: NDArray[Any]) -> None:
             target[name] = _convert(source[name], target.dtype[name], f" in '{name}'")
 
 
-def as_records(array: NDArray[Any], record: Any, depth: int) -> NDArray[Any] | None:
+def as_records(array: NDArray[Any], record: Any, depth: int) -> Any:
     """A contiguous array of `record` with `depth` axes, or None if the array has another shape."""
     if array.dtype.names and record.names and array.ndim == depth:
         if array.dtype == record:
@@ -112,7 +112,7 @@ class Rows(collections.UserList[Any]):
         return self.__array__().shape
 
     def __len__(self) -> int:
-        return len(self._items if self.records is None else self.records)
+        return len(self._items) if self.records is None else len(self.records)
 
     def __iter__(self) -> Any:
         return iter(self.data)
@@ -123,7 +123,7 @@ class Rows(collections.UserList[Any]):
         array = as_numbers(self._to_records(self._items) if self.records is None else self.records)
         return np.array(array, dtype) if copy else np.asarray(array, dtype)
 
-    def __copy__(self) -> list[Any]:
+    def __copy__(self) -> Any:
         return list(self.data)
 
     def copy(self) -> Any:

@@ -71,7 +71,7 @@ def sample_result(function: Differentiable, trees: Sequence[Tree], known: Arrays
             raise
         try:
             # A matrix of ones is singular.
-            return attempt(lambda shape: 0.5 + (np.eye(*shape) if len(shape) == 2 else np.zeros(shape)))
+            return attempt(lambda shape: 0.5 + (np.eye(shape[0], shape[1]) if len(shape) == 2 else np.zeros(shape)))
         except StopError:
             error.add_note(f"'{function.__name__}' was tried on ones, to learn the shape of its result. "
                            "Give 'result' to as_jax or as_torch instead.")
@@ -99,7 +99,7 @@ class Call:
                                 "name it in the 'wrt:' of '@differentiable', or stop its gradient")
 
 
-_cached_call = functools.lru_cache(maxsize=4096)(Call)
+_cached_call: Callable[..., Call] = functools.lru_cache(maxsize=4096)(Call)
 
 
 class _ShapeSplitter(Splitter):
@@ -114,11 +114,10 @@ class _ShapeSplitter(Splitter):
         return None, shape
 
 
-def describe_call(function: Differentiable, trees: tuple[Tree, ...], sample: Any,
+def describe_call(function: Differentiable, trees: tuple[Tree, ...], given: Splitter, sample: Any,
                   is_stated: bool = False) -> tuple[Call, Arrays]:
-    """Also gives the leaves of the sample. Arrays of structs come back in bulk if some argument came so."""
-    keeps_bulk = any(leaf.type.dtype is None for tree in trees for leaf in tree.leaves())
-    splitter = (_ShapeSplitter if is_stated else Splitter)(function.__name__, keeps_bulk)
+    """Also gives the leaves of the sample. A result is in bulk only if an argument of its sort was `given` so."""
+    splitter = (_ShapeSplitter if is_stated else Splitter)(function.__name__, given.seen_in_bulk)
     return _cached_call(function, trees, splitter.split(function.result_type, sample, "result")), splitter.leaves
 
 

@@ -159,7 +159,7 @@ class Function:
         return Operator(self, result)
 
     def _call_for_matrix(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> NDArray[np.float64]:
-        matrix: NDArray[np.float64] = self._calls[kind](*(self.arguments(args, kwargs) if kwargs or self._defaults else args))[0]
+        matrix: NDArray[np.float64] = self._calls[kind](*self.arguments(args, kwargs))[0]
         return matrix
 
     def _call_for_sparse(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -179,7 +179,7 @@ class Function:
     def split_extra(self, extra: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Sequence[Any], Any]:
         """The function's arguments, and the one after them."""
         if len(args) > len(self.parameters):
-            return self.arguments(args[:-1], kwargs) if kwargs or self._defaults else args[:-1], args[-1]
+            return self.arguments(args[:-1], kwargs) if kwargs else args[:-1], args[-1]
         if extra not in kwargs:
             raise TypeError(f"{self.__name__}: the argument '{extra}' is missing")
         tangent = kwargs.pop(extra)

@@ -183,14 +183,14 @@ def as_jax(function: Differentiable, result: Any) -> Callable[..., Any]:
                           stacklevel=2)
         known = [None if isinstance(leaf, jax.core.Tracer) else np.asarray(leaf) for leaf in leaves]
         if all(leaf is not None for leaf in known):
-            call, values = describe_call(function, trees, function(*(tree.join(known) for tree in trees)))
+            call, values = describe_call(function, trees, splitter, function(*(tree.join(known) for tree in trees)))
             return call.result.join([_result(name, value) for value in values])
 
         if result is None:
             sample = sample_result(function, trees, known)
         else:
             sample = result(*(tree.join(leaves) for tree in trees)) if callable(result) else result
-        call, _ = describe_call(function, trees, sample, is_stated=result is not None)
+        call, _ = describe_call(function, trees, splitter, sample, is_stated=result is not None)
         return call.result.join(talus_p.bind(*map(_operand, call.inputs, leaves), form=Form(call)))
 
     return apply

@@ -1,6 +1,6 @@
 """A value as JAX, PyTorch and `vmap` want it: a flat list of arrays, and the structure that held them."""
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,10 +71,12 @@ def check_leaf(described: Type, dtype_kind: str, dtype: object, shape: Shape) ->
 class Splitter:
     """Takes the leaves out of values, as NumPy arrays. A framework's subclass takes its tensors too."""
 
-    def __init__(self, function: str, keeps_bulk: bool = True) -> None:
+    def __init__(self, function: str, keeps_in_bulk: Container[Kind] = frozenset(Kind)) -> None:
         self.function = function
-        #: Whether an array of plain structs or a nested array that comes as one array is one leaf.
-        self.keeps_bulk = keeps_bulk
+        #: The innermost kinds for which an array of structs or a nested array may be one leaf.
+        self.keeps_in_bulk = keeps_in_bulk
+        #: Those that came as an array, and not as a list.
+        self.seen_in_bulk: set[Kind] = set()
         self.leaves: list[Any] = []
 
     def is_tensor(self, value: Any) -> bool:
@@ -91,7 +93,7 @@ class Splitter:
     def _is_leaf(self, described: Type, value: Any) -> bool:
         if described.dtype is not None:
             return True
-        return self.keeps_bulk and described.number_type is not None and (
+        return described.innermost.kind in self.keeps_in_bulk and described.number_type is not None and (
             self.is_tensor(value) or described.pack(value) is not None)
 
     def split(self, described: Type, value: Any, path: str) -> Tree:
@@ -99,6 +101,8 @@ class Splitter:
             if self._is_leaf(described, value):
                 leaf, shape = self.take(described, value)
                 self.leaves.append(leaf)
+                if described.dtype is None and type(value) is not Rows:
+                    self.seen_in_bulk.add(described.innermost.kind)
                 return Tree(described, path, number=len(self.leaves) - 1, shape=shape)
             value = described.coerce(value)
         except (TypeError, ValueError) as error:

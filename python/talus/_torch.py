@@ -212,7 +212,7 @@ class Operator:
                 function, trees, known)
         else:
             sample = self._result(*(tree.join(leaves) for tree in trees)) if callable(self._result) else self._result
-        call, values = describe_call(function, trees, sample, is_stated=not is_known and self._result is not None)
+        call, values = describe_call(function, trees, splitter, sample, not is_known and self._result is not None)
         if not is_known and function.result_type.holds(Kind.STRING, Kind.ENUM):
             raise TypeError(f"'{self.__name__}' gives {function.result_type}, but traced code takes only numbers")
 

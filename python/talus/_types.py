@@ -101,20 +101,20 @@ class Type:
                          "offsets": [field.offset for field in self.fields], "aligned": True})
 
     @functools.cached_property
-    def _innermost(self) -> "Type":
-        return self.element._innermost if self.element and self.kind == Kind.ARRAY else self
+    def innermost(self) -> "Type":
+        return self.element.innermost if self.element and self.kind == Kind.ARRAY else self
 
     @functools.cached_property
     def depth(self) -> int:
         """For an array that can cross as one NumPy array, how deeply it nests: 1 for `[Vec3]`. Otherwise 0."""
-        if self.element is None or self.kind != Kind.ARRAY or self._innermost._record is None:
+        if self.element is None or self.kind != Kind.ARRAY or self.innermost._record is None:
             return 0
         return self.element.depth + 1
 
     @functools.cached_property
     def row_shape(self) -> tuple[int, ...] | None:
         """The axes that follow those of the nesting, if all the numbers are of one type."""
-        row = row_of(self._innermost._record) if self.depth else None
+        row = row_of(self.innermost._record) if self.depth else None
         return row[1] if row else None
 
     @property
@@ -127,9 +127,9 @@ class Type:
         def is_whole(described: Type) -> bool:
             return all(field.in_tangent and is_whole(field.type) for field in described.fields)
 
-        if self.row_shape is None or self.is_differentiable and not is_whole(self._innermost):
+        if self.row_shape is None or self.is_differentiable and not is_whole(self.innermost):
             return self.dtype
-        scalar = self._innermost
+        scalar = self.innermost
         while scalar.fields:
             scalar = scalar.fields[0].type
         return scalar.python_type
@@ -141,16 +141,16 @@ class Type:
             return None
         refuse_masked(array)
         array = np.asarray(array)
-        records = as_records(array, self._innermost._record, self.depth)
-        if records is None and self._innermost.kind == Kind.STRUCT and array.dtype.kind in "cfiub" and array.size:
+        records = as_records(array, self.innermost._record, self.depth)
+        if records is None and self.innermost.kind == Kind.STRUCT and array.dtype.kind in "cfiub" and array.size:
             wanted = "a structured array" if self.row_shape is None else f"of the shape {self.bulk_shape}"
             raise ValueError(f"must be {self}, {wanted}, but it is an array of {array.dtype} of shape {array.shape}")
         return records
 
     def unpack(self, block: Any, shape: list[int]) -> Any:
         """The result whose innermost elements lie in `block`."""
-        records = np.frombuffer(block, self._innermost._record).reshape(shape)
-        return self._items(records) if self._innermost.kind == Kind.TUPLE else self._rows(records)
+        records = np.frombuffer(block, self.innermost._record).reshape(shape)
+        return self._items(records) if self.innermost.kind == Kind.TUPLE else self._rows(records)
 
     def _rows(self, records: Any) -> Rows:
         return Rows.holding(records, self._items, lambda items: np.array(self._plain(items), records.dtype))
@@ -166,7 +166,7 @@ class Type:
             return self.element._items(records)
         if self.element.dtype is not None:
             return list(records)
-        return list(map(self.element._items if self._innermost.kind == Kind.TUPLE else self.element._rows, records))
+        return list(map(self.element._items if self.innermost.kind == Kind.TUPLE else self.element._rows, records))
 
     def _plain(self, value: Any) -> Any:
         """As the lists and tuples from which NumPy makes a structured array."""

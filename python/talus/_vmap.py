@@ -167,9 +167,9 @@ def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: int = 0) -> C
         return Batched(function.function, function.method, function.bound, levels + function.levels)
     bound: tuple[Any, ...] = ()
     if isinstance(function, BoundMethod):
-        function, bound = function.function, (function.instance,)
+        bound, function = (function.instance,), function.function
     elif isinstance(function, functools.partial) and not function.keywords:
-        function, bound = function.func, function.args
+        bound, function = function.args, function.func
     if isinstance(function, Function):
         return Batched(function, "__call__", bound, levels)
     owner = getattr(function, "__self__", None)

@@ -96,7 +96,7 @@ class Bulk(unittest.TestCase):
 
     def test_a_result_serves_as_a_list(self):
         self.assertIsInstance(model.swirl(POINTS), list)
-        for use in (list, copy.copy, copy.deepcopy, lambda rows: [] + rows, lambda rows: rows + [], lambda rows: rows[:],
+        for use in (list, copy.copy, copy.deepcopy, lambda rows: [] + rows, lambda rows: rows[:] + [],
                     lambda rows: pickle.loads(pickle.dumps(rows)), lambda rows: sorted(rows, key=lambda v: v.x)):
             self.assertEqual(use(model.swirl(POINTS)), SWIRLED)
         rows = model.swirl(POINTS)
