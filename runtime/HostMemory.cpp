@@ -1,6 +1,6 @@
 // How the entries of a shared library read their arguments from the host's memory, and write their results to it.
-#include "runtime/PlainFunctions.h"
 #include "runtime/Interrupt.h"
+#include "runtime/PlainFunctions.h"
 #include "runtime/Runtime.h"
 
 #include <cstdlib>

@@ -67,7 +67,7 @@ struct Entry {
 };
 
 /// What an export is to Python. C sees only functions.
-enum class ExportRole : uint8_t { Function, Method, Property, Constant, Default };
+enum class ExportRole : uint8_t { Function, Method, Property, Setter, Constant, Default };
 
 /// A public function, with the entries for its value and its derivatives.
 struct Export {

@@ -111,7 +111,7 @@ private:
   void printFunction(const Export& exported) {
     json.object([&] {
       json.attribute("name", jsonString(exported.name));
-      constexpr const char* roles[] = {"function", "method", "property", "constant", "default"};
+      constexpr const char* roles[] = {"function", "method", "property", "setter", "constant", "default"};
       json.attribute("role", roles[static_cast<size_t>(exported.role)]);
       if (exported.owner) json.attribute("owner", positionOf(exported.owner));
       printList("entries", exported.entries, [&](const Entry& entry) { printEntry(entry); });
@@ -124,6 +124,7 @@ private:
       json.attribute("kind", jsonString(spelling(entry.kind)));
       json.attribute("index", entryCount++);
       json.attribute("wrt", llvm::json::Array(entry.wrt));
+      if (!entry.bufferSymbol.empty()) json.attribute("fills", true);
       if (entry.directions != 0) json.attribute("directions", entry.directions);
       printList("inputs", entry.inputs, printPort);
       printList("outputs", entry.outputs, printPort);

@@ -1,6 +1,6 @@
 // What a library offers Python beyond its C functions. Raw TIL tells each kind by its symbol:
 //
-//   M.f(_:k:)   M.S.f(_:)   M.S.length.get   M.S.field.default   M.f(_:k:).default1
+//   M.f(_:k:)   M.S.f(_:)   M.S.length.get   M.S.length.set   M.S.field.default   M.f(_:k:).default1
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
 #include "serialization/ModuleFile.h"
@@ -43,8 +43,9 @@ private:
   void addFunction(const Function& function) {
     auto isIt = [&](const Export& each) { return each.function.name == function.name; };
     if (function.sourceName.empty() || std::ranges::any_of(interface.exports, isIt)) return;
-    // The symbol is the scope, a dot, the name, and then the labels or `.get`.
-    bool isProperty = function.name.ends_with(format(".{}.get", function.sourceName));
+    // The symbol is the scope, a dot, the name, and then the labels, `.get` or `.set`.
+    bool isSetter = function.name.ends_with(format(".{}.set", function.sourceName));
+    bool isProperty = isSetter || function.name.ends_with(format(".{}.get", function.sourceName));
     size_t end = isProperty ? function.name.size() - function.sourceName.size() - std::size(".get")
                             : function.name.find(format(".{}(", function.sourceName), raw.name.size());
     if (end == std::string::npos || (function.sourceName == "subscript" && !function.name.ends_with(".get"))) return;
@@ -57,12 +58,14 @@ private:
     if (isMember && (findNominal(scope)->genericCount != 0 || obstacleIn(owner, true))) return;
 
     Export exported{.name = function.sourceName, .function = function, .entries = {valueEntry(function)}};
-    for (int number = 2; !taken.insert(prefix + exported.name).second; ++number)
+    for (int number = 2; !isSetter && !taken.insert(prefix + exported.name).second; ++number)
       exported.name = format("{}_{}", function.sourceName, number);
     std::vector<Port>& inputs = exported.entries.front().inputs;
     exported.owner = owner;
     exported.takesSelf = isMember && !inputs.empty() && inputs.back().name == "self";
-    if (exported.takesSelf)
+    if (isSetter)
+      exported.role = ExportRole::Setter;
+    else if (exported.takesSelf)
       exported.role = isProperty ? ExportRole::Property : ExportRole::Method;
     else if (isProperty)
       exported.role = ExportRole::Constant;

@@ -31,6 +31,8 @@ class Entry:
     index: int
     #: If not 0, it is that derivative of Dⁿf(x)[v₁, …, vₙ].
     directions: int
+    #: Whether it fills the caller's arrays, for an output whose address is given plus 1.
+    fills: bool
 
     def explain(self, arguments: list[Any], stop: bytes | None) -> Exception:
         """The exception for a call that stopped, or whose arguments the native module could not take."""

@@ -33,16 +33,34 @@ def _canonical(dtype: Any) -> Any:
     return jax.dtypes.canonicalize_dtype(dtype)
 
 
+def _varying_axes(avals: Sequence[Any]) -> frozenset[Any]:
+    """The axes of a `shard_map` along which any of them differs between devices."""
+    return frozenset().union(*(getattr(aval, "vma", ()) for aval in avals))
+
+
+def _bind(operands: Sequence[Any], form: Form) -> Arrays:
+    avals = [jax.typeof(operand) for operand in operands]
+    if axes := _varying_axes(avals):
+        # The transpose of this cast sums the gradient of a shared operand over the devices.
+        operands = [jax.lax.pcast(operand, tuple(axes - aval.vma), to="varying")
+                    for operand, aval in zip(operands, avals)]
+    return list(talus_p.bind(*operands, form=form))
+
+
 class _Jax:
     def apply(self, form: Form, operands: Arrays) -> Arrays:
-        return list(talus_p.bind(*operands, form=form))
+        return _bind(operands, form)
 
     def zeros(self, shape: Shape, dtype: Any) -> Any:
         return jnp.zeros(shape, _canonical(dtype))
 
 
-def _result_types(*_: Any, form: Form) -> list[Any]:
-    return [jax.core.ShapedArray(form.batch + leaf.shape, _canonical(leaf.dtype)) for leaf in form.results]
+def _result_types(*operands: Any, form: Form) -> list[Any]:
+    avals = [jax.core.ShapedArray(form.batch + leaf.shape, _canonical(leaf.dtype)) for leaf in form.results]
+    if axes := _varying_axes(operands):
+        sharding = jax.NamedSharding(operands[0].sharding.mesh, jax.sharding.PartitionSpec())
+        return [aval.update(sharding=sharding, vma=axes) for aval in avals]
+    return avals
 
 
 def _layout(form: Form, operands: Sequence[Any], results: Sequence[Any]) -> tuple[Any, ...]:
@@ -191,6 +209,6 @@ def as_jax(function: Differentiable, result: Any) -> Callable[..., Any]:
         else:
             sample = result(*(tree.join(leaves) for tree in trees)) if callable(result) else result
         call, _ = describe_call(function, trees, splitter, sample, is_stated=result is not None)
-        return call.result.join(talus_p.bind(*map(_operand, call.inputs, leaves), form=Form(call)))
+        return call.result.join(_bind(list(map(_operand, call.inputs, leaves)), Form(call)))
 
     return apply

@@ -63,8 +63,14 @@ class Member:
 
 
 class Property(Member):
+    def __init__(self, getter: Function, setter: Function | None) -> None:
+        super().__init__("property", getter)
+        self.setter = setter
+
     def __set__(self, instance: Any, value: Any) -> None:
-        raise AttributeError(f"Python can only read the computed property '{self.subject.__name__}'")
+        if self.setter is None or not dataclasses.is_dataclass(instance):
+            raise AttributeError(f"Python can only read the computed property '{self.subject.__name__}'")
+        BoundMethod(self.setter, instance)(value)
 
 
 def give_defaults(struct: Any, defaults: dict[str, Callable[[], Any]]) -> None:

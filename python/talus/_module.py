@@ -64,12 +64,15 @@ class Module:
             if owner and not name:
                 give_defaults(owner.python_type, fields)
         for (owner, name, role), found in entries.items():
-            if role == "default":
+            if role in ("default", "setter"):
                 continue
             function = Function(self, found[0].function, found, defaults[owner, name])
-            if owner:
-                member = (Property if role == "property" else Member)(role, function)
-                setattr(owner.python_type, python_name(name), member)
+            if owner and role == "property":
+                setter = entries.get((owner, name, "setter"))
+                setattr(owner.python_type, python_name(name),
+                        Property(function, Function(self, function.__name__, setter, {}) if setter else None))
+            elif owner:
+                setattr(owner.python_type, python_name(name), Member(role, function))
             elif role == "constant":
                 self._constants[name] = function
             else:
@@ -99,7 +102,7 @@ class Module:
 def _read_entry(entry: dict[str, Any], function: str, library: Library, types: list[Type]) -> Entry:
     inputs, outputs = ([Port(name, types[index]) for name, index in entry[side]] for side in ("inputs", "outputs"))
     return Entry(function, entry["kind"], tuple(entry["wrt"]), inputs, outputs, library, entry["index"],
-                 entry.get("directions", 0))
+                 entry.get("directions", 0), entry.get("fills", False))
 
 
 def _open(image: bytes) -> tuple[dict[str, Any], Library]:

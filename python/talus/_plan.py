@@ -10,7 +10,7 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ._entry import Entry
+from ._entry import Entry, Port
 from ._errors import StopError
 from ._leaves import Shape, Tree
 from ._native import bind_plan
@@ -97,11 +97,22 @@ class Plan:
         for tree, size in zip(inputs, slots):
             self._store(tree, self._point_to_room(slot, tree.type.size) if tree.type.is_record else slot)
             slot += size
-        for output in outputs:
-            if output is not None:
+        for output, port in zip(outputs, entry.outputs):
+            if output is None:
+                pass
+            elif output.number is not None and self._can_fill(output, port, results[output.number]):
+                room = self._reserve(output.type.size)
+                self.steps.append(Step(Action.POINT_INSIDE, slot, offset=room + 1))
+                self._store_leaf(output, self.operand_count + output.number, room, 0)
+            else:
                 self.outputs.append(Output(output.type, self._point_to_room(slot, output.type.size)))
                 self._load(output, 0, self.outputs[-1].place)
             slot += _WORD
+
+    def _can_fill(self, leaf: Tree, port: Port, result: Buffer) -> bool:
+        """Only an adjoint is sure to have the shape that is expected, which is that of its argument."""
+        is_adjoint = self.entry.kind != "jvp" and port.name.startswith("d_")
+        return self.entry.fills and is_adjoint and leaf.type.element is not None and not result.narrowing
 
     def _reserve(self, size: int) -> int:
         place = len(self.image)

@@ -48,7 +48,8 @@ class Members(unittest.TestCase):
         self.assertEqual((v.z, v.weighted(other), Vec3.weighted(v, other, k=1)), (7, 55, 11))
         self.assertEqual(v.weighted.gradient(other, 2), (Vec3(6, 8, 0), 11))
         self.assertIsNone(v.grow(3))
-        self.assertEqual(v, Vec3(3, 2))
+        v.height += 2
+        self.assertEqual(v, Vec3(3, 2, 9))
 
     def test_defaults_and_optionals(self):
         self.assertEqual((model.label(count=1), model.label("b", 2, "c")), ("a 1 none", "b 2 c"))

@@ -13,6 +13,7 @@ import talus
 from fixtures import shapes
 
 jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_num_cpu_devices", 2)
 X = jnp.array([1.0, 2.0])
 nests = talus.load(Path(__file__).with_name("Nests.talus"))
 TWINS = [(nests.scalar.as_jax(), lambda x, k: jnp.sin(k * x[0]) * x[1]**2 + jnp.exp(x[0] * x[1])),
@@ -58,6 +59,13 @@ class AgainstJax(unittest.TestCase):
                 return jax.lax.scan(lambda x, t: (jnp.cos(x + t * jax.checkpoint(f)(x, k).sum()), None), x, X / 9)[0]
             return jax.jit(jax.hessian(run, (0, 1)))
         self.agree(transform, X / 3, 0.5)
+
+    def test_shard_map(self):
+        def transform(f):
+            sharded = jax.shard_map(f, mesh=jax.sharding.Mesh(jax.devices(), "i"), in_specs=(jax.P("i"), jax.P()),
+                                    out_specs=jax.P("i"))
+            return jax.jit(jax.value_and_grad(lambda x, k: (sharded(x, k)**2).sum(), (0, 1)))
+        self.agree(transform, jnp.arange(4.0) / 3, 0.5, twins=TWINS[1:])
 
     def test_complex(self):
         twins = [(nests.square.as_jax(), lambda z: z * z * jnp.conj(z)),
