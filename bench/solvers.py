@@ -32,8 +32,8 @@ def diffrax_gradient(problem: str, method: str) -> Callable[[float], Any]:
     def predators(_: Any, y: Any, p: Any) -> Any:
         return jnp.stack([y[0] * (p[0] - p[1] * y[1]), y[1] * (p[3] * y[0] - p[2])])
 
-    def robertson(_: Any, y: Any, k: Any) -> Any:
-        decay, pairing, back = k[0] * y[0], k[1] * y[1] ** 2, k[2] * y[1] * y[2]
+    def robertson(_: Any, y: Any, p: Any) -> Any:
+        decay, pairing, back = p[0] * y[0], p[1] * y[1] ** 2, p[2] * y[1] * y[2]
         return jnp.stack([back - decay, decay - back - pairing, pairing])
 
     def brusselator(_: Any, y: Any, p: Any) -> Any:
@@ -80,7 +80,7 @@ def run_talus(problem: str, method: str, tolerance: float) -> list[float]:
 
 
 def loosest(gradient: Callable[[float], Iterable[float]], reference: list[float]) -> float:
-    size = max(map(abs, reference))
+    size = max(abs(slope) for slope in reference)
     for tolerance in TOLERANCES:
         if all(abs(found - known) <= ACCURACY * size for found, known in zip(gradient(tolerance), reference)):
             return tolerance

@@ -57,7 +57,8 @@ def run_talus(talus: Path, problems: list[Problem]) -> dict[str, list[Search]]:
         source = Path(folder) / "Main.talus"
         source.write_text(program_for(problems))
         output = subprocess.run([talus, "run", source], check=True, stdout=subprocess.PIPE, text=True).stdout
-    searches, values = [], []
+    searches: list[Search] = []
+    values: list[float] = []
     for line in output.splitlines():
         if not line.startswith("end"):
             values.append(float(line))
@@ -99,7 +100,7 @@ def run_scipy(method: str, problem: Problem, tight: bool) -> Search:
             result = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options,
                                              bounds=problem.bounds or None)
         else:
-            how = {"bounds": np.array(problem.bounds).T} if problem.bounds else {"method": "lm"}
+            how: dict[str, Any] = {"bounds": np.array(problem.bounds).T} if problem.bounds else {"method": "lm"}
             limits = {"xtol": 1e-10, "ftol": 1e-15, "gtol": 1e-15, "max_nfev": 1000} if tight else {}
             result = scipy.optimize.least_squares(counted, start, jacobian, x_scale="jac", **how, **limits)
     return Search(values, result.success, list(result.x))
