@@ -11,13 +11,17 @@ install(DIRECTORY ${package_folder} DESTINATION lib/cmake)
 install(DIRECTORY docs/ DESTINATION share/doc/talus)
 install(DIRECTORY examples editors DESTINATION share/talus PATTERN __pycache__ EXCLUDE)
 
-# The runtime holds pocketfft's code, whose licence asks that the notice at the head of its source go with it.
-file(READ ${POCKETFFT_FOLDER}/pocketfft.hpp pocketfft)
-string(FIND "${pocketfft}" "*/" notice_end)
-string(SUBSTRING "${pocketfft}" 0 ${notice_end} notice)
-string(REPLACE "/*\n" "" notice "${notice}")
-file(WRITE ${PROJECT_BINARY_DIR}/pocketfft-notice.txt "${notice}")
-install(FILES ${PROJECT_BINARY_DIR}/pocketfft-notice.txt DESTINATION share/doc/talus)
+# The runtime holds these libraries' code, whose licences ask that the notice at the head of their source go with it.
+function(talus_install_notice name source)
+  file(READ ${source} text)
+  string(FIND "${text}" "*/" notice_end)
+  string(SUBSTRING "${text}" 0 ${notice_end} notice)
+  string(REGEX REPLACE "/\\*[ \n]" "" notice "${notice}")
+  file(WRITE ${PROJECT_BINARY_DIR}/${name}-notice.txt "${notice}")
+  install(FILES ${PROJECT_BINARY_DIR}/${name}-notice.txt DESTINATION share/doc/talus)
+endfunction()
+talus_install_notice(pocketfft ${POCKETFFT_FOLDER}/pocketfft.hpp)
+talus_install_notice(libbacktrace ${LIBBACKTRACE_HEADER})
 
 # Only the .deb has this file, which shows Debian's Python the package.
 file(WRITE ${PROJECT_BINARY_DIR}/talus.pth "../../talus/python\n")

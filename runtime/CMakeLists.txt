@@ -8,10 +8,20 @@ set_source_files_properties(Fourier.cpp PROPERTIES COMPILE_OPTIONS "-O3;-isystem
   SKIP_PRECOMPILE_HEADERS ON)
 # Only SuperLU's headers are compiled in. The first sparse factorization loads the library.
 find_path(SUPERLU_FOLDER superlu/slu_ddefs.h REQUIRED)
+# GCC ships libbacktrace. The runtime's archive takes in its objects, so that no program must name it.
+find_file(LIBBACKTRACE libbacktrace.a PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+get_filename_component(gcc_folder ${LIBBACKTRACE} DIRECTORY)
+find_file(LIBBACKTRACE_HEADER backtrace.h PATHS ${gcc_folder}/include REQUIRED)
+get_filename_component(backtrace_folder ${LIBBACKTRACE_HEADER} DIRECTORY)
+set_source_files_properties(CallChain.cpp PROPERTIES COMPILE_OPTIONS -idirafter${backtrace_folder}
+  SKIP_PRECOMPILE_HEADERS ON)
+file(ARCHIVE_EXTRACT INPUT ${LIBBACKTRACE} DESTINATION ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace PATTERNS *.o)
+file(GLOB backtrace_objects ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace/*.o)
 
 # Compiled programs link this, so it is optimized in every kind of build.
 function(talus_runtime name)
   talus_component(${name} Threads::Threads TBB::tbb ICU::uc Boost::headers)
+  target_sources(${name} PRIVATE ${backtrace_objects})
   target_compile_options(${name} PRIVATE -O2 -ffunction-sections -fdata-sections)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()

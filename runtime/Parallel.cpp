@@ -1,13 +1,16 @@
 // `parallel_map`: shares out the indices, and keeps the first stop.
+#include "runtime/CallChain.h"
 #include "runtime/FloatEnvironment.h"
 #include "runtime/Interrupt.h"
 #include "runtime/ParallelPool.h"
 #include "runtime/Runtime.h"
+#include "runtime/Stop.h"
 #include "runtime/Thread.h"
 
 #include <algorithm>
 #include <exception>
 #include <span>
+#include <thread>
 
 namespace talus::runtime {
 namespace {
@@ -45,7 +48,14 @@ public:
   }
 
   void rethrowFailure() const {
-    if (failure) std::rethrow_exception(failure);
+    try {
+      if (failure) std::rethrow_exception(failure);
+    } catch (Stop& stop) {
+      // On another thread's stack, the chain of calls ended at the pool.
+      const StopTracer* tracer = stopTracer;
+      if (tracer && failedThread != std::this_thread::get_id()) stop.message += tracer->describeCalls();
+      throw;
+    }
   }
 
 private:
@@ -55,6 +65,7 @@ private:
     if (failure && failedIndex < index) return;
     failure = std::current_exception();
     failedIndex = index;
+    failedThread = std::this_thread::get_id();
   }
 
   ParallelBody body;
@@ -66,6 +77,7 @@ private:
   std::mutex mutex;
   std::exception_ptr failure;
   int64_t failedIndex = 0;
+  std::thread::id failedThread;
 };
 
 } // namespace

@@ -1,10 +1,13 @@
 #include "runtime/Stop.h"
 
+#include "runtime/CallChain.h"
 #include "runtime/Runtime.h"
 #include "runtime/Thread.h"
 #include "runtime/io/NumberText.h"
 
 #include <cstdarg>
+#include <cstdio>
+#include <utility>
 
 namespace talus::runtime {
 namespace {
@@ -21,10 +24,26 @@ std::string describeNextDetail(DetailKind kind, va_list& details) {
   return std::string(std::string_view(text, va_arg(details, int64_t)));
 }
 
+std::string traceStop() {
+  const StopTracer* tracer = stopTracer;
+  if (!tracer) return "";
+  std::fflush(stdout);
+  tracer->haltDebugger();
+  return tracer->describeCalls();
+}
+
+[[noreturn]] void throwStop(Site site, std::string_view cause, std::string_view calls) {
+  throw Stop{(site ? std::string(site) + ": " : std::string()).append(cause).append(calls)};
+}
+
+thread_local std::string callsOfOverflow;
+
 } // namespace
 
-void stopAt(Site site, std::string_view cause) {
-  throw Stop{(site ? std::string(site) + ": " : std::string()).append(cause)};
+void stopAt(Site site, std::string_view cause) { throwStop(site, cause, traceStop()); }
+
+void noteStackOverflow() {
+  if (stopTracer) callsOfOverflow = traceStop();
 }
 
 void stop(std::string_view cause) { stopAt(currentThread().site, cause); }
@@ -44,8 +63,10 @@ void talus_stop(Site site, const char* message, const char* detailKinds, ...) {
 
 void stopForStack(Site site) {
   // The generated functions that free values are the only ones that pass no site.
-  stopAt(site, site ? "stack overflow: the recursion is too deep"
-                    : "stack overflow: a struct or a closure is nested too deeply to be freed");
+  throwStop(site,
+            site ? "stack overflow: the recursion is too deep"
+                 : "stack overflow: a struct or a closure is nested too deeply to be freed",
+            std::exchange(callsOfOverflow, {}));
 }
 
 void talus_stop_index(Site site, int64_t index, int64_t count) {

@@ -9,10 +9,12 @@ namespace talus::runtime {
 
 /// Thrown through generated code, which has unwind tables but nothing to clean up, to where Talus was entered.
 struct Stop {
-  /// `FILE:LINE: cause`
+  /// `FILE:LINE: cause`, and under `-g` a line for each call
   std::string message;
 };
 
 [[noreturn]] void stopAt(Site site, std::string_view cause);
+/// Keeps the chain of calls for `stopForStack`, which runs once their frames are gone.
+void noteStackOverflow();
 
 } // namespace talus::runtime

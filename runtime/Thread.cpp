@@ -2,6 +2,7 @@
 
 #include "runtime/Interrupt.h"
 #include "runtime/Runtime.h"
+#include "runtime/Stop.h"
 
 #include <pthread.h>
 
@@ -79,6 +80,7 @@ ThreadScope::~ThreadScope() { current = outer; }
 
 void talus_stop_stack(Site site, Thread* thread) {
   thread->site = site;
+  noteStackOverflow();
 #ifdef TALUS_SANITIZE_ADDRESS
   // After a long jump ASan clears its marks on the abandoned frames, but not if they take over 64 MiB. So do it here.
   __asan_unpoison_memory_region(findStack().data(), findStack().size());

@@ -1,6 +1,7 @@
 // A module's functions, its witness tables, and the ways into it: its start and `main`.
 #include "backend/codegen/DebugInfo.h"
 #include "backend/codegen/FunctionEmitter.h"
+#include "runtime/CallChain.h"
 
 #include <llvm/IR/Module.h>
 
@@ -20,6 +21,8 @@ llvm::Function* emitStart(Unit& unit) {
   llvm::Value* hasStarted = createVariable(unit, code.getInt8(0), "$started");
   code.when(code.CreateNot(code.load(Type::boolean(), hasStarted)[0]), [&] {
     code.store(Type::boolean(), code.getTrue(), hasStarted);
+    if (unit.options.debugInfo)
+      code.CreateCall(unit.output.getOrInsertFunction(runtime::traceStopsSymbol, code.getVoidTy()));
     for (const std::string& import : unit.source.imports)
       code.CreateCall(unit.output.getOrInsertFunction(startSymbol(import), startSignature(unit)),
                       {code.thread, code.site()});
@@ -51,6 +54,15 @@ void emitWitnessTable(Unit& unit, const Witness& witness) {
   if (witness.linkage == Linkage::Private) table->setLinkage(llvm::Function::InternalLinkage);
 }
 
+/// The chain that a stop prints would lack the caller of a tail call, and the line of two calls that were merged.
+void keepCallsApart(llvm::Module& output) {
+  for (llvm::Function& function : output) {
+    if (function.isIntrinsic()) continue;
+    function.addFnAttr("disable-tail-calls", "true");
+    function.addFnAttr(llvm::Attribute::NoMerge);
+  }
+}
+
 } // namespace
 
 void emitModule(const Module& source, llvm::Module& output, const CodegenOptions& options, const Target& target) {
@@ -68,6 +80,7 @@ void emitModule(const Module& source, llvm::Module& output, const CodegenOptions
     if (!function->isDeclaration() && function->genericCount == 0)
       FunctionEmitter(unit, *function, debugInfo ? &*debugInfo : nullptr).emit();
   if (debugInfo) debugInfo->finish();
+  if (debugInfo) keepCallsApart(output);
   if (options.emitExtraCode) options.emitExtraCode(unit);
 }
 

@@ -1,5 +1,7 @@
 """A loaded library."""
 import collections
+import atexit
+import contextlib
 import ctypes
 import json
 import os
@@ -111,10 +113,14 @@ def _open(image: bytes) -> tuple[dict[str, Any], Library]:
     if not symbol:
         raise TalusError("this is not a library that 'talus build --shared' made")
     # Load a copy under a new name: for a path that it has seen, the loader gives the old library, even if rebuilt.
-    with tempfile.NamedTemporaryFile(prefix="talus-", suffix=".so") as file:
+    with contextlib.ExitStack() as cleanup:
+        file = cleanup.enter_context(tempfile.NamedTemporaryFile(prefix="talus-", suffix=".so"))
         file.write(image)
         file.flush()
         library = ctypes.CDLL(file.name)
+        # Under -g, a stop and a debugger read the file later.
+        if b"talus_trace_stops" in image:
+            atexit.register(cleanup.pop_all().close)
     prefix = f"{symbol[1].decode()}_talus_"
     describe = library[prefix + "description"]
     describe.restype = ctypes.c_char_p
