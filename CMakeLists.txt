@@ -40,8 +40,8 @@ function(talus_component name)
     <unordered_map> <unordered_set> <vector>)
 endfunction()
 
-foreach(folder support ir frontend passes serialization runtime backend/interpreter backend/codegen backend/host driver
-               driver/tools stdlib python test)
+foreach(folder support ir frontend format passes serialization runtime backend/interpreter backend/codegen backend/host
+               driver driver/tools stdlib python test)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Packaging.cmake)

@@ -123,7 +123,8 @@ private:
     if (configuration.empty()) configuration = configurationHash(options);
     task.key = importsHasher(index)
                    .add(configuration)
-                   .add(format("{} {}", static_cast<int>(product), static_cast<int>(unit.role)))
+                   .add(format("{} {} {} {}", static_cast<int>(product), static_cast<int>(unit.role), unit.isTestable,
+                               unit.sources.size()))
                    .add(unit.path)
                    .add(unit.sources.front().text)
                    .finish();

@@ -1,4 +1,8 @@
-talus_component(TalusDriver TalusFrontend TalusPasses TalusInterpreter TalusSerialization TalusCodegen TalusHost)
+talus_component(TalusDriver TalusFrontend TalusFormat TalusPasses TalusInterpreter TalusSerialization TalusCodegen
+  TalusHost)
+# Only the headers of toml++ are used.
+find_path(TOML_FOLDER toml++/toml.h REQUIRED)
+target_include_directories(TalusDriver SYSTEM PRIVATE ${TOML_FOLDER})
 target_link_libraries(TalusDriver PRIVATE LlvmHeaders)
 target_compile_definitions(TalusDriver PUBLIC TALUS_VERSION="${PROJECT_VERSION}")
 

@@ -9,6 +9,8 @@
 #include "driver/Link.h"
 #include "driver/Outputs.h"
 #include "driver/Process.h"
+#include "driver/Project.h"
+#include "driver/SourceCommands.h"
 #include "driver/Stamp.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
@@ -48,17 +50,16 @@ std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<Bui
   return objects;
 }
 
-int interpret(const ImportGraph& graph, TextList arguments, const Options& options, Cache& cache) {
+int interpret(const std::vector<BuiltModule>& builtModules, TextList arguments, const Options& options) {
   Diagnostics diagnostics;
   std::vector<std::unique_ptr<Module>> owned;
   std::vector<const Module*> modules;
-  for (const BuiltModule& built : buildModules(graph, Product::Til, options, &cache)) {
+  for (const BuiltModule& built : builtModules) {
     if (built.product.empty()) continue;
     if (std::unique_ptr<ModuleFile> file = ModuleFile::open(built.product, diagnostics))
       modules.push_back(owned.emplace_back(file->readWhole()).get());
     flushOrFail(diagnostics);
   }
-  cache.trim();
   InterpreterOptions settings{.arguments = std::move(arguments),
                               .libraries = options.libraries,
                               .libraryFolders = options.libraryFolders,
@@ -74,13 +75,7 @@ int run(const Options& options) {
   Cache cache(options.cacheFolder);
   TextList arguments = options.programArguments;
   arguments.insert(arguments.begin(), graph.back().name);
-  if (options.interpret || options.oracle || options.countWork)
-    return interpret(graph, std::move(arguments), options, cache);
-  std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
-  std::string program = linkThroughCache(objectsOf(graph, modules, options), options, cache);
-  cache.trim();
-  replaceThisProcess(program, std::move(arguments));
-  fail({}, CannotStartProgram, folderOf(program), lastSystemError());
+  return buildProgram(graph, options, cache)(std::move(arguments));
 }
 
 /// The header is kept in the stamp of the C interface's object, so that it is cached with that.
@@ -236,7 +231,7 @@ void linkFiles(const Options& options) {
   outputs.commit();
 }
 
-int runCommand(const Options& options) {
+int runCommand(Options options) {
   if (!options.reply.empty()) {
     printOrFail(options.reply);
     return Success;
@@ -247,18 +242,39 @@ int runCommand(const Options& options) {
     diagnostics.flush();
     return UsageError;
   }
+  // Each file of tests has its own project, and the formatter has no settings.
+  if (options.command != Command::Test && options.command != Command::Format) {
+    Diagnostics diagnostics;
+    applyProject(options, diagnostics);
+    flushOrFail(diagnostics);
+  }
   switch (options.command) {
   case Command::Run: return run(options);
   case Command::Build: build(options); break;
   case Command::Compile:
   case Command::Check: compileRoot(options); break;
   case Command::Link: linkFiles(options); break;
+  case Command::Test: return runTests(options);
+  case Command::Format: return formatFiles(options);
   case Command::Clean: Cache(options.cacheFolder).clear(); break;
   }
   return Success;
 }
 
 } // namespace
+
+Program buildProgram(const ImportGraph& graph, const Options& options, Cache& cache) {
+  bool isInterpreted = options.interpret || options.oracle || options.countWork;
+  std::vector<BuiltModule> modules =
+      buildModules(graph, isInterpreted ? Product::Til : Product::Object, options, &cache);
+  std::string path = isInterpreted ? "" : linkThroughCache(objectsOf(graph, modules, options), options, cache);
+  cache.trim();
+  return [=](TextList arguments) -> int {
+    if (isInterpreted) return interpret(modules, std::move(arguments), options);
+    replaceThisProcess(path, std::move(arguments));
+    fail({}, CannotStartProgram, folderOf(path), lastSystemError());
+  };
+}
 
 int runCommandLine(std::span<const std::string> words) {
   try {

@@ -3,6 +3,7 @@
 #include "driver/Failure.h"
 #include "driver/LoadChecks.h"
 #include "driver/Prebuilt.h"
+#include "driver/TilInput.h"
 #include "ir/CFunctions.h"
 #include "ir/verify/Verifier.h"
 #include "support/Files.h"
@@ -38,7 +39,8 @@ std::unique_ptr<Module> Compilation::runFrontend(const Unit& unit, Diagnostics& 
   flush();
   frontend::Options settings{.moduleName = isLibrary ? unit.name : stemOf(unit.path),
                              .isMain = role == Role::Root || role == Role::Program,
-                             .isLibrary = isLibrary};
+                             .isLibrary = isLibrary,
+                             .isTestable = unit.isTestable};
   return frontend::compile(unit.sources, settings, importedFiles, messages);
 }
 
@@ -59,9 +61,13 @@ void Compilation::generateTil(const Unit& unit) {
   isLibrary = unit.isLibrary;
   sourceHash = hashText(unit.sources.front().text);
   if (unit.name != library::coreModule) importedFiles.find(library::coreModule);
-  current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit, diagnostics);
+  if (isTil(unit.path))
+    current = readTil(unit.sources.front(), role == Role::Program, importedFiles, diagnostics);
+  else
+    current = role == Role::CInterface ? buildCInterface(unit) : runFrontend(unit, diagnostics);
   flush();
   if (!current) internalError("the frontend failed with no message");
+  isFinal = isTil(unit.path) && hasOwnership(*current);
   current->importedModules = &importedFiles;
   if (options.verify && options.emit != Emit::RawTil && !verifyModule(*current, diagnostics)) {
     diagnostics.flush();
@@ -77,7 +83,7 @@ std::string Compilation::differentiate() {
   // All of the standard library's bodies travel, so its importers run the passes on them.
   if (options.oracle) {
     runPass(pass::specialize, *current, passes);
-  } else if (!isLibrary) {
+  } else if (!isLibrary && !isFinal) {
     if (linksPrebuilt()) callPrebuilt(*current, passes);
     runMandatoryPasses(*current, passes);
   }
@@ -109,7 +115,7 @@ void Compilation::optimize() {
     keepOnlyPrebuilt(*current);
     runMandatoryPasses(*current, passes);
   }
-  if (!options.oracle) runFinalPasses(*current, passes);
+  if (!options.oracle && !isFinal) runFinalPasses(*current, passes);
   flush();
   writeAll(STDERR_FILENO, explanation);
 }

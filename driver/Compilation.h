@@ -48,6 +48,8 @@ private:
   PassContext passes;
   std::unique_ptr<Module> current;
   bool isLibrary = false;
+  /// The input is TIL that has been through all the passes.
+  bool isFinal = false;
   Role role = Role::Import;
   std::string sourceHash;
   /// Set if the unit's role is `CInterface`.

@@ -60,6 +60,11 @@ void addDepfile(Outputs& outputs, const std::string& target, const ImportGraph& 
       rule += " \\\n  " + nameOf(objectBeside(unit->path));
     if (unit != graph.rbegin()) emptyRules += name + ":\n";
   }
+  if (!options.projectFile.empty()) {
+    std::string name = nameOf(options.projectFile);
+    rule += " \\\n  " + name;
+    emptyRules += name + ":\n";
+  }
   outputs.add(options.depfile, rule + "\n" + emptyRules);
 }
 

@@ -3,6 +3,7 @@
 #include "backend/host/CInterface.h"
 #include "driver/Failure.h"
 #include "driver/Stamp.h"
+#include "driver/TilInput.h"
 #include "support/Files.h"
 #include "support/Hash.h"
 
@@ -25,6 +26,8 @@ TALUS_DIAGNOSTIC(ImportIsProgram, "cannot import '{}', because it has top-level 
 TALUS_DIAGNOSTIC(ImportIsOutOfDate, "'{}' is stale: '{}' has changed since; compile it again");
 TALUS_DIAGNOSTIC(ReservedModuleName,
                  "a file cannot be named '{}', because the standard library has a module of that name");
+TALUS_DIAGNOSTIC(TestableNeedsSource,
+                 "'@testable' needs the source of '{}'; its module file has only the public names");
 TALUS_DIAGNOSTIC(InputIsNotSource, "'{}' is not Talus source; {}");
 
 constexpr std::string_view sourceExtension = ".talus";
@@ -47,7 +50,8 @@ public:
 
 private:
   void addRoot(const std::string& path) {
-    bool isLinked = options.command == Command::Run || options.command == Command::Build;
+    bool isLinked =
+        options.command == Command::Run || options.command == Command::Build || options.command == Command::Test;
     Unit root{.name = stemOf(path),
               .path = path,
               .sources = {{path, readOrFail(path)}},
@@ -62,6 +66,8 @@ private:
   }
 
   static void checkRoot(const Unit& root) {
+    if (isTil(root.path) && root.role == Role::Import)
+      fail({}, InputIsNotSource, root.path, "a library's C interface is made from source");
     const std::string& text = root.sources.front().text;
     if (root.name == library::coreModule || root.name == library::hostModule)
       fail({}, ReservedModuleName, fileNameOf(root.path));
@@ -74,14 +80,23 @@ private:
     if (unit.name != library::coreModule) imports.push_back({std::string(library::coreModule), {}});
     chain.push_back(unit.name);
     for (const frontend::Import& import : imports)
-      if (std::optional<size_t> position = resolve(import, unit)) unit.imports.push_back(*position);
+      if (std::optional<size_t> position = resolve(import, unit)) {
+        unit.imports.push_back(*position);
+        if (import.isTestable) makeTestable(graph[*position], import.location);
+      }
     chain.pop_back();
     positions[unit.name] = graph.size();
     graph.push_back(std::move(unit));
     return graph.size() - 1;
   }
 
+  void makeTestable(Unit& unit, Location import) {
+    unit.isTestable = true;
+    if (unit.isPrebuilt()) diagnostics.warning(import, TestableNeedsSource, unit.name);
+  }
+
   static std::vector<frontend::Import> importsOf(const Unit& unit) {
+    if (isTil(unit.path)) return scanTilImports(unit.sources.front());
     std::vector<frontend::Import> imports;
     for (const frontend::SourceFile& source : unit.sources)
       for (frontend::Import& import : frontend::scanImports(source)) imports.push_back(std::move(import));

@@ -28,6 +28,8 @@ struct Unit {
   /// Part of the standard library, whose bodies all travel, so that it has no object.
   bool isLibrary = false;
   Role role = Role::Import;
+  /// Some module imports it as `@testable`.
+  bool isTestable = false;
   /// The place of the first `import` that names it, for messages.
   Location importedAt;
   /// The positions in the graph of the modules that it imports.

@@ -22,8 +22,9 @@ bool fitsSearchPath(std::string_view folder) { return folder.find_first_of(":$")
 
 TextList searchPathFor(const TextList& folders, const Options& options) {
   TextList path;
-  // What `talus run` links stays in the cache.
-  if (options.command != Command::Run && !isStream(options.output) && !folders.empty()) {
+  // What `talus run` and `talus test` link stays in the cache.
+  bool staysInCache = options.command == Command::Run || options.command == Command::Test;
+  if (!staysInCache && !isStream(options.output) && !folders.empty()) {
     std::error_code ignored;
     std::filesystem::path home = std::filesystem::current_path(ignored) / folderOf(options.output);
     for (const std::string& folder : folders)

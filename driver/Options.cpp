@@ -28,6 +28,8 @@ constexpr CommandInfo commands[] = {
     {Command::Compile, 'c', "compile", "Lib.talus [-o DIR]", "compile one module to Lib.talusmodule and Lib.o"},
     {Command::Link, 'l', "link", "FILES... -o app", "link objects and libraries"},
     {Command::Check, 'k', "check", "FILE", "report diagnostics only, those of differentiation included"},
+    {Command::Test, 't', "test", "[PATHS...]", "run the functions marked @Test, in files or folders (default: .)"},
+    {Command::Format, 'f', "format", "PATHS...", "lay out files, folders or standard input (-) in the one style"},
     {Command::Clean, 'x', "clean", "", "empty the cache"},
 };
 
@@ -82,35 +84,39 @@ struct Flag {
 // Flags that change nothing for a command are still accepted by it, so that one set of flags serves a whole Makefile.
 constexpr Flag flags[] = {
     {"-o", "PATH", "bcl", assign<&Options::output>, "where to write"},
-    {"-O", "", "rbclk", turn<&Options::optimize>, "optimize (the default)"},
-    {"-O0", "", "rbclk", turn<&Options::optimize, false>, "differentiate, but do not optimize"},
-    {"-I", "DIR", "rbclk", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
-    {"-l", "NAME", "rbclk", append<&Options::libraries>, "link the C or Talus library libNAME"},
-    {"-L", "DIR", "rbclk", append<&Options::libraryFolders>, "seek libraries here"},
-    {"-j", "N", "rbclk", setJobs, "compile N modules at a time (default: all cores)"},
-    {"-g", "", "rbclk", turn<&Options::debugInfo>, "add debug information"},
-    {"--cpu", "NAME", "rbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
+    {"-O", "", "rtbclk", turn<&Options::optimize>, "optimize (the default)"},
+    {"-O0", "", "rtbclk", turn<&Options::optimize, false>, "differentiate, but do not optimize"},
+    {"-I", "DIR", "rtbclk", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
+    {"-l", "NAME", "rtbclk", append<&Options::libraries>, "link the C or Talus library libNAME"},
+    {"-L", "DIR", "rtbclk", append<&Options::libraryFolders>, "seek libraries here"},
+    {"-j", "N", "rtbclk", setJobs, "compile N modules at a time (default: all cores)"},
+    {"-g", "", "rtbclk", turn<&Options::debugInfo>, "add debug information"},
+    {"--cpu", "NAME", "rtbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
     {"--shared", "", "bcl", turn<&Options::shared>, "make a shared library with a C interface"},
     {"--static", "", "bcl", turn<&Options::isStatic>, "make a static library with a C interface"},
     {"--version-script", "FILE", "b", assign<&Options::versionScript>,
      "with --static: leave the runtime out, and write the exports of a shared library"},
+    {"--project", "DIR", "rtbclk", assign<&Options::projectFolder>,
+     "seek talus.toml from here, not from the file's folder"},
+    {"--filter", "TEXT", "t", assign<&Options::testFilter>, "run only the tests whose names hold TEXT"},
+    {"--check", "", "f", turn<&Options::checkOnly>, "change nothing, and fail if a file is not formatted"},
     {"--emit", "KIND", "c", setEmit, "print raw-til, til, interface, llvm, asm, dot or raw-dot"},
     {"--function", "NAME", "c", assign<&Options::function>, "show only the functions whose symbols hold NAME"},
     {"--depfile", "FILE", "bc", assign<&Options::depfile>, "write Make dependencies"},
     {"--restat", "", "c", turn<&Options::restat>, "leave the module file alone if its bytes would not change"},
-    {"--resilient", "", "rbclk", turn<&Options::resilient>, "let derivatives change under compiled clients"},
-    {"--interpret", "", "r", turn<&Options::interpret>, "run on the TIL interpreter"},
-    {"--oracle", "", "r", turn<&Options::oracle>, "interpret on dual numbers, with no differentiation pass"},
-    {"--count-work", "", "r", turn<&Options::countWork>, "interpret, with now() giving the work done, not the time"},
-    {"--explain", "", "rbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
-    {"--trap-nan", "", "rbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
-    {"--trap-kinks", "", "rbclk", turn<&Options::trapKinks>, "stop where only a convention decides a derivative"},
-    {"--cache-dir", "DIR", "rbclkx", assign<&Options::cacheFolder>,
+    {"--resilient", "", "rtbclk", turn<&Options::resilient>, "let derivatives change under compiled clients"},
+    {"--interpret", "", "rt", turn<&Options::interpret>, "run on the TIL interpreter"},
+    {"--oracle", "", "rt", turn<&Options::oracle>, "interpret on dual numbers, with no differentiation pass"},
+    {"--count-work", "", "rt", turn<&Options::countWork>, "interpret, with now() giving the work done, not the time"},
+    {"--explain", "", "rtbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
+    {"--trap-nan", "", "rtbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
+    {"--trap-kinks", "", "rtbclk", turn<&Options::trapKinks>, "stop where only a convention decides a derivative"},
+    {"--cache-dir", "DIR", "rtbclkx", assign<&Options::cacheFolder>,
      "the cache (default: TALUS_CACHE_DIR, or ~/.cache/talus)"},
-    {"--verbose", "", "rbclkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
-    {"--stats", "", "rbck", turn<&Options::stats>, "count the bodies and witnesses that each module loads"},
-    {"--time-passes", "", "rbck", turn<&Options::timePasses>, "time each pass"},
-    {"--verify", "", "rbck", turn<&Options::verify>, "verify the TIL after each pass (as TALUS_VERIFY=1 does)"},
+    {"--verbose", "", "rtbclkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
+    {"--stats", "", "rtbck", turn<&Options::stats>, "count the bodies and witnesses that each module loads"},
+    {"--time-passes", "", "rtbck", turn<&Options::timePasses>, "time each pass"},
+    {"--verify", "", "rtbck", turn<&Options::verify>, "verify the TIL after each pass (as TALUS_VERIFY=1 does)"},
     {"--stdlib", "NAME", "c", assign<&Options::libraryModule>, "compile the files of a module of the standard library"},
 };
 
@@ -143,7 +149,8 @@ std::string version() { return format("talus {}\n", TALUS_VERSION); }
 const CommandInfo& findCommand(Word word) {
   const auto* found = std::ranges::find(commands, word, &CommandInfo::name);
   if (found != std::end(commands)) return *found;
-  if (word.ends_with(".talus")) throw Misuse{format("a command must come first, as in 'talus run {}'", word)};
+  if (word.ends_with(".talus") || word.ends_with(".til"))
+    throw Misuse{format("a command must come first, as in 'talus run {}'", word)};
   throw Misuse{format("unknown command '{}'", word)};
 }
 
@@ -170,7 +177,9 @@ void checkOperands(const CommandInfo& command, const Options& options) {
     if (count != 0) throw Misuse{"'talus clean' takes no files"};
     return;
   }
+  if (options.command == Command::Test) return;
   if (count == 0) throw Misuse{format("no input file; the form is 'talus {} {}'", command.name, command.operands)};
+  if (options.command == Command::Format) return;
   bool namesFile = options.output.ends_with(".o") || options.output.ends_with(".talusmodule");
   if (options.command == Command::Compile && options.emit == Emit::Files && namesFile)
     throw Misuse{format("'-o' must name the folder for the module file and the object, not '{}'", options.output)};
@@ -202,7 +211,7 @@ void readWords(const CommandInfo& command, std::span<const std::string> words, O
       rest.insert(rest.end(), words.begin() + 1, words.end());
       break;
     }
-    bool isFlag = word.starts_with('-');
+    bool isFlag = word.starts_with('-') && !(word == "-" && options.command == Command::Format);
     if (!isFlag) options.inputs.push_back(word);
     words = words.subspan(isFlag ? readFlag(command, words, options) : 1);
   }

@@ -8,7 +8,7 @@
 
 namespace talus::driver {
 
-enum class Command : uint8_t { Run, Build, Compile, Link, Check, Clean };
+enum class Command : uint8_t { Run, Build, Compile, Link, Check, Test, Format, Clean };
 enum class Emit : uint8_t { Files, RawTil, Til, Interface, Llvm, Assembly, Dot, RawDot };
 
 struct Options {
@@ -24,6 +24,8 @@ struct Options {
   Emit emit = Emit::Files;
   /// If not empty, only functions whose symbols hold this text are drawn.
   std::string function;
+  /// Only the tests whose names hold this text are run.
+  std::string testFilter;
 
   std::vector<std::string> importFolders;
   std::vector<std::string> libraryFolders;
@@ -31,6 +33,8 @@ struct Options {
   /// Empty for the default.
   std::string cacheFolder;
   std::string cpu;
+  /// Where `talus.toml` is sought, if not from the first input's folder; and the one that was read, if any.
+  std::string projectFolder, projectFile;
   /// Zero for all cores.
   unsigned jobs = 0;
 
@@ -53,6 +57,8 @@ struct Options {
   bool timePasses = false;
   bool verify = false;
   bool restat = false;
+  /// `talus format` changes no file.
+  bool checkOnly = false;
   /// If not empty, the inputs are the files of this module of the standard library.
   std::string libraryModule;
 };

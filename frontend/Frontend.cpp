@@ -1,5 +1,6 @@
 #include "frontend/Frontend.h"
 
+#include "frontend/Testing.h"
 #include "frontend/sema/Sema.h"
 #include "frontend/syntax/Lexer.h"
 #include "frontend/syntax/Parse.h"
@@ -43,6 +44,8 @@ std::vector<Import> scanImports(const SourceFile& source) {
     if (!tokens[i].is("import") || !name.isName() || (i > 0 && tokens[i - 1].is("."))) continue;
     if (std::ranges::find(imports, name.text, &Import::name) == imports.end())
       imports.push_back({std::string(name.text), Location::at(source.path, name.line, name.column)});
+    if (i > 1 && tokens[i - 2].is("@") && tokens[i - 1].isWord("testable"))
+      std::ranges::find(imports, name.text, &Import::name)->isTestable = true;
   }
   return imports;
 }
@@ -57,6 +60,7 @@ std::unique_ptr<Module> compile(std::span<const SourceFile> sources, const Optio
     syntax::parse(source.path, source.text, tree, context, diagnostics);
   }
   if (diagnostics.errorCount() != earlierErrors) return nullptr;
+  if (options.isTestable) exposeInternals(tree);
 
   auto module = std::make_unique<Module>(options.moduleName);
   module->isProgram = hasTopLevelCode(tree);

@@ -18,6 +18,7 @@ struct SourceFile {
 struct Import {
   std::string name;
   Location location;
+  bool isTestable = false;
 };
 
 /// The modules that a source names in its imports, in order, each once. Faults are left for `compile` to report.
@@ -29,6 +30,8 @@ struct Options {
   bool isMain = false;
   /// This is the standard library: its instructions get no locations, and every body travels.
   bool isLibrary = false;
+  /// It is compiled for a `@testable import`.
+  bool isTestable = false;
 };
 
 /// Compiles the files of one module. Gives null if it reported an error.

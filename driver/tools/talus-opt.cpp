@@ -24,7 +24,10 @@ constexpr std::string_view help = R"(usage: talus-opt FILE [options]
 
 Reads TIL text or a module file (- is standard input), verifies it, runs passes, and prints TIL.
 
-  --passes=a,b,...   the passes to run, in order
+  --passes=a,b,...   the passes to run, in order; or the pipelines of talus:
+                       mandatory  from raw TIL until every derivative is made
+                       final      from there until it is ready for code generation
+                       default    both
   -I DIR             where the module files of imports are sought
   -o OUT             write there; a module file if OUT ends in .talusmodule
   --dot              print a Graphviz graph in place of TIL
@@ -46,6 +49,15 @@ const std::pair<std::string_view, const Pass*> retiredPasses[] = {{"interleave-l
                                                                   {"split-math", &pass::vectorizeLoops},
                                                                   {"split-scatters", &pass::promoteSums}};
 
+template <auto... stages> bool runPipeline(Module& module, PassContext& context) {
+  (stages(module, context), ...);
+  return true;
+}
+
+constexpr Pass pipelines[] = {{"mandatory", "", runPipeline<runMandatoryPasses>},
+                              {"final", "", runPipeline<runFinalPasses>},
+                              {"default", "", runPipeline<runMandatoryPasses, runFinalPasses>}};
+
 struct Options {
   std::string input;
   std::string output = "-";
@@ -65,6 +77,8 @@ struct UsageError {
 };
 
 void addPass(std::string_view name, std::vector<const Pass*>& passes) {
+  for (const Pass& pipeline : pipelines)
+    if (name == pipeline.name) return passes.push_back(&pipeline);
   for (auto [retired, successor] : retiredPasses)
     if (name == retired) name = successor->name;
   auto pass = std::ranges::find(allPasses(), name, &Pass::name);

@@ -44,7 +44,8 @@ private:
     for (const Stmt* stmt : module.statements)
       if (const auto* declaration = stmt->as<DeclStmt>(); declaration && declaration->decl->is<ImportDecl>())
         for (const Attribute& attribute : declaration->decl->attributes)
-          diagnostics.warning(attribute.location, IdleImportAttribute, attribute.name);
+          if (attribute.name != "testable")
+            diagnostics.warning(attribute.location, IdleImportAttribute, attribute.name);
   }
 
   void checkTopLevelCode() {

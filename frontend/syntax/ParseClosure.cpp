@@ -39,6 +39,7 @@ bool Parser::atClosureSignature() const {
 }
 
 Expr* Parser::parseClosure() {
+  mark(Role::Closure);
   auto* expr = make<ClosureExpr>();
   FuncDecl* function = expr->function = make<FuncDecl>();
   function->role = FuncRole::Closure;

@@ -109,6 +109,7 @@ Expr* Parser::parseInfix(Expr* left, int precedence) {
     range->isPostfix = true;
     return range;
   }
+  mark(Role::Infix, precedence);
   bool endsExpression = isAny(peek(1), ") ] } , ;");
   if (!peek().isInfix() && precedence != Assignment && !endsExpression) fail(location, LopsidedOperator, peek().text);
   Name name = take();
@@ -127,10 +128,12 @@ Expr* Parser::parseInfix(Expr* left, int precedence) {
 }
 
 Expr* Parser::parseTernary(Expr* condition) {
+  mark(Role::Infix, Conditional);
   auto* ternary = make<TernaryExpr>();
   take();
   ternary->condition = condition;
   ternary->whenTrue = parseExpr();
+  mark(Role::Infix, Conditional);
   expect(":", "after '? …'");
   ternary->whenFalse = parseOperators(Conditional);
   return ternary;
@@ -147,6 +150,7 @@ Expr* Parser::parseCast(Expr* operand) {
 
 Expr* Parser::parsePrefix() {
   if (!peek().isOperator()) return parsePostfix();
+  mark(Role::Operand);
   if (isAny(peek(1), ", ) ]") && isKnownOperator(peek().text)) return parseName();
   if (at("&")) {
     auto* inout = make<InOutExpr>();

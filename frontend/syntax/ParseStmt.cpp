@@ -145,6 +145,7 @@ Stmt* Parser::parseSwitch() {
 }
 
 SwitchCase Parser::parseSwitchCase() {
+  mark(Role::Case);
   SwitchCase result;
   Location location = here();
   if (accept("default")) {

@@ -121,6 +121,7 @@ void Parser::parseAccessors(PropertyDecl& property) {
 }
 
 void Parser::parseAccessor(PropertyDecl& property) {
+  mark(Role::Item);
   std::vector<Attribute> attributes;
   while (at("@")) attributes.push_back(parseAttribute());
   if (peek().isWord("mutating") && peek(1).isWord("set")) take();

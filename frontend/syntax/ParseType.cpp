@@ -81,6 +81,7 @@ TypeRepr* Parser::parseNamedType(TypeRepr* base) {
 }
 
 TypeRepr* Parser::parseParenthesizedType() {
+  mark(Role::Operand);
   TypeRepr* type = makeType(TypeRepr::Kind::Tuple, here());
   Location firstInout;
   parseList(")", [&] {

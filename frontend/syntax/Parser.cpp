@@ -43,6 +43,16 @@ void parse(std::string_view path, std::string_view text, ast::Module& module, as
   Parser(path, tokenize(path, text, diagnostics), context, diagnostics).parseFile(module);
 }
 
+std::vector<Mark> findMarks(std::string_view path, std::vector<Token> tokens, Diagnostics& diagnostics) {
+  std::vector<Mark> marks;
+  ast::Context context;
+  ast::Module module;
+  Parser parser(path, std::move(tokens), context, diagnostics);
+  parser.marks = &marks;
+  parser.parseFile(module);
+  return marks;
+}
+
 void Parser::parseFile(ast::Module& module) {
   int openBraces = 0;
   for (const Token& token : tokens) openBraces += token.is("{") - token.is("}");
@@ -97,6 +107,7 @@ bool Parser::acceptPrefix(std::string_view prefix) {
   token.column += prefix.size();
   token.startsLine = false;
   token.boundLeft = true;
+  mark(Role::Remainder);
   return true;
 }
 
@@ -148,6 +159,7 @@ void Parser::parseLines(std::string_view closers, FunctionRef<void()> parseItem)
   auto atCloser = [&] { return atEnd() || isAny(peek(), closers); };
   while (!atCloser()) {
     if (accept(";")) continue;
+    mark(Role::Item);
     size_t start = position;
     try {
       if (isAny(peek(), ") ] }")) fail(here(), UnopenedBracket, peek().text);

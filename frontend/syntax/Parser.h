@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/syntax/Lexer.h"
+#include "frontend/syntax/Marks.h"
 #include "frontend/syntax/Parse.h"
 #include "support/FunctionRef.h"
 
@@ -16,6 +17,9 @@ public:
       : path(path), tokens(std::move(tokens)), context(context), diagnostics(diagnostics) {}
 
   void parseFile(ast::Module& module);
+
+  /// If set, it gets the marks.
+  std::vector<Mark>* marks = nullptr;
 
 private:
   struct SyntaxError {};
@@ -74,6 +78,9 @@ private:
   ast::Name take();
   bool accept(std::string_view spelling);
   bool acceptWord(std::string_view word);
+  void mark(Role role, int precedence = 0) {
+    if (marks) marks->push_back({peek().line, peek().column, role, precedence});
+  }
   /// Takes `prefix` off the front of an operator, such as one `>` off `>>`.
   bool acceptPrefix(std::string_view prefix);
   void expect(std::string_view spelling, std::string_view purpose);

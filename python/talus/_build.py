@@ -49,13 +49,13 @@ def compile(text: str, *, name: str = "Inline", import_folders: Iterable[PathLik
         source.write_text(text, encoding="utf-8")
         # The compiler runs in that folder, so that messages have the file's bare name.
         folders = [Path(path).absolute() for path in (*import_folders, ".")]
-        return _build(source.name, folders, cpu, _absolute(flags), folder)
+        return _build(source.name, folders, cpu, _absolute(["--project", ".", *flags]), folder)
 
 
 def _absolute(flags: Iterable[str]) -> list[str]:
     words: list[str] = []
     for flag in flags:
-        if words and words[-1] in ("-I", "-L", "--cache-dir"):
+        if words and words[-1] in ("-I", "-L", "--cache-dir", "--project"):
             flag = os.path.abspath(flag)
         elif flag.startswith(("-I", "-L")) and len(flag) > 2:
             flag = flag[:2] + os.path.abspath(flag[2:])
@@ -67,7 +67,7 @@ def _build(source: PathLike, import_folders: Iterable[PathLike], cpu: str | None
            working_folder: str | None = None) -> Module:
     with tempfile.TemporaryDirectory(prefix="talus-") as folder:
         library = Path(folder) / "library.so"
-        command = [find_compiler(), "build", "--shared", "-o", str(library), "--cpu", cpu or "native", *flags,
+        command = [find_compiler(), "build", "--shared", "-o", str(library), *(["--cpu", cpu] if cpu else []), *flags,
                    *(f"-I{os.fspath(path)}" for path in import_folders), "--", os.fspath(source)]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=working_folder)
         if done.returncode != 0:

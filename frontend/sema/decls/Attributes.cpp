@@ -11,7 +11,7 @@ TALUS_DIAGNOSTIC(MisplacedAttribute, "'@{}' can stand only on {}");
 TALUS_DIAGNOSTIC(AttributeForm, "write this attribute as '@{}{}'");
 TALUS_DIAGNOSTIC(MalformedCSymbol, "the symbol of a C function is made of letters, digits and '_'");
 
-enum class Target : uint8_t { Code, CodeOrProperty, Function, StoredProperty, Loop, Anything };
+enum class Target : uint8_t { Code, CodeOrProperty, Function, StoredProperty, Loop, Test, Import, Anything };
 
 struct AttributeKind {
   Name name;
@@ -30,6 +30,9 @@ constexpr AttributeKind attributeKinds[] = {
     {"extern", Target::Function, &FuncDecl::isExternC},
     {"noDerivative", Target::StoredProperty, nullptr, &PropertyDecl::isNoDerivative},
     {"checkpoint", Target::Loop},
+    {"Test", Target::Test},
+    {"testable", Target::Import},
+    {"_testable", Target::Anything},
     {"_shape", Target::StoredProperty, nullptr, &PropertyDecl::isShape},
     {"_transparent", Target::Code, &FuncDecl::isTransparent},
     {"_pure", Target::Code, &FuncDecl::isPure},
@@ -53,6 +56,12 @@ const AttributeKind* findKind(Name name) {
   return found == std::end(attributeKinds) ? nullptr : found;
 }
 
+bool canBeTest(const Decl& decl) {
+  const auto* function = decl.as<FuncDecl>();
+  return function && !decl.parent && function->parameters.empty() && function->ownGenerics.empty() &&
+         !function->resultAnnotation;
+}
+
 /// Empty if `decl` is such a target; else what would be.
 std::string_view unmetTarget(Target target, const Decl& decl) {
   const auto* property = decl.as<PropertyDecl>();
@@ -63,6 +72,8 @@ std::string_view unmetTarget(Target target, const Decl& decl) {
   case Target::Function: return decl.is<FuncDecl>() ? "" : "a function";
   case Target::StoredProperty: return property && !property->getter ? "" : "a stored property";
   case Target::Loop: return "a loop";
+  case Target::Test: return canBeTest(decl) ? "" : "a top-level function with no parameters and no result";
+  case Target::Import: return "an import";
   case Target::Anything: break;
   }
   return "";
@@ -88,7 +99,7 @@ void checkForm(const Attribute& attribute, const AttributeKind& kind, Diagnostic
     if (!textOf(attribute)) diagnostics.error(attribute.location, AttributeForm, kind.name, "(\"…\")");
   } else if (kind.name == "extern") {
     checkExternForm(attribute, diagnostics);
-  } else if ((kind.functionFlag || kind.propertyFlag) && !attribute.arguments.empty()) {
+  } else if ((kind.functionFlag || kind.propertyFlag || kind.target == Target::Test) && !attribute.arguments.empty()) {
     diagnostics.error(attribute.location, AttributeForm, kind.name, "");
   }
 }
@@ -100,7 +111,9 @@ void check(const Attribute& attribute, const Decl& decl, Diagnostics& diagnostic
     for (const AttributeKind& each : attributeKinds) suggester.consider(each.name);
     return diagnostics.error(attribute.location, UnknownAttribute, attribute.name, suggester.hint());
   }
-  if (kind->name[0] == '_' && !decl.module->isCore() && !decl.module->isLibrary && !decl.module->isInterface)
+  // One with no location is the compiler's own.
+  if (kind->name[0] == '_' && attribute.location && !decl.module->isCore() && !decl.module->isLibrary &&
+      !decl.module->isInterface)
     return diagnostics.error(attribute.location, LibraryAttribute, kind->name);
   if (std::string_view needed = unmetTarget(kind->target, decl); !needed.empty())
     return diagnostics.error(attribute.location, MisplacedAttribute, kind->name, needed);

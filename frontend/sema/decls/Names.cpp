@@ -1,5 +1,7 @@
 #include "frontend/sema/decls/Names.h"
 
+#include "frontend/sema/decls/Testable.h"
+
 #include <algorithm>
 
 namespace talus::sema {
@@ -150,7 +152,7 @@ std::vector<Found> Names::lookUp(const Module& from, Name name) const {
   for (Decl* decl : topLevel(from, name)) found.push_back({decl, Nearness::OwnModule});
   auto addPublic = [&](const Module& home, Nearness nearness) {
     for (Decl* decl : topLevel(home, name))
-      if (decl->access == Access::Public) found.push_back({decl, nearness});
+      if (decl->access == Access::Public && !isOnlyForTests(*decl, from)) found.push_back({decl, nearness});
   };
   for (Module* import : from.imports)
     if (import != core) addPublic(*import, Nearness::Import);
@@ -188,7 +190,7 @@ void Names::suggestTopLevel(const Module& from, Suggester& suggester) const {
   for (Module* import : from.imports) {
     suggester.consider(import->name);
     for (const auto& [name, decls] : entryOrEmpty(tables, import))
-      if (decls[0]->access == Access::Public) suggester.consider(*decls[0]);
+      if (decls[0]->access == Access::Public && !isOnlyForTests(*decls[0], from)) suggester.consider(*decls[0]);
   }
 }
 

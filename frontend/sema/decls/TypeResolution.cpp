@@ -1,6 +1,8 @@
 // From types as they were written to checked types.
 #include "frontend/sema/decls/Declarations.h"
 
+#include "frontend/sema/decls/Testable.h"
+
 #include <algorithm>
 
 namespace talus::sema {
@@ -95,6 +97,8 @@ void Declarations::reportUnknownName(Name name, Location location, Decl& scope, 
   if (name == "findRoot" || name == "fixedPoint" || name == "implicitSolution" || name == "solveLinear" ||
       name == "solveODE" || name == "integrate")
     return diagnostics.error(location, UnknownName, what, name, "; write 'import Solve'");
+  if (name == "expect" || name == "expectEqual" || name == "expectClose" || name == "expectDerivatives")
+    return diagnostics.error(location, UnknownName, what, name, "; write 'import Testing'");
   if (diagnostics.errorCount() >= mostErrorsWithSuggestions)
     return diagnostics.error(location, UnknownName, what, name, "");
   Suggester suggester(name);
@@ -146,6 +150,7 @@ const Type* Declarations::findType(const TypeRepr& named, Decl& scope, const Ope
 const Type* Declarations::findModuleType(Module& home, const TypeRepr& named, Decl& scope, const Opener& opener) {
   Decl* decl = lastTypeDecl(names.topLevel(home, named.name));
   if (!decl || (decl->access != Access::Public && &home != scope.module && !scope.module->isInterface)) return nullptr;
+  if (&home != scope.module && isOnlyForTests(*decl, *scope.module)) return nullptr;
   return instantiate(*decl, {}, named, scope, opener);
 }
 

@@ -1,5 +1,6 @@
 #include "frontend/sema/lookup/MemberLookup.h"
 
+#include "frontend/sema/decls/Testable.h"
 #include "frontend/sema/inference/Instance.h"
 
 #include <algorithm>
@@ -139,7 +140,8 @@ Meaning MemberLookup::meaningOfCase(CaseDecl& enumCase, const Type* type, Locati
 }
 
 bool MemberLookup::isAccessible(const Decl& member, Access access) const {
-  if (member.module != &declarations.module) return access == Access::Public;
+  if (member.module != &declarations.module)
+    return access == Access::Public && !isOnlyForTests(member, declarations.module);
   NominalDecl* owner = ownerOf(member);
   if (access != Access::Private || !owner) return true;
   for (Decl* decl = &scopes.function(); decl; decl = decl->parent)

@@ -3,6 +3,7 @@
 
 #include "frontend/ast/ExternC.h"
 #include "frontend/sema/decls/Names.h"
+#include "frontend/sema/decls/Testable.h"
 #include "frontend/syntax/Lexer.h"
 
 #include <algorithm>
@@ -35,7 +36,9 @@ public:
   std::set<const NominalDecl*> mentioned;
 
   std::string print(const Decl& decl) {
-    return (decl.isYielding && !(decl.parent && decl.parent->isYielding) ? "@_yielding " : "") + printPlain(decl);
+    std::string marks = isMarked(decl, "_testable") ? "@_testable " : "";
+    return marks + (decl.isYielding && !(decl.parent && decl.parent->isYielding) ? "@_yielding " : "") +
+           printPlain(decl);
   }
 
   std::string printPlain(const Decl& decl) {

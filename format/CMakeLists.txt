@@ -1,0 +1,2 @@
+talus_component(TalusFormat TalusFrontend)
+target_link_libraries(TalusFormat PRIVATE LlvmSupport)
