@@ -27,7 +27,7 @@ public:
 
   /// Gives whether to go on. The library's code and that of C have no line in a Talus source.
   bool add(std::string_view file, int line, std::string_view function) {
-    if (line > 0 && (file.ends_with(".talus") || file.ends_with(".til"))) {
+    if (line > 0 && (file.ends_with(".talus") || file.ends_with(".til")) && !isEntryFromC(function)) {
       if (!folder.empty() && file.starts_with(folder)) file.remove_prefix(folder.size());
       std::string text = "\n  in " + nameOf(function) + ", at " + std::string(file) + ":" + std::to_string(line);
       if (lines.empty() || lines.back().text != text) lines.push_back({text});
@@ -44,10 +44,16 @@ public:
   }
 
 private:
+  static bool isClosure(std::string_view function) { return function.find("closure#") != std::string_view::npos; }
+
+  /// The compiler makes these, in the module `NAME.host`.
+  static bool isEntryFromC(std::string_view function) {
+    return function.find(".host.") != std::string_view::npos && !isClosure(function);
+  }
+
   static std::string nameOf(std::string_view function) {
-    if (function.find(".$initialize") != std::string_view::npos || function.find(".$main") != std::string_view::npos)
-      return function.find("closure#") == std::string_view::npos ? "the top level" : "a closure";
-    return function.find("closure#") == std::string_view::npos ? std::string(function) : "a closure";
+    if (isClosure(function)) return "a closure";
+    return function.find(".$initialize") == std::string_view::npos ? std::string(function) : "the top level";
   }
 
   struct Line {
