@@ -1,6 +1,8 @@
 #include "support/Location.h"
 
+#include <deque>
 #include <unordered_set>
+#include <vector>
 
 namespace talus {
 
@@ -15,12 +17,35 @@ struct Location::Record {
 
 namespace {
 
-struct RecordHash {
-  size_t operator()(const Location::Record& record) const {
-    std::hash<const void*> address;
-    return (address(record.file.data()) * 31 + address(record.caller)) * 1000003 + size_t{record.line} * 257 +
-           record.column;
+/// A hash set with open addressing. A parse adds a record for almost every token, too many to allocate a node for each.
+class Records {
+public:
+  using Record = Location::Record;
+
+  const Record* intern(const Record& record) {
+    if (2 * all.size() >= slots.size()) {
+      slots.assign(std::max<size_t>(4 * slots.size(), 1 << 14), nullptr);
+      for (const Record& each : all) slotFor(each) = &each;
+    }
+    const Record*& slot = slotFor(record);
+    if (!slot) slot = &all.emplace_back(record);
+    return slot;
   }
+
+private:
+  const Record*& slotFor(const Record& record) {
+    std::hash<const void*> address;
+    uint64_t hash = (address(record.file.data()) * 31 + address(record.caller)) * 1000003 +
+                    uint64_t{record.line} * 4099 + record.column;
+    for (size_t index = hash * 0x9E3779B97F4A7C15U >> 32U;; ++index) {
+      const Record*& slot = slots[index & (slots.size() - 1)];
+      if (!slot || *slot == record) return slot;
+    }
+  }
+
+  std::deque<Record> all;
+  /// Their number is a power of two.
+  std::vector<const Record*> slots;
 };
 
 struct TextHash : std::hash<std::string_view> {
@@ -28,8 +53,8 @@ struct TextHash : std::hash<std::string_view> {
 };
 
 const Location::Record* internRecord(const Location::Record& record) {
-  static auto& records = *new std::unordered_set<Location::Record, RecordHash>;
-  return &*records.insert(record).first;
+  static auto& records = *new Records;
+  return records.intern(record);
 }
 
 } // namespace
@@ -41,7 +66,9 @@ std::string_view intern(std::string_view text) {
 }
 
 Location Location::at(std::string_view file, unsigned line, unsigned column) {
-  return Location(internRecord({intern(file), line, column, nullptr, {}}));
+  static std::string_view lastFile = intern(file);
+  if (file != lastFile) lastFile = intern(file);
+  return Location(internRecord({lastFile, line, column, nullptr, {}}));
 }
 
 Location Location::inlinedAt(Location call, std::string_view function) const {
