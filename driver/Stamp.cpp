@@ -1,5 +1,6 @@
 #include "driver/Stamp.h"
 
+#include "serialization/DocComments.h"
 #include "serialization/ModuleFile.h"
 #include "support/Hash.h"
 
@@ -44,7 +45,7 @@ std::vector<Fact> interfaceFacts(ModuleFile& file) {
   if (!module) return {Fact::in(file, "")};
   std::vector<Fact> facts;
   for (const InterfaceEntry& entry : module->interface)
-    facts.push_back({module->name, entry.name, hashText(entry.text)});
+    facts.push_back({module->name, entry.name, hashText(withoutDocComments(entry.text))});
   for (const Witness& witness : module->witnesses)
     facts.push_back({module->name, witness.symbol(), toText(static_cast<int>(witness.missing))});
   for (const std::string& name : module->nominals) {

@@ -14,9 +14,7 @@ namespace {
 ast::Module* loadInterface(ast::Name name, Imports& imports, ast::Context& context, Diagnostics& diagnostics) {
   ModuleReader* reader = imports.find(name);
   if (!reader) return nullptr;
-  std::string text;
-  for (const std::string& entryName : reader->interfaceNames())
-    for (const std::string& entry : reader->interface(entryName)) text.append(entry).push_back('\n');
+  std::string text = interfaceOf(*reader);
   auto* module = context.make<ast::Module>();
   module->name = intern(name);
   module->isInterface = true;
@@ -34,6 +32,13 @@ bool hasTopLevelCode(const ast::Module& module) {
 }
 
 } // namespace
+
+std::string interfaceOf(ModuleReader& reader) {
+  std::string text;
+  for (const std::string& name : reader.interfaceNames())
+    for (const std::string& entry : reader.interface(name)) text.append(entry).push_back('\n');
+  return text;
+}
 
 std::vector<Import> scanImports(const SourceFile& source) {
   Diagnostics ignored;
@@ -55,11 +60,12 @@ std::unique_ptr<Module> compile(std::span<const SourceFile> sources, const Optio
   unsigned earlierErrors = diagnostics.errorCount();
   ast::Context context;
   ast::Module tree{.name = intern(options.moduleName), .isMain = options.isMain, .isLibrary = options.isLibrary};
+  bool isWorthChecking = true;
   for (const SourceFile& source : sources) {
     diagnostics.addSource(source.path, source.text);
-    syntax::parse(source.path, source.text, tree, context, diagnostics);
+    isWorthChecking &= syntax::parse(source.path, source.text, tree, context, diagnostics);
   }
-  if (diagnostics.errorCount() != earlierErrors) return nullptr;
+  if (!isWorthChecking) return nullptr;
   if (options.isTestable) exposeInternals(tree);
 
   auto module = std::make_unique<Module>(options.moduleName);

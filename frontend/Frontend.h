@@ -24,6 +24,9 @@ struct Import {
 /// The modules that a source names in its imports, in order, each once. Faults are left for `compile` to report.
 std::vector<Import> scanImports(const SourceFile& source);
 
+/// The interface of a compiled module, as one text.
+std::string interfaceOf(ModuleReader& reader);
+
 struct Options {
   std::string moduleName;
   /// This is the file that is run, so it may have top-level statements.

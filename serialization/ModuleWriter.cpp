@@ -2,6 +2,7 @@
 
 #include "ir/UsedNominals.h"
 #include "ir/text/Printer.h"
+#include "serialization/DocComments.h"
 #include "serialization/Encoder.h"
 #include "serialization/Envelope.h"
 #include "serialization/Exports.h"
@@ -127,7 +128,8 @@ private:
   }
 
   Offset<schema::InterfaceEntry> entry(const InterfaceEntry& declaration, Key key, uint32_t position) {
-    return schema::CreateInterfaceEntry(builder, key, position, builder.CreateString(declaration.text));
+    auto text = builder.CreateString(isStoring() ? declaration.text : withoutDocComments(declaration.text));
+    return schema::CreateInterfaceEntry(builder, key, position, text);
   }
 
   template <class Item>

@@ -37,6 +37,11 @@ struct GenericParameter {
 /// How far the checker has got with a declaration; it resolves them on demand.
 enum class Progress : uint8_t { NotStarted, Underway, Done };
 
+/// The range of a declaration or a parameter, in bytes from the start of its file. Empty if the checker made it.
+struct Extent {
+  unsigned start = 0, afterAttributes = 0, end = 0;
+};
+
 struct Decl : Node<DeclKind> {
   using Node::Node;
   Name name; ///< `init`, `subscript` and operators too
@@ -44,6 +49,8 @@ struct Decl : Node<DeclKind> {
   Access access = Access::Unspecified;
   bool isStatic = false;
   std::vector<Attribute> attributes;
+  Extent extent;
+  Name documentation; ///< its doc comment, without the slashes
   // Checked:
   Module* module = nullptr;
   Decl* parent = nullptr; ///< the type, extension or function that it stands in
@@ -71,6 +78,7 @@ struct VarDecl : NodeOf<Decl, DeclKind::Var> {
   bool isMutable = false; ///< `var`
   // For a parameter, or a value that a case carries:
   Name label; ///< empty for `_`; the name if only that was written (but empty in subscripts, operators and closures)
+  Location labelLocation;         ///< if the label was written apart from the name
   TypeRepr* annotation = nullptr; ///< without `inout` and `...`; null only in a closure
   bool isInout = false, isVariadic = false;
   Expr* defaultValue = nullptr;
@@ -226,6 +234,7 @@ struct Module {
   bool isMain = false;      ///< it is the one that is run, so it may have top-level statements
   bool isInterface = false; ///< it was parsed from an interface
   bool isLibrary = false;   ///< it is being compiled as a module of the standard library
+  bool isDamaged = false;   ///< it has a syntax error
   // Checked:
   std::vector<Module*> imports; ///< direct ones, `Core` included
   /// The top-level code. Outside the main module it only sets the globals.

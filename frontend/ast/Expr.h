@@ -67,6 +67,7 @@ struct Argument {
   Name label; ///< empty if there is none
   Expr* value = nullptr;
   bool isTrailing = false; ///< a closure after the parentheses
+  Location labelLocation;  ///< set only for an editor
 };
 
 /// Its type is Int, Double, Float, a generic parameter that stands for one of them, or a type with an `initializer`.

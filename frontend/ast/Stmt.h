@@ -78,6 +78,8 @@ struct Stmt : Node<StmtKind> {
 struct BlockStmt : NodeOf<Stmt, StmtKind::Block> {
   std::vector<Stmt*> statements;
   Location end; ///< of the closing brace
+  /// It is a function's body whose statements were left out: for a syntax error, or because no tool asked for them.
+  bool isLeftOut = false;
 };
 
 /// If the value's type is Never, nothing after it runs.

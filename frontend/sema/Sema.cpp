@@ -20,9 +20,9 @@ TALUS_DIAGNOSTIC(BadGenericArgument, "'{}' is not a valid type: {}");
 
 class ModuleChecker {
 public:
-  ModuleChecker(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics)
+  ModuleChecker(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics, Index* index)
       : module(module), diagnostics(diagnostics),
-        declarations(module, context, loader, checkFunctionBody, diagnostics) {}
+        declarations(module, context, loader, checkFunctionBody, diagnostics, index) {}
 
   void run() {
     checkImports();
@@ -36,10 +36,12 @@ public:
     assignSymbols(declarations);
     listResults();
     checkControlFlow();
-    if (!diagnostics.hasErrors()) storeStaticConstants(declarations);
+    if (willBeCompiled()) storeStaticConstants(declarations);
   }
 
 private:
+  bool willBeCompiled() const { return !diagnostics.hasErrors() && !module.isDamaged && !declarations.index; }
+
   void checkImports() {
     for (const Stmt* stmt : module.statements)
       if (const auto* declaration = stmt->as<DeclStmt>(); declaration && declaration->decl->is<ImportDecl>())
@@ -140,7 +142,7 @@ private:
     findCaptures(sound);
     for (FuncDecl* function : sound)
       if (!function->isLocal) checkFlow(*function, diagnostics);
-    if (!diagnostics.hasErrors()) checkGlobalOrder(module, diagnostics);
+    if (willBeCompiled()) checkGlobalOrder(module, diagnostics);
   }
 
   Module& module;
@@ -162,9 +164,9 @@ void reportInOrder(const Diagnostics& found, Diagnostics& diagnostics) {
 
 } // namespace
 
-void check(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics) {
+void check(Module& module, Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics, Index* index) {
   Diagnostics found;
-  ModuleChecker(module, context, loader, found).run();
+  ModuleChecker(module, context, loader, found, index).run();
   reportInOrder(found, diagnostics);
 }
 

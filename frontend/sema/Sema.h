@@ -19,15 +19,20 @@ namespace talus::sema {
 /// sets its `name` and `isInterface`. Gives null if there is no such module. It is asked once for each name.
 using InterfaceLoader = std::function<ast::Module*(ast::Name name)>;
 
-/// Checks `module`, and completes its tree. The tree is fit for use only if no error was reported.
-void check(ast::Module& module, ast::Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics);
+class Index;
+
+/// Checks `module`, and completes its tree. The tree is fit for use only if no error was reported, but what goes into
+/// `index` is right in any case.
+void check(ast::Module& module, ast::Context& context, const InterfaceLoader& loader, Diagnostics& diagnostics,
+           Index* index = nullptr);
 
 struct PrintedDeclaration {
   std::string name;
   std::string text;
 };
 
-/// What importers need of a checked module: its imports and top-level declarations, as source with no bodies.
+/// What importers need of a checked module: its imports and top-level declarations, as source with doc comments
+/// and no bodies.
 std::vector<PrintedDeclaration> printInterface(const ast::Module& module);
 
 } // namespace talus::sema

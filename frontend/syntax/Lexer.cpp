@@ -56,6 +56,7 @@ public:
     if (text.size() > largestSourceInMebibytes << 20U) {
       diagnostics.error(locationOf(position), SourceTooLarge, largestSourceInMebibytes);
     } else if (checkEncoding()) {
+      tokens.reserve(text.size() / 3);
       if (startsWith("#!")) skipLine();
       for (skipTrivia(); !atEnd(); skipTrivia()) lexToken();
     }
@@ -85,6 +86,10 @@ private:
   bool checkEncoding() {
     size_t offset = position;
     while (offset < text.size()) {
+      if (auto byte = static_cast<unsigned char>(text[offset]); byte != 0 && byte < 0x80) {
+        ++offset;
+        continue;
+      }
       CodePoint next = decodeUtf8(text.substr(offset));
       if (next.length == 0 || next.value == 0) break;
       offset += next.length;
@@ -97,6 +102,8 @@ private:
 
   Token& add(TokenKind kind, size_t start) {
     Token token{.kind = kind, .text = since(start), .line = line, .column = columnOf(start), .startsLine = startsLine};
+    token.start = start;
+    token.end = position;
     token.boundLeft = start == lastTokenEnd && !tokens.empty() && !isOneOf(text[start - 1], "([{,;:");
     token.boundRight =
         !atEnd() && !isBlank(peek()) && !isLineBreak(peek()) && !isOneOf(peek(), ")]},;:") && !atComment();
@@ -394,6 +401,71 @@ std::vector<Token> tokenize(std::string_view path, std::string_view text, Diagno
   std::vector<Token> tokens = Lexer(path, text, diagnostics).run();
   matchBrackets(tokens);
   return tokens;
+}
+
+void closeBraces(std::vector<Token>& tokens) {
+  int missing = 0;
+  for (const Token& token : tokens) missing += token.is("{") - token.is("}");
+  if (missing <= 0) return;
+  std::vector<Token> repaired;
+  // For each open brace, the column at which its statement starts.
+  std::vector<unsigned> open;
+  unsigned statement = 1;
+  for (const Token& token : tokens) {
+    bool continues = !repaired.empty() && (repaired.back().is(",") || repaired.back().is("(") || token.isInfix() ||
+                                           (token.is(token.text) && isAmong(token.text, ". ) ] { else where")));
+    bool startsStatement = token.kind == TokenKind::End || (token.startsLine && !continues);
+    bool mayAlign = token.is("}") || token.is("case") || token.is("default");
+    for (; startsStatement && missing > 0 && !open.empty(); --missing, open.pop_back()) {
+      if (token.kind != TokenKind::End && token.column + mayAlign > open.back()) break;
+      Token& brace = repaired.emplace_back(token);
+      brace.kind = TokenKind::Punctuation;
+      brace.text = "}";
+      brace.end = brace.start;
+    }
+    if (startsStatement) statement = token.column;
+    if (token.is("{")) open.push_back(statement);
+    if (token.is("}") && !open.empty()) open.pop_back();
+    repaired.push_back(token);
+  }
+  for (Token& token : repaired) token.closer = 0;
+  tokens = std::move(repaired);
+  matchBrackets(tokens);
+}
+
+std::string docComment(std::string_view space) {
+  std::string comment;
+  bool isInBlock = false;
+  while (!space.empty()) {
+    std::string_view line = space.substr(0, space.find_first_of("\r\n"));
+    space.remove_prefix(line.size());
+    bool isLast = space.empty();
+    space.remove_prefix(space.starts_with("\r\n") ? 2 : !isLast);
+    auto drop = [&](std::string_view prefix) {
+      return line.starts_with(prefix) && (line.remove_prefix(prefix.size()), true);
+    };
+    while (drop(" ") || drop("\t") || drop(byteOrderMark)) {
+    }
+    if (!isInBlock && !line.starts_with("/**/") && drop("/**")) {
+      comment.clear();
+      isInBlock = true;
+    } else if (isInBlock) {
+      if (!line.starts_with("*/")) drop("*");
+    } else if (line.starts_with("////") || !drop("///")) {
+      // A blank line or a plain comment parts what is above it from the declaration.
+      if (!isLast) comment.clear();
+      continue;
+    }
+    if (size_t end = line.find("*/"); isInBlock && end != line.npos) {
+      line = line.substr(0, end);
+      isInBlock = false;
+    }
+    drop(" ");
+    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+    if (!line.empty() || !comment.empty()) comment.append(line).push_back('\n');
+  }
+  comment.erase(comment.find_last_not_of('\n') + 1);
+  return comment;
 }
 
 bool isKeyword(std::string_view word) {

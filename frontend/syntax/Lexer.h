@@ -34,6 +34,8 @@ struct Token {
   bool boundLeft = false, boundRight = false;
   /// Of an opening bracket: the index of the one that closes it, or 0.
   unsigned closer = 0;
+  /// Its range, in bytes from the start of the file. Comments and blanks lie between one token's end and the next.
+  unsigned start = 0, end = 0;
 
   /// Whether it is this keyword, operator or punctuation.
   bool is(std::string_view spelling) const {
@@ -49,6 +51,12 @@ struct Token {
 
 /// The tokens of a file, of which the last is End. They refer to `text`.
 std::vector<Token> tokenize(std::string_view path, std::string_view text, Diagnostics& diagnostics);
+
+/// Gives each `{` that is never closed a `}`, where the indentation shows that its block has ended.
+void closeBraces(std::vector<Token>& tokens);
+
+/// The text of the `///` lines, or of the `/** … */`, with which the space between two tokens ends.
+std::string docComment(std::string_view space);
 
 bool isKeyword(std::string_view word);
 

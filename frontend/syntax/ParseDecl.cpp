@@ -58,11 +58,20 @@ bool Parser::parseAccess(Modifiers& modifiers, Scope scope) {
 Parser::Modifiers Parser::parseModifiers(Scope scope) {
   Modifiers modifiers;
   Location mutating, indirect;
+  modifiers.extent = extentFrom(position);
+  if (unsigned previous = endOfTaken(); keepsComments && previous < peek().start)
+    if (std::string_view space = text.substr(previous, peek().start - previous); space.find('/') != space.npos) {
+      // A comment after the code of the line before is about that code.
+      if (position != 0) space.remove_prefix(std::min(space.find_first_of("\r\n"), space.size()));
+      modifiers.documentation = intern(docComment(space));
+    }
   while (true) {
     if (scope == Scope::Statements && (at("static") || peek().isWord("mutating")))
       fail(here(), MemberOutsideType, peek().text);
     if (at("@")) {
+      bool leads = peek().start == modifiers.extent.afterAttributes;
       modifiers.attributes.push_back(parseAttribute());
+      if (leads) modifiers.extent.afterAttributes = peek().start;
     } else if (accept("static")) {
       modifiers.isStatic = true;
     } else if (peek().isWord("mutating")) {
@@ -89,6 +98,9 @@ Parser::Modifiers Parser::parseModifiers(Scope scope) {
 
 void Parser::applyModifiers(const Modifiers& modifiers, Decl& decl) {
   decl.attributes = modifiers.attributes;
+  decl.extent = modifiers.extent;
+  decl.extent.end = endOfTaken();
+  decl.documentation = modifiers.documentation;
   decl.access = modifiers.access;
   decl.isStatic = modifiers.isStatic;
   if (auto* function = decl.as<FuncDecl>()) function->isMutating = modifiers.isMutating;
@@ -189,15 +201,28 @@ void Parser::parseSignatureAndBody(FuncDecl& function, bool namesAreLabels) {
   function.parameters = parseParameters(namesAreLabels);
   if (function.role != FuncRole::Initializer) function.resultAnnotation = parseResultType();
   parseWhereClause(function);
-  if (at("{"))
-    function.body = parseFunctionBody();
-  else if (!peek().startsLine && !at("}") && !at(";"))
-    expected(function.resultAnnotation ? "'{'" : "'->' or '{'");
+  if (!at("{")) {
+    if (peek().startsLine || at("}") || at(";")) return;
+    missing(function.resultAnnotation ? "'{'" : "'->' or '{'");
+  }
+  function.body = parseFunctionBody();
 }
 
 BlockStmt* Parser::parseFunctionBody() {
   Setting outsideClosures(closure, static_cast<ClosureExpr*>(nullptr));
-  return parseBlock("to start the body");
+  std::optional<size_t> focus = lenience ? lenience->focus : std::nullopt;
+  if (at("{") && peek().closer && focus && (*focus < peek().start || *focus > tokens[peek().closer].end)) {
+    auto* body = make<BlockStmt>();
+    body->end = body->location;
+    body->isLeftOut = true;
+    position = peek().closer + 1;
+    return body;
+  }
+  unsigned skippedBefore = skippedItems;
+  BlockStmt* body = parseBlock("to start the body");
+  body->isLeftOut = std::exchange(skippedItems, skippedBefore) != skippedBefore && !lenience;
+  if (body->isLeftOut) body->statements.clear();
+  return body;
 }
 
 std::vector<VarDecl*> Parser::parseParameters(bool namesAreLabels) {
@@ -209,8 +234,11 @@ std::vector<VarDecl*> Parser::parseParameters(bool namesAreLabels) {
       unsupported(format("'{}' before a parameter", peek().text), "copy the parameter into a local variable");
     }
     bool hasLabel = (peek().isName() || peek().kind == TokenKind::Keyword) && (peek(1).isName() || peek(1).is("_"));
+    size_t first = position;
+    Location labelLocation = hasLabel && !at("_") ? here() : Location();
     Name label = hasLabel ? take() : Name();
     VarDecl* parameter = parameters.emplace_back(make<VarDecl>());
+    parameter->labelLocation = labelLocation;
     bool isKeyword = peek().kind == TokenKind::Keyword && peek(1).is(":");
     parameter->name = isKeyword ? take() : expectName("the name of a parameter");
     if (!hasLabel && namesAreLabels) label = parameter->name;
@@ -218,6 +246,7 @@ std::vector<VarDecl*> Parser::parseParameters(bool namesAreLabels) {
     expect(":", "and a type after the parameter's name");
     parseParameterType(*parameter);
     if (accept("=")) parameter->defaultValue = parseExpr();
+    parameter->extent = extentFrom(first);
     if (parameter->isInout && (parameter->defaultValue || parameter->isVariadic))
       fail(parameter->location, InoutWithoutVariable, parameter->isVariadic ? "be variadic" : "have a default value");
   });
@@ -276,10 +305,12 @@ CaseDecl* Parser::parseCase() {
   if (atOnSameLine("(")) {
     parseList(")", [&] {
       if (at("_") && peek(1).isName() && peek(2).is(":")) position += 3;
+      size_t first = position;
       VarDecl* value = enumCase->payload.emplace_back(make<VarDecl>());
       value->name = value->label = parseLabel();
       value->annotation = parseType();
       if (accept("=")) value->defaultValue = parseExpr();
+      value->extent = extentFrom(first);
     });
   }
   if (accept("=")) enumCase->rawValue = parseExpr();

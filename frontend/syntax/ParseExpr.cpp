@@ -111,7 +111,8 @@ Expr* Parser::parseInfix(Expr* left, int precedence) {
   }
   mark(Role::Infix, precedence);
   bool endsExpression = isAny(peek(1), ") ] } , ;");
-  if (!peek().isInfix() && precedence != Assignment && !endsExpression) fail(location, LopsidedOperator, peek().text);
+  if (!peek().isInfix() && precedence != Assignment && !endsExpression && !lenience)
+    fail(location, LopsidedOperator, peek().text);
   Name name = take();
   Expr* right = parseOperators(groupsFromTheRight(precedence) ? precedence : precedence + 1);
   if (name == "=") {
@@ -159,7 +160,7 @@ Expr* Parser::parsePrefix() {
     return inout;
   }
   if (at("++") || at("--")) fail(here(), UnknownInfixOperator, peek().text, adviceFor(peek().text));
-  if (!isAny(peek(), prefixOperators)) expected("an expression");
+  if (!isAny(peek(), prefixOperators)) return missingExpr();
   if (!peek().boundRight) fail(here(), DetachedPrefixOperator, peek().text);
   auto* unary = make<UnaryExpr>();
   unary->name = take();
@@ -216,14 +217,31 @@ Expr* Parser::parseSuffix(Expr* base) {
 Expr* Parser::parseApply(Expr* callee) {
   auto* apply = context.make<ApplyExpr>(callee->location);
   apply->callee = callee;
-  if (at("(")) apply->arguments = parseArguments(")");
+  if (size_t opening = position; at("(")) {
+    apply->arguments = parseArguments(")");
+    if (lenience && lenience->focus && !lenience->call) noteCallAroundFocus(*apply, opening);
+  }
   if (!atTrailingClosure()) return apply;
   apply->arguments.push_back({.value = parseClosure(), .isTrailing = true});
   while (peek().isName() && peek(1).is(":") && peek(2).is("{")) {
+    Location location = here();
     Name label = parseLabel();
-    apply->arguments.push_back({.label = label, .value = parseClosure(), .isTrailing = true});
+    apply->arguments.push_back(
+        {.label = label, .value = parseClosure(), .isTrailing = true, .labelLocation = location});
   }
   return apply;
+}
+
+/// The arguments, from the parenthesis at `opening`, have just been parsed.
+void Parser::noteCallAroundFocus(const ApplyExpr& apply, size_t opening) {
+  size_t focus = *lenience->focus;
+  bool isClosed = tokens[opening].closer == position - 1;
+  if (focus < tokens[opening].end || focus > tokens[position - isClosed].start) return;
+  lenience->call = &apply;
+  for (size_t index = opening + 1; index < position && tokens[index].start < focus; ++index) {
+    lenience->argument += tokens[index].is(",");
+    index = std::max<size_t>(index, tokens[index].closer);
+  }
 }
 
 Expr* Parser::parsePrimary() {
@@ -254,7 +272,7 @@ Expr* Parser::parsePrimary() {
   case TokenKind::Error:
   case TokenKind::End: break;
   }
-  expected("an expression");
+  return missingExpr();
 }
 
 Expr* Parser::parseKeywordExpr() {
@@ -267,7 +285,7 @@ Expr* Parser::parseKeywordExpr() {
     return truth;
   }
   if (inAttribute && (at("init") || at("subscript"))) return parseName();
-  if (!at("if") && !at("switch")) expected("an expression");
+  if (!at("if") && !at("switch")) return missingExpr();
   auto* expr = make<StatementExpr>();
   expr->statement = at("if") ? parseIf() : parseSwitch();
   return expr;
@@ -288,8 +306,8 @@ Expr* Parser::parseMember(Expr* base) {
   TokenKind kind = peek().kind;
   bool isName = kind == TokenKind::Identifier || kind == TokenKind::Keyword || kind == TokenKind::Integer;
   if ((!isName && !(inAttribute && kind == TokenKind::Operator)) || !peek().boundLeft) {
-    if (base && base->is<NumberExpr>()) expected("a digit after the decimal point");
-    expected("the name of a member after '.'");
+    missing(base && base->is<NumberExpr>() ? "a digit after the decimal point" : "the name of a member after '.'");
+    return member;
   }
   if (peek().isWord("self")) unsupported("types as values ('.self')", "use a generic parameter");
   member->name = take();
@@ -321,8 +339,9 @@ Name Parser::parseLabel() {
 std::vector<Argument> Parser::parseArguments(std::string_view closer) {
   std::vector<Argument> arguments;
   parseList(closer, [&] {
+    Location location = lenience && peek(1).is(":") ? here() : Location();
     Name label = parseLabel();
-    arguments.push_back({.label = label, .value = parseExpr()});
+    arguments.push_back({.label = label, .value = parseExpr(), .labelLocation = location});
     if (inAttribute && at("where")) unsupported("'where' in an attribute", "constrain the declaration itself");
   });
   return arguments;
@@ -363,6 +382,7 @@ Expr* Parser::parseString() {
       continue;
     }
     Location location = here();
+    if (!at("(")) expected("the end of the string");
     std::vector<Argument> values = parseArguments(")");
     if (values.size() != 1 || !values[0].label.empty()) fail(location, InterpolationTakesOneValue);
     joined->parts.push_back(values[0].value);

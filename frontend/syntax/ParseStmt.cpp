@@ -92,7 +92,8 @@ Condition Parser::parseCondition() {
     }
     expect("=", "after the pattern");
   } else if (at("{") && !tokenAt(peek().closer + 1).is("(")) {
-    expected("a condition");
+    condition.value = missingExpr("a condition");
+    return condition;
   }
   condition.value = parseExprBeforeBlock();
   return condition;
@@ -159,7 +160,7 @@ SwitchCase Parser::parseSwitchCase() {
   }
   expect(":", "after the case");
   constexpr std::string_view closers = "case default }";
-  if (isAny(peek(), closers)) fail(location, EmptySwitchCase);
+  if (isAny(peek(), closers) && !lenience) fail(location, EmptySwitchCase);
   result.body = make<BlockStmt>();
   parseStatements(closers, result.body->statements);
   result.body->end = here();

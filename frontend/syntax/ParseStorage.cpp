@@ -31,9 +31,9 @@ void Parser::parseBindings(const Modifiers& modifiers, std::vector<Stmt*>& state
   do {
     BindingStmt* binding = bindings.emplace_back(context.make<BindingStmt>(bindings.empty() ? keyword : here()));
     binding->pattern = parseBindingPattern(binder);
-    applyModifiers(modifiers, *binding->pattern);
     binding->annotation = parseAnnotation();
     if (acceptPrefix("=")) binding->value = parseExpr();
+    applyModifiers(modifiers, *binding->pattern);
     if (at("{") && atAccessor(1)) unsupported("property observers ('willSet' and 'didSet')");
   } while (accept(","));
   shareAnnotations(bindings, &BindingStmt::value);
@@ -139,6 +139,8 @@ void Parser::parseAccessor(PropertyDecl& property) {
     value->name = "newValue";
     value->annotation = property.annotation;
     if (accept("(")) {
+      value->location = here();
+      if (lenience) lenience->declarations.push_back(value);
       value->name = expectName("a name for the new value");
       expect(")", "after the name of the new value");
     }

@@ -73,7 +73,11 @@ TypeRepr* Parser::parsePrimaryType() {
 
 TypeRepr* Parser::parseNamedType(TypeRepr* base) {
   TypeRepr* type = makeType(TypeRepr::Kind::Named, here());
-  if (!peek().isName()) expected("a type");
+  if (!peek().isName()) {
+    missing("a type");
+    accept("_");
+    return type;
+  }
   type->base = base;
   type->name = take();
   if (at("<") && peek().boundLeft) type->arguments = parseGenericArguments();

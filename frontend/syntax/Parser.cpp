@@ -38,9 +38,19 @@ std::string describe(const Token& token) {
 
 } // namespace
 
-void parse(std::string_view path, std::string_view text, ast::Module& module, ast::Context& context,
+bool parse(std::string_view path, std::string_view text, ast::Module& module, ast::Context& context,
            Diagnostics& diagnostics) {
-  Parser(path, tokenize(path, text, diagnostics), context, diagnostics).parseFile(module);
+  unsigned earlierErrors = diagnostics.errorCount();
+  bool isWorthChecking = Parser(path, text, context, diagnostics).parseFile(module);
+  module.isDamaged |= diagnostics.errorCount() != earlierErrors;
+  return isWorthChecking;
+}
+
+void parse(std::string_view path, std::string_view text, ast::Module& module, ast::Context& context,
+           Lenience& lenience) {
+  Diagnostics ignored;
+  Parser(path, text, context, ignored, &lenience).parseFile(module);
+  module.isDamaged |= ignored.hasErrors();
 }
 
 std::vector<Mark> findMarks(std::string_view path, std::vector<Token> tokens, Diagnostics& diagnostics) {
@@ -53,7 +63,9 @@ std::vector<Mark> findMarks(std::string_view path, std::vector<Token> tokens, Di
   return marks;
 }
 
-void Parser::parseFile(ast::Module& module) {
+bool Parser::parseFile(ast::Module& module) {
+  keepsComments = !text.empty() && (lenience || !module.isInterface);
+  if (lenience) closeBraces(tokens);
   int openBraces = 0;
   for (const Token& token : tokens) openBraces += token.is("{") - token.is("}");
   bracesBalance = openBraces == 0;
@@ -61,7 +73,10 @@ void Parser::parseFile(ast::Module& module) {
     parseStatements("", module.statements);
   } catch (const Abandoned&) {
     module.statements.clear();
+    ++skippedItems;
   }
+  if (lenience) lenience->tokens = std::move(tokens);
+  return skippedItems == 0;
 }
 
 Parser::Nesting::Nesting(Parser& parser) : parser(parser), outerHeight(std::exchange(parser.height, 0)) {
@@ -112,7 +127,7 @@ bool Parser::acceptPrefix(std::string_view prefix) {
 }
 
 void Parser::expect(std::string_view spelling, std::string_view purpose) {
-  if (!accept(spelling)) expected(format("'{}' {}", spelling, purpose));
+  if (!accept(spelling)) missing(format("'{}' {}", spelling, purpose));
 }
 
 ast::Name Parser::expectName(std::string_view what) {
@@ -137,6 +152,16 @@ void Parser::expected(std::string_view what) {
   fail(Location::at(path, last.line, last.column + last.text.size()), ExpectedSyntax, what, describe(peek()));
 }
 
+void Parser::missing(std::string_view what) {
+  if (!lenience) expected(what);
+  if (!diagnostics.hasErrors()) diagnostics.error(here(), ExpectedSyntax, what, describe(peek()));
+}
+
+ast::Expr* Parser::missingExpr(std::string_view what) {
+  missing(what);
+  return make<ast::ErrorExpr>();
+}
+
 void Parser::unsupported(std::string_view feature, std::string_view advice) {
   fail(here(), OutsideSubset, feature, advice.empty() ? "" : format("; {}", advice));
 }
@@ -148,10 +173,14 @@ void Parser::rejectUnsupportedKeyword() {
 
 void Parser::parseList(std::string_view closer, FunctionRef<void()> parseItem) {
   Setting inBrackets(blockFollows, false);
+  size_t closing = peek().closer;
   take();
   while (!accept(closer)) {
     parseItem();
-    if (!at(closer) && !accept(",")) expected(format("',' or '{}'", closer));
+    if (at(closer) || accept(",")) continue;
+    missing(format("',' or '{}'", closer));
+    if (closing > position) position = closing + 1;
+    return;
   }
 }
 
@@ -164,11 +193,13 @@ void Parser::parseLines(std::string_view closers, FunctionRef<void()> parseItem)
     try {
       if (isAny(peek(), ") ] }")) fail(here(), UnopenedBracket, peek().text);
       parseItem();
+      if (position == start) throw SyntaxError();
       if (peek().startsLine || at(";") || atCloser()) continue;
       if (isAny(peek(), ") ] }")) fail(here(), UnopenedBracket, peek().text);
       expected("a new line or ';' after the statement");
     } catch (const SyntaxError&) {
-      if (!bracesBalance) throw Abandoned();
+      if (!bracesBalance && !lenience) throw Abandoned();
+      ++skippedItems;
       skipItem(start);
     }
   }
@@ -199,7 +230,11 @@ Location Parser::parseBraces(std::string_view purpose, FunctionRef<void()> parse
   Setting inBraces(blockFollows, false);
   Location opening = here();
   unsigned earlierErrors = diagnostics.errorCount();
-  expect("{", purpose);
+  if (!at("{")) {
+    missing(format("'{' {}", purpose));
+    while (!peek().startsLine && !isAny(peek(), "{ } ) ] ;")) position = std::max<size_t>(position, peek().closer) + 1;
+  }
+  if (!accept("{")) return here();
   parseContents();
   Location closing = here();
   if (accept("}")) return closing;

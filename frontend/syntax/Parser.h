@@ -13,10 +13,15 @@ namespace talus::syntax {
 /// Recursive descent. After an error it unwinds to the nearest list of statements or members, and resumes at the next.
 class Parser {
 public:
+  /// It finds no doc comments.
   Parser(std::string_view path, std::vector<Token> tokens, ast::Context& context, Diagnostics& diagnostics)
       : path(path), tokens(std::move(tokens)), context(context), diagnostics(diagnostics) {}
+  Parser(std::string_view path, std::string_view text, ast::Context& context, Diagnostics& diagnostics,
+         Lenience* lenience = nullptr)
+      : path(path), text(text), tokens(tokenize(path, text, diagnostics)), context(context), diagnostics(diagnostics),
+        lenience(lenience) {}
 
-  void parseFile(ast::Module& module);
+  bool parseFile(ast::Module& module);
 
   /// If set, it gets the marks.
   std::vector<Mark>* marks = nullptr;
@@ -57,6 +62,8 @@ private:
   /// What stands before the keyword of a declaration.
   struct Modifiers {
     std::vector<ast::Attribute> attributes;
+    ast::Extent extent;
+    ast::Name documentation;
     ast::Access access = ast::Access::Unspecified;
     bool isStatic = false, isMutating = false, hasPrivateSetter = false, isIndirect = false;
   };
@@ -85,7 +92,15 @@ private:
   bool acceptPrefix(std::string_view prefix);
   void expect(std::string_view spelling, std::string_view purpose);
   ast::Name expectName(std::string_view what);
-  template <class T> T* make() { return context.make<T>(here()); }
+  template <class T> T* make() {
+    T* node = context.make<T>(here());
+    if constexpr (std::is_base_of_v<ast::Decl, T>)
+      if (lenience) lenience->declarations.push_back(node);
+    return node;
+  }
+  /// The range from the token at `first` through the last that was taken.
+  ast::Extent extentFrom(size_t first) const { return {tokens[first].start, tokens[first].start, endOfTaken()}; }
+  unsigned endOfTaken() const { return position == 0 ? 0 : tokens[position - 1].end; }
 
   template <class... Arguments>
   [[noreturn]] void fail(Location location, const DiagnosticKind& kind, const Arguments&... arguments) {
@@ -94,6 +109,9 @@ private:
   }
   void report(Location location, const DiagnosticKind& kind, std::string message);
   [[noreturn]] void expected(std::string_view what);
+  /// The same, except that a lenient parse goes on as if it were there.
+  void missing(std::string_view what);
+  ast::Expr* missingExpr(std::string_view what = "an expression");
   /// Names a feature of Swift that Talus lacks.
   [[noreturn]] void unsupported(std::string_view feature, std::string_view advice = {});
   void rejectUnsupportedKeyword();
@@ -140,6 +158,7 @@ private:
   ast::Expr* parseName();
   ast::Expr* parseMember(ast::Expr* base);
   ast::Expr* parseApply(ast::Expr* callee);
+  void noteCallAroundFocus(const ast::ApplyExpr& apply, size_t opening);
   ast::Expr* parseString();
   ast::Expr* parseArray();
   ast::Expr* parseParenthesized();
@@ -213,12 +232,17 @@ private:
   void parseAccessor(ast::PropertyDecl& property);
   ast::FuncDecl* makeAccessor(const ast::PropertyDecl& property, ast::FuncRole role);
 
-  std::string_view path;
+  std::string_view path, text;
   std::vector<Token> tokens;
   ast::Context& context;
   Diagnostics& diagnostics;
+  Lenience* lenience = nullptr;
   size_t position = 0;
   unsigned lastErrorLine = 0;
+  /// How many statements and members were skipped for errors, outside the bodies of functions that are finished.
+  unsigned skippedItems = 0;
+  /// The compiler has no use for the doc comments of an import.
+  bool keepsComments = true;
   /// Whether every brace of the file has its partner. If not, the parse ends at the first error, since what follows
   /// might be read in the wrong scope.
   bool bracesBalance = true;

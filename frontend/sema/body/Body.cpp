@@ -23,7 +23,8 @@ private:
     // A long sum or a chain of `?:` is deep only as a tree, and the parser has limited that.
     Nesting nesting = depth.enter(!expr->is<BinaryExpr>() && !expr->is<TernaryExpr>());
     Nesting inExpression = inference.enterExpression();
-    return depth.isExceeded(expr->location) ? build.errorExpr(expr->location) : dispatch(*expr, expected);
+    if (depth.isExceeded(expr->location)) return build.errorExpr(expr->location);
+    return index ? checkForIndex(*expr, expected) : dispatch(*expr, expected);
   }
 
   Expr* functionValue(Callee& functions, const Type* expected) override {
@@ -31,10 +32,12 @@ private:
   }
 
   Expr* dispatch(Expr& expr, const Type* expected);
+  Expr* checkForIndex(Expr& expr, const Type* expected);
 
   Inference& inference;
   Scopes& scopes;
   Context& context = inference.solver.context;
+  Index* index = inference.solver.declarations.index;
   DepthLimit depth{inference.diagnostics};
   MemberLookup members{inference.solver, scopes, inference.diagnostics};
   NameLookup names{inference.solver, scopes, members, inference.diagnostics};
@@ -50,6 +53,30 @@ private:
   Statements statements{*this, build, depth, scopes, names, conversions, patterns};
   Closures closures{build, scopes, names, statements};
 };
+
+/// An error ends the check of an expression, but an editor asks about its other parts too, such as the arguments of a
+/// call that is not yet complete. So those that were not reached are checked, each with the best guess at its type.
+Expr* Dispatcher::checkForIndex(Expr& expr, const Type* expected) {
+  Expr* result = dispatch(expr, expected);
+  index->checked[&expr] = result;
+  if (!inference.solver.isError(result)) return result;
+  auto checkPart = [&](Expr* part, const Type* hint) {
+    if (auto* inOut = part->as<InOutExpr>()) part = inOut->place;
+    return index->checked.contains(part) ? index->checked[part] : check(part, hint);
+  };
+  if (auto* apply = expr.as<ApplyExpr>())
+    for (size_t i = 0; i < apply->arguments.size(); ++i)
+      checkPart(apply->arguments[i].value, index->likelyType(*apply, i));
+  if (auto* subscript = expr.as<SubscriptExpr>())
+    for (const Argument& argument : subscript->arguments) checkPart(argument.value, nullptr);
+  if (auto* binary = expr.as<BinaryExpr>()) {
+    Expr* left = checkPart(binary->left, nullptr);
+    checkPart(binary->right, left ? left->type : nullptr);
+  }
+  if (auto* chain = expr.as<ChainExpr>()) checkPart(chain->rest, nullptr);
+  if (auto* inOut = expr.as<InOutExpr>()) checkPart(inOut, nullptr);
+  return result;
+}
 
 Expr* Dispatcher::dispatch(Expr& expr, const Type* expected) {
   switch (expr.kind) {

@@ -35,6 +35,11 @@ Expr* Calls::checkApply(ApplyExpr& apply, const Type* expected) {
   Reference callee = references.resolve(apply.callee, Use::Callee, expected);
   if (callee.type) callee = references.memberOf(callee.type, nullptr, {"init", apply.callee->location}, Use::Callee);
   Operands operands = operandsOf(apply.arguments);
+  if (Index* index = declarations.index) {
+    Index::Callees& callees = index->callees[&apply];
+    callees.value = callee.value;
+    for (const Candidate& candidate : callee.functions.candidates) callees.functions.push_back(candidate.function);
+  }
   if (callee.value || callee.module)
     return callValue(references.valueOf(std::move(callee), apply.location, nullptr), operands, apply.location);
   if (Expr* total = elementwise.nestedSum(callee.functions, operands)) return total;
@@ -207,6 +212,12 @@ Expr* Calls::callCandidate(const Candidate& candidate, const Callee& functions, 
     return build.errorExpr(functions.location);
   }
   std::vector<unsigned> positions = *matchLabels(function, operands, functions.ignoresLabels);
+  if (Index* index = declarations.index) {
+    Decl* constructed = declarations.constructedBy(function);
+    index->addFunction(functions.location, function, constructed, Index::Certainty::Chosen);
+    for (size_t i = 0; i < operands.size(); ++i)
+      index->addLabel(operands[i].labelLocation, function, constructed, positions[i]);
+  }
   TypeList types;
   types.reserve(positions.size());
   std::vector<bool> inouts;
@@ -342,6 +353,7 @@ Expr* Calls::buildCall(FuncDecl& function, Instance& instance, std::vector<Expr*
   result->callee = {&function, std::move(instance.generics)};
   inference.trackAll(result->callee.genericArguments, location);
   result->arguments = std::move(arguments);
+  if (declarations.index) declarations.index->addValue(location, *result);
   if (function.self) result->self = function.self->isInout ? places.makeInOut(functions.base) : functions.base;
   places.checkExclusiveAccess(result->arguments, result->self);
   return result;

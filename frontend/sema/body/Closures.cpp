@@ -15,9 +15,12 @@ Expr* Closures::checkClosure(ClosureExpr& closure, const Type* expected) {
   function.progress = Progress::Done;
   declarations.resolveGenerics(function);
   const Type* wanted = solver.withoutOptional(expected);
-  if (wanted && wanted->is(TypeKind::Error)) return build.errorExpr(closure.location);
+  bool misfits = wanted && wanted->is(TypeKind::Error);
   if (wanted && !wanted->is(TypeKind::Function)) wanted = nullptr;
-  if (wanted && !adaptParameters(closure, wanted)) return build.errorExpr(closure.location);
+  misfits |= wanted && !adaptParameters(closure, wanted);
+  // An editor wants to know what the names in the body mean in any case.
+  if (misfits && !declarations.index) return build.errorExpr(closure.location);
+  if (misfits) wanted = nullptr;
 
   auto settle = [&](const TypeRepr* annotation, const Type* offered) {
     const Type* type = annotation ? names.resolveType(*annotation) : offered ? offered : solver.fresh();
@@ -37,7 +40,8 @@ Expr* Closures::checkClosure(ClosureExpr& closure, const Type* expected) {
                   closure.location);
   declarations.resolvedFunctions.push_back(&function);
   statements.checkBody(function);
-  if (inference.isPoisoned() && solver.isUnknown(function.result)) return build.errorExpr(closure.location);
+  if (misfits || (inference.isPoisoned() && solver.isUnknown(function.result)))
+    return build.errorExpr(closure.location);
   // A body with no `return value`, or one that only calls `fatalError`, gives Void unless its context wants more.
   bool returnsNothing = std::ranges::none_of(function.body->statements, [](const Stmt* stmt) {
     const auto* exit = stmt->as<ReturnStmt>();

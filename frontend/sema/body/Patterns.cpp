@@ -77,6 +77,11 @@ void Patterns::checkEnumPattern(Pattern*& pattern, const Type* type) {
   if (type->is(TypeKind::Tangent)) solver.applyDefaults(type);
   type = solver.head(type);
   written.enumCase = findCase(type, written.name);
+  if (Index* index = declarations.index) {
+    if (written.enumCase) index->add(written.location, *written.enumCase);
+    if (written.name == Index::placeholder && type->decl)
+      for (CaseDecl* each : type->decl->cases) index->offers.push_back({each->name, Nearness::Member, each});
+  }
   if (!written.enumCase && type->isOptional()) {
     pattern = build.makeOptionalPattern(pattern, pattern->location);
     return checkEnumPattern(pattern, type);
@@ -185,6 +190,7 @@ void Patterns::shareVariables(Pattern& first, Pattern& other) {
   for (BindingPattern* binding : bindingsOf(other)) {
     VarDecl*& variable = binding->variable;
     auto shared = unbound.extract(variable->name);
+    if (shared && declarations.index) declarations.index->add(variable->location, *shared.mapped());
     if (shared && solver.tryUnify(shared.mapped()->type, variable->type))
       variable = shared.mapped();
     else

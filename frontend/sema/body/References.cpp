@@ -51,8 +51,12 @@ Reference References::resolve(Expr* expr, Use use, const Type* expected) {
   if (expr->type) return {expr};
   Nesting nesting = depth.enter(expr->is<MemberExpr>()), inExpression = inference.enterExpression();
   if (depth.isExceeded(expr->location)) return {build.errorExpr(expr->location)};
-  if (auto* name = expr->as<NameExpr>()) return resolveName(*name, use, expected);
-  if (auto* member = expr->as<MemberExpr>()) return resolveMember(*member, use, expected);
+  if (expr->is<NameExpr>() || expr->is<MemberExpr>()) {
+    Reference found = expr->is<NameExpr>() ? resolveName(expr->cast<NameExpr>(), use, expected)
+                                           : resolveMember(expr->cast<MemberExpr>(), use, expected);
+    if (declarations.index) declarations.index->checked[expr] = found.value;
+    return found;
+  }
   if (expr->is<TypeNameExpr>() || (expr->is<ArrayExpr>() && use == Use::Callee))
     if (TypeRepr* written = asWrittenType(*expr, context)) return {.type = names.resolveType(*written)};
   // In `.identity(3).transposed`, the type that is expected of the whole says whose `identity` is meant.
@@ -79,8 +83,11 @@ Reference References::resolveMember(MemberExpr& member, Use use, const Type* exp
   // A module may have the name of one of its types. The type is meant if it has the member.
   if (const auto* baseName = member.base->as<NameExpr>(); baseName && base.type && name.name != "TangentVector") {
     Module* homonym = declarations.names.findModule(declarations.module, baseName->name);
-    if (homonym && !base.type->is(TypeKind::Parameter) && !members.hasStaticMember(base.type, name.name))
+    if (homonym && !base.type->is(TypeKind::Parameter) && !members.hasStaticMember(base.type, name.name)) {
       base.module = homonym;
+      if (declarations.index) declarations.index->addModule(baseName->location, *homonym);
+      if (declarations.index && name.name == Index::placeholder) members.offerMembers(base.type, Receiver::Type);
+    }
   }
   if (base.module) return toReference(names.resolveInModule(*base.module, name, use), nullptr, name.location);
   if (base.type) return memberOf(base.type, nullptr, name, use);
@@ -136,7 +143,32 @@ Reference References::toReference(Meaning found, Expr* base, Location location) 
       [](const Type* type) { return Reference{.type = type}; },
       [](Module* module) { return Reference{.module = module}; },
   };
-  return std::visit(cases, found);
+  if (!declarations.index) return std::visit(cases, found);
+  addToIndex(found, location);
+  Reference reference = std::visit(cases, found);
+  if (reference.value) declarations.index->addValue(location, *reference.value);
+  return reference;
+}
+
+void References::addToIndex(const Meaning& found, Location location) {
+  Index& index = *declarations.index;
+  Cases cases{
+      [](meaning::Invalid) {},
+      [&](meaning::LocalVariable local) { index.add(location, *local.variable); },
+      [&](meaning::TopLevelVariable top) { index.add(location, *top.variable); },
+      [&](meaning::Property use) { index.add(location, *use.property); },
+      [&](meaning::EnumCase use) { index.add(location, *use.enumCase); },
+      [&](meaning::TupleElement) { index.addTupleElement(location); },
+      [&](const Overloads& functions) {
+        if (functions.candidates.empty()) return;
+        FuncDecl& first = *functions.candidates[0].function;
+        index.addFunction(location, first, declarations.constructedBy(first), Index::Certainty::Guessed);
+      },
+      // A type's name was noted when it was resolved.
+      [](const Type*) {},
+      [&](Module* module) { index.addModule(location, *module); },
+  };
+  std::visit(cases, found);
 }
 
 Expr* References::accessProperty(PropertyDecl& property, const Type* owner, Expr* base, Location location) {

@@ -41,6 +41,7 @@ private:
   Reference resolveLeadingDot(MemberExpr& member, Use use, const Type* expected);
   Reference failOnUnknownType(const WrittenName& name);
   Reference toReference(Meaning found, Expr* base, Location location);
+  void addToIndex(const Meaning& found, Location location);
   Expr* accessProperty(PropertyDecl& property, const Type* owner, Expr* base, Location location);
 
   ExprChecker& checker;

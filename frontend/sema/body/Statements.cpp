@@ -70,7 +70,7 @@ void Statements::checkBody(FuncDecl& function) {
   } else if (!solver.head(function.result)->isVoid()) {
     addImplicitReturn(body);
   }
-  inference.noteErrorsIn(function.result);
+  inference.noteErrorsIn(body.isLeftOut ? context.errorType : function.result);
   checkBlock(body);
   current = std::move(outer);
 }

@@ -122,6 +122,13 @@ void check(const Attribute& attribute, const Decl& decl, Diagnostics& diagnostic
 
 } // namespace
 
+std::vector<Name> attributeNames() {
+  std::vector<Name> names;
+  for (const AttributeKind& kind : attributeKinds)
+    if (!kind.name.starts_with('_')) names.push_back(kind.name);
+  return names;
+}
+
 std::vector<const Attribute*> attributesOf(const FuncDecl& function) {
   std::vector<const Attribute*> all;
   if (function.role == FuncRole::Getter || function.role == FuncRole::Setter)

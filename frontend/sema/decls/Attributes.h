@@ -8,6 +8,9 @@ namespace talus::sema {
 /// An accessor also takes those of its property. `@differentiable` and `@derivative` are left to Derivatives.h.
 void applyAttributes(Decl& decl, Declarations& declarations);
 
+/// Those that a program may use.
+std::vector<Name> attributeNames();
+
 /// The attributes of a function; for an accessor, after those of its property.
 std::vector<const Attribute*> attributesOf(const FuncDecl& function);
 

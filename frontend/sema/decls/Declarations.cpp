@@ -29,8 +29,9 @@ void requireArguments(ExtensionDecl& extension, const TypeRepr& extended, Contex
 } // namespace
 
 Declarations::Declarations(Module& module, Context& context, const InterfaceLoader& loader, BodyCheck checkBody,
-                           Diagnostics& diagnostics)
-    : module(module), context(context), diagnostics(diagnostics), names(module, context, loader), checkBody(checkBody) {
+                           Diagnostics& diagnostics, Index* index)
+    : module(module), context(context), diagnostics(diagnostics), index(index), names(module, context, loader),
+      checkBody(checkBody) {
   auto find = [&](const library::Declaration& wanted) {
     const DeclList& decls = names.topLevel(*names.core, wanted.name);
     if (decls.empty() || !decls[0]->is<NominalDecl>())
@@ -53,6 +54,7 @@ void Declarations::bindExtensions() {
     ExtensionDecl& extension = *names.extensions[i];
     const TypeRepr* extended = extension.extended;
     Decl* decl = findTypeDecl(*extended, extension);
+    if (index && extension.module == &module) indexTypeNames(*extended, extension);
     for (unsigned hops = 0; decl && decl->is<TypeAliasDecl>() && hops < longestDependencyChain; ++hops) {
       if (!decl->cast<TypeAliasDecl>().aliased) break;
       extended = decl->cast<TypeAliasDecl>().aliased;

@@ -5,7 +5,7 @@
 // used is resolved. Nothing here depends on the state of inference.
 #pragma once
 
-#include "frontend/sema/decls/Names.h"
+#include "frontend/sema/decls/Index.h"
 
 #include <optional>
 #include <set>
@@ -44,11 +44,13 @@ public:
   using BodyCheck = void (*)(FuncDecl&, Declarations&, Diagnostics&);
 
   Declarations(Module& module, Context& context, const InterfaceLoader& loader, BodyCheck checkBody,
-               Diagnostics& diagnostics);
+               Diagnostics& diagnostics, Index* index = nullptr);
 
   Module& module;
   Context& context;
   Diagnostics& diagnostics;
+  /// Null unless an editor asks.
+  Index* index;
   Names names;
   KnownDecls known{};
 
@@ -147,6 +149,7 @@ private:
 
   const Type* resolveNamed(const TypeRepr& named, Decl& scope, const Opener& opener);
   const Type* instantiate(Decl& decl, TypeList outer, const TypeRepr& named, Decl& scope, const Opener& opener);
+  void indexTypeNames(const TypeRepr& named, Decl& scope);
   void addHiddenArguments(GenericDecl& decl, TypeList& arguments);
 
   bool reduceStructural(const Obligation& goal, std::vector<Obligation>& conditions, bool& holds);

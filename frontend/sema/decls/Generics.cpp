@@ -204,6 +204,7 @@ void Declarations::resolveGenerics(GenericDecl& decl) {
   decl.genericsProgress = Progress::Underway;
   if (auto* nominal = decl.as<NominalDecl>()) resolvedTypes.push_back(nominal);
   SignatureBuilder(*this, decl).build();
+  if (index) index->addRequirements(decl);
   decl.genericsProgress = Progress::Done;
 }
 

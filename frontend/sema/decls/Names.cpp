@@ -13,6 +13,12 @@ template <class Map, class Key> const typename Map::mapped_type& entryOrEmpty(co
   return found == map.end() ? empty : found->second;
 }
 
+DeclList allOf(const std::unordered_map<Name, DeclList>& table) {
+  DeclList all;
+  for (const auto& [name, decls] : table) all.insert(all.end(), decls.begin(), decls.end());
+  return all;
+}
+
 } // namespace
 
 Names::Names(Module& module, Context& context, const InterfaceLoader& loader)
@@ -169,6 +175,12 @@ const DeclList& Names::members(const Decl& owner, Name name) const {
 }
 
 const DeclList& Names::protocolMembers(Name name) const { return entryOrEmpty(ofProtocols, name); }
+
+DeclList Names::topLevel(const Module& home) const { return allOf(entryOrEmpty(tables, &home)); }
+
+DeclList Names::members(const Decl& owner) const { return allOf(entryOrEmpty(tables, &owner)); }
+
+DeclList Names::protocolMembers() const { return allOf(ofProtocols); }
 
 const DeclList& Names::operatorMembers(Name name) const { return entryOrEmpty(operators, name); }
 

@@ -48,6 +48,10 @@ public:
   const DeclList& members(const Decl& owner, Name name) const;
   /// The members of all protocols and of their extensions.
   const DeclList& protocolMembers(Name name) const;
+  /// The same three, of every name, in no order.
+  DeclList topLevel(const Module& home) const;
+  DeclList members(const Decl& owner) const;
+  DeclList protocolMembers() const;
   /// The static members, of any type or protocol, that are operators.
   const DeclList& operatorMembers(Name name) const;
   const std::vector<ExtensionDecl*>& extensionsOf(const NominalDecl& nominal) const;

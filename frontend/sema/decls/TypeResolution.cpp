@@ -70,9 +70,14 @@ const Type* Declarations::resolveNamed(const TypeRepr& named, Decl& scope, const
   }
   // A type wins over a module of the same name, as long as it has such a member.
   Module* home = named.base->base ? nullptr : names.findModule(*scope.module, named.base->name);
+  if (index && named.name == Index::placeholder) {
+    if (home) index->offerTopLevel(*home, module, names, Index::Wanted::Types);
+    if (findTypeDecl(*named.base, scope) || findGenericParameter(named.base->name, scope)) home = nullptr;
+  }
   if (home && !findGenericParameter(home->name, scope)) {
     NominalDecl* homonym = nominalOf(findTypeDecl(*named.base, scope));
     if (!homonym || (named.name != "TangentVector" && !lastTypeDecl(names.members(*homonym, named.name)))) {
+      if (index) index->addModule(named.base->location, *home);
       if (const Type* type = findModuleType(*home, named, scope, opener)) return type;
       diagnostics.error(named.location, UnknownMemberType, home->name, named.name);
       return context.errorType;
@@ -90,6 +95,7 @@ const Type* Declarations::resolveNamed(const TypeRepr& named, Decl& scope, const
 
 void Declarations::reportUnknownName(Name name, Location location, Decl& scope, std::string_view what,
                                      std::span<const Name> locals) {
+  if (index && name == Index::placeholder) return index->offerAround(scope, names, Index::Wanted::Types);
   if (std::string_view feature = missingSwiftFeature(name); !feature.empty())
     return diagnostics.error(location, NameOutsideSubset, name, feature);
   if (name == "fft" || name == "ifft")
@@ -99,7 +105,7 @@ void Declarations::reportUnknownName(Name name, Location location, Decl& scope, 
     return diagnostics.error(location, UnknownName, what, name, "; write 'import Solve'");
   if (name == "expect" || name == "expectEqual" || name == "expectClose" || name == "expectDerivatives")
     return diagnostics.error(location, UnknownName, what, name, "; write 'import Testing'");
-  if (diagnostics.errorCount() >= mostErrorsWithSuggestions)
+  if (index || diagnostics.errorCount() >= mostErrorsWithSuggestions)
     return diagnostics.error(location, UnknownName, what, name, "");
   Suggester suggester(name);
   for (Name local : locals) suggester.consider(local);
@@ -124,7 +130,10 @@ const Type* Declarations::findGenericParameter(Name name, Decl& scope) {
 }
 
 const Type* Declarations::findType(const TypeRepr& named, Decl& scope, const Opener& opener) {
-  if (const Type* parameter = findGenericParameter(named.name, scope)) return parameter;
+  if (const Type* parameter = findGenericParameter(named.name, scope)) {
+    if (index) index->addGeneric(named.location, named.name, scope);
+    return parameter;
+  }
   GenericDecl* inner = innermostGeneric(scope);
   for (Decl* decl = &scope; decl; decl = decl->parent) {
     if (decl->is<FuncDecl>()) {
@@ -133,7 +142,10 @@ const Type* Declarations::findType(const TypeRepr& named, Decl& scope, const Ope
     } else if (NominalDecl* nominal = nominalOf(decl)) {
       const Type* self = selfType(*asGeneric(decl), *inner);
       bool isOwnName = named.name == nominal->name && named.arguments.empty() && !isProtocol(nominal);
-      if (named.name == "Self" || (isOwnName && (!opener || nominal->ownGenerics.empty()))) return self;
+      if (named.name == "Self" || (isOwnName && (!opener || nominal->ownGenerics.empty()))) {
+        if (index) index->add(named.location, *nominal);
+        return self;
+      }
       if (named.name == "TangentVector" && !isDifferentiable(self)) continue;
       if (const Type* member = findMemberType(self, named, scope, opener)) return member;
     }
@@ -155,6 +167,10 @@ const Type* Declarations::findModuleType(Module& home, const TypeRepr& named, De
 }
 
 const Type* Declarations::findMemberType(const Type* base, const TypeRepr& named, Decl& scope, const Opener& opener) {
+  if (index && named.name == Index::placeholder) {
+    if (base->decl) index->offerAll(names.members(*base->decl), Nearness::Member, Index::Wanted::Types);
+    if (!base->hasVariable && isDifferentiable(base)) index->offers.push_back({"TangentVector", Nearness::Member});
+  }
   if (named.name == "TangentVector") {
     if (base->hasVariable || isDifferentiable(base)) return tangentOf(base);
     diagnostics.error(named.location, NoTangentVector, *base);
@@ -187,6 +203,12 @@ Decl* Declarations::findTypeDecl(const TypeRepr& named, Decl& scope) {
   return nullptr;
 }
 
+/// For a name that is resolved to a declaration, and never to a type: `Shapes.Area` in `extension Shapes.Area`.
+void Declarations::indexTypeNames(const TypeRepr& named, Decl& scope) {
+  for (const TypeRepr* part = &named; part && part->kind == TypeRepr::Kind::Named; part = part->base)
+    if (Decl* decl = findTypeDecl(*part, scope)) index->add(part->location, *decl);
+}
+
 NominalDecl* Declarations::protocolMeantBy(Decl* decl) {
   for (unsigned hops = 0; decl && decl->is<TypeAliasDecl>() && hops < longestDependencyChain; ++hops) {
     const auto& alias = decl->cast<TypeAliasDecl>();
@@ -198,6 +220,7 @@ NominalDecl* Declarations::protocolMeantBy(Decl* decl) {
 
 NominalDecl* Declarations::resolveProtocol(const TypeRepr& written, Decl& scope) {
   Decl* decl = findTypeDecl(written, scope);
+  if (index) indexTypeNames(written, scope);
   if (NominalDecl* protocol = protocolMeantBy(decl)) return protocol;
   if (!decl) {
     reportUnknownName(written.name, written.location, scope, "protocol");
@@ -213,6 +236,7 @@ const Type* Declarations::instantiate(Decl& found, TypeList arguments, const Typ
                                       const Opener& opener) {
   GenericDecl& decl = *asGeneric(&found);
   auto* nominal = decl.as<NominalDecl>();
+  if (index) index->add(named.location, decl);
   if (protocolMeantBy(&decl)) {
     diagnostics.error(named.location, ProtocolAsType, decl.name);
     return context.errorType;
@@ -258,10 +282,12 @@ const Type* Declarations::resolveAlias(TypeAliasDecl& alias) {
   }
   alias.progress = Progress::Underway;
   resolveGenerics(alias);
-  if (NominalDecl* protocol = protocolMeantBy(&alias))
+  if (NominalDecl* protocol = protocolMeantBy(&alias)) {
+    if (index) indexTypeNames(*alias.aliased, alias);
     alias.type = context.nominal(protocol, {});
-  else
+  } else {
     alias.type = alias.aliased ? resolveType(*alias.aliased, alias) : context.errorType;
+  }
   alias.progress = Progress::Done;
   return alias.type;
 }

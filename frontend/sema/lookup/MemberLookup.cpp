@@ -35,6 +35,7 @@ std::optional<meaning::TupleElement> findElement(const Type& tuple, Name name) {
 
 Meaning MemberLookup::resolve(const Type* type, Receiver receiver, const WrittenName& name, Use use) {
   bool isOnValue = receiver == Receiver::Value;
+  if (declarations.index && name.name == Index::placeholder) offerMembers(type, receiver);
   if (isOnValue && type->is(TypeKind::Tuple))
     if (auto element = findElement(*type, name.name)) return *element;
   if (FuncDecl& place = scopes.function(); !isOnValue)
@@ -91,6 +92,29 @@ DeclList MemberLookup::findMembers(const Type*& type, Name name) {
         own, [&](Decl* member) { return !member->is<CaseDecl>() && !std::ranges::count(nominal->fields, member); });
   members.insert(members.begin(), own.begin(), own.end());
   return members;
+}
+
+void MemberLookup::offerMembers(const Type* type, Receiver receiver) {
+  Index& index = *declarations.index;
+  solver.applyDefaults(type);
+  type = solver.head(type);
+  for (size_t i = 0; receiver == Receiver::Value && i < type->labels.size(); ++i)
+    index.offers.push_back({type->labels[i].empty() ? intern(toText(i)) : type->labels[i], Nearness::Member, nullptr,
+                            solver.describe(type->arguments[i])});
+  std::set<Name> memberNames;
+  for (const Decl* member : declarations.names.protocolMembers()) memberNames.insert(member->name);
+  if (NominalDecl* nominal = type->decl ? type->decl : Declarations::shapeOf(type))
+    for (const Decl* member : declarations.names.members(*nominal)) memberNames.insert(member->name);
+  auto applies = [&](Decl* member) {
+    FuncDecl* function = member->is<PropertyDecl>() ? member->cast<PropertyDecl>().getter : member->as<FuncDecl>();
+    if (!function) return true;
+    declarations.resolve(*function);
+    return !function->result || solver.probe([&] { return instantiate(solver, *function, type).has_value(); });
+  };
+  for (Name name : memberNames)
+    for (Decl* member : Index::isOffered(name) ? findMembers(type, name) : DeclList())
+      if (isOnType(member) == (receiver == Receiver::Type) && isAccessible(*member) && applies(member))
+        index.offers.push_back({name, isProtocol(ownerOf(*member)) ? Nearness::Core : Nearness::Member, member});
 }
 
 bool MemberLookup::hasStaticMember(const Type* type, Name name) {

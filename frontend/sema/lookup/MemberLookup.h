@@ -37,6 +37,9 @@ public:
   /// Of the usable `members` of one name, the case, the property or the functions that are meant.
   std::optional<Meaning> pick(const DeclList& members, const Type* type, const WrittenName& name, Use use);
 
+  /// Tells the index of every member that can follow the dot.
+  void offerMembers(const Type* type, Receiver receiver);
+
   bool isAccessible(const Decl& member) const { return isAccessible(member, member.access); }
   bool isSetterAccessible(const PropertyDecl& property) const {
     return !property.hasPrivateSetter || isAccessible(property, Access::Private);

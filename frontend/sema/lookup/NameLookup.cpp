@@ -31,11 +31,15 @@ const Type* typeOfMember(const Meaning& member, Solver& solver) {
 NameLookup::Result NameLookup::resolve(const WrittenName& name, Use use, const Type* expected) {
   if (isOperatorName(name.name)) return {findOperators(name.name, name.location)};
   FuncDecl& place = scopes.function();
+  if (declarations.index && name.name == Index::placeholder) return offerNames(), Result{meaning::Invalid()};
   const Type* wanted = use == Use::Value ? solver.withoutOptional(expected) : nullptr;
   bool wantsFunction = use == Use::Callee || (wanted && wanted->is(TypeKind::Function));
   Overloads functions{name.name, name.location};
   if (auto local = searchLocals(wantsFunction, functions)) return {*local};
-  if (const Type* parameter = declarations.findGenericParameter(name.name, place)) return {parameter};
+  if (const Type* parameter = declarations.findGenericParameter(name.name, place)) {
+    if (declarations.index) declarations.index->addGeneric(name.location, name.name, place);
+    return {parameter};
+  }
   VarDecl* self = nullptr;
   if (auto member = searchMembers(wantsFunction, functions, self)) return {*member, self};
   std::vector<Found> found = names.lookUp(declarations.module, name.name);
@@ -57,6 +61,21 @@ NameLookup::Result NameLookup::resolve(const WrittenName& name, Use use, const T
   declarations.reportUnknownName(name.name, name.location, place,
                                  use == Use::Callee ? "function or type" : "variable or function", scopes.allNames());
   return {meaning::Invalid()};
+}
+
+/// Tells the index of every name that is in sight.
+void NameLookup::offerNames() {
+  Index& index = *declarations.index;
+  index.startsExpression = true;
+  for (Name name : scopes.allNames()) index.offers.push_back({name, Nearness::Local, scopes.find(name).back().decl});
+  bool hasInstance = scopes.self() != nullptr;
+  for (Decl* decl = &scopes.outermost(); decl; decl = decl->parent) {
+    if (!nominalOf(decl)) continue;
+    const Type* type = declarations.selfType(*asGeneric(decl), scopes.function());
+    if (std::exchange(hasInstance, false)) members.offerMembers(type, Receiver::Value);
+    members.offerMembers(type, Receiver::Type);
+  }
+  index.offerAround(scopes.function(), names, Index::Wanted::Anything);
 }
 
 std::optional<Meaning> NameLookup::searchLocals(bool wantsFunction, Overloads& functions) {
@@ -153,6 +172,8 @@ std::optional<Meaning> NameLookup::searchTopLevel(const std::vector<Found>& foun
 }
 
 Meaning NameLookup::resolveInModule(Module& home, const WrittenName& name, Use use) {
+  if (declarations.index && name.name == Index::placeholder)
+    declarations.index->offerTopLevel(home, declarations.module, names, Index::Wanted::Anything);
   std::vector<Found> found;
   for (Decl* decl : names.topLevel(home, name.name))
     if (members.isAccessible(*decl)) found.push_back({decl, Nearness::OwnModule});

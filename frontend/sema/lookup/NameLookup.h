@@ -39,6 +39,7 @@ private:
   std::optional<Meaning> searchLocals(bool wantsFunction, Overloads& functions);
   std::optional<Meaning> searchMembers(bool wantsFunction, Overloads& functions, VarDecl*& self);
   std::optional<Meaning> searchTopLevel(const std::vector<Found>& found, bool wantsFunction, Overloads& functions);
+  void offerNames();
   bool isProgramsOwn(Name name) const;
   bool isPassedOver(const Meaning& member, bool wantsFunction, const Overloads& functions);
 

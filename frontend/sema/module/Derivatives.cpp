@@ -84,6 +84,8 @@ public:
       return diagnostics.error(function.location, RuleResultForm, function.name);
     DerivativeRule rule{findOriginal(*arguments[0].value), {}, result->labels[1] == "pullback", attribute.location};
     if (!rule.original) return;
+    if (Index* index = declarations.index)
+      index->addFunction(arguments[0].value->location, *rule.original, nullptr, Index::Certainty::Chosen);
     if (rule.original->isRequirement)
       return diagnostics.error(attribute.location, RulePlacement, "be given for a protocol's requirement");
     if (!findParameters(arguments.size() == 2 ? arguments[1].value : nullptr, attribute, rule.wrt) ||
@@ -114,7 +116,13 @@ private:
     if (std::optional<unsigned> index = smallNumber(written); index && *index < function.parameters.size())
       return all[*index];
     Name text = name ? name->name : written.is<NumberExpr>() ? written.cast<NumberExpr>().text : "…";
-    if (auto found = std::ranges::find(all, text, &VarDecl::name); found != all.end()) return *found;
+    if (auto found = std::ranges::find(all, text, &VarDecl::name); found != all.end()) {
+      if (declarations.index) declarations.index->add(written.location, **found);
+      return *found;
+    }
+    if (declarations.index && text == Index::placeholder)
+      for (VarDecl* parameter : all)
+        declarations.index->offers.push_back({parameter->name, Nearness::Local, parameter});
     Suggester suggester(text);
     for (const VarDecl* parameter : all) suggester.consider(parameter->name);
     diagnostics.error(written.location, WrtUnknownParameter, function.name, text, suggester.hint());
@@ -151,7 +159,10 @@ private:
     if (const NameExpr* base = member && member->base ? member->base->as<NameExpr>() : nullptr) {
       NominalDecl* owner = base->name == "Self" ? ownerOf(function)
                                                 : nominalOf(declarations.findTypeDecl({.name = base->name}, function));
-      if (owner && !names.members(*owner, name).empty()) return names.members(*owner, name);
+      if (owner && !names.members(*owner, name).empty()) {
+        if (declarations.index) declarations.index->add(base->location, *owner);
+        return names.members(*owner, name);
+      }
       Module* home = names.findModule(*function.module, base->name);
       return home ? names.topLevel(*home, name) : DeclList();
     }
@@ -209,6 +220,8 @@ private:
 
   void reportNoOriginal(const Expr& written, Name name, const std::vector<FuncDecl*>& functions) {
     if (functions.empty()) {
+      if (declarations.index && name == Index::placeholder)
+        declarations.index->offerAround(function, declarations.names, Index::Wanted::Anything);
       Suggester suggester(name);
       declarations.names.suggestTopLevel(*function.module, suggester);
       return diagnostics.error(written.location, RuleOriginalUnknown, name, suggester.hint());

@@ -26,6 +26,16 @@ std::string_view defaultOf(const VarDecl& parameter) { return parameter.defaultF
 
 bool isRequirement(const Decl& decl) { return decl.parent && isProtocol(decl.parent->as<NominalDecl>()); }
 
+std::string docLines(Name documentation) {
+  std::string lines;
+  while (!documentation.empty()) {
+    Name line = documentation.substr(0, documentation.find('\n'));
+    lines += format("///{}{}\n", line.empty() ? "" : " ", line);
+    documentation.remove_prefix(std::min(line.size() + 1, documentation.size()));
+  }
+  return lines;
+}
+
 class Printer {
 public:
   explicit Printer(const Module& module) : module(module) {
@@ -36,7 +46,7 @@ public:
   std::set<const NominalDecl*> mentioned;
 
   std::string print(const Decl& decl) {
-    std::string marks = isMarked(decl, "_testable") ? "@_testable " : "";
+    std::string marks = docLines(decl.documentation) + (isMarked(decl, "_testable") ? "@_testable " : "");
     return marks + (decl.isYielding && !(decl.parent && decl.parent->isYielding) ? "@_yielding " : "") +
            printPlain(decl);
   }
@@ -117,6 +127,8 @@ private:
   }
 
   std::string type(const Type* checked) {
+    // An editor also prints the interface of a module that has errors.
+    if (!checked) return "_";
     return spell(*checked, [&](const NominalDecl& decl) { return name(decl); });
   }
 
@@ -230,6 +242,7 @@ private:
   /// An importer needs the layout of a type, and must know whether it has the memberwise initializer.
   static bool isShown(const Decl& member) {
     const auto* property = member.as<PropertyDecl>();
+    if (member.is<ExtensionDecl>()) return false;
     return member.access == Access::Public || isRequirement(member) || (property && !property->getter) ||
            (member.name == "init" && member.parent->is<NominalDecl>()) || !(property || member.is<FuncDecl>());
   }
@@ -267,6 +280,7 @@ bool isNeeded(const Decl& decl, const std::set<const NominalDecl*>& mentioned, c
   if (!extension)
     return decl.is<ImportDecl>() || decl.access == Access::Public || mentioned.contains(decl.as<NominalDecl>());
   const NominalDecl* outermost = extension->nominal;
+  if (!outermost) return false;
   while (ownerOf(*outermost)) outermost = ownerOf(*outermost);
   if (outermost->module == &module && !isNeeded(*outermost, mentioned, module)) return false;
   return !extension->protocols.empty() || std::ranges::any_of(extension->members, [](const Decl* member) {

@@ -56,6 +56,7 @@ private:
     checkFunctionBody(*witness, declarations, ignored);
     if (ignored.hasErrors()) return nullptr;
     inheritDifferentiability();
+    if (Decl* used = declarations.index ? usedMember() : nullptr) declarations.index->addWitness(requirement, *used);
     return witness;
   }
 
@@ -176,9 +177,18 @@ private:
     witness->body->statements = {stmt};
   }
 
-  FuncDecl* usedFunction() {
+  Expr* checkedUse() {
     Stmt* stmt = witness->body->statements[0];
-    Expr* use = stmt->is<ExprStmt>() ? stmt->cast<ExprStmt>().value : stmt->cast<ReturnStmt>().value;
+    return stmt->is<ExprStmt>() ? stmt->cast<ExprStmt>().value : stmt->cast<ReturnStmt>().value;
+  }
+
+  Decl* usedMember() {
+    if (auto* field = checkedUse()->as<FieldExpr>()) return field->property;
+    return usedFunction();
+  }
+
+  FuncDecl* usedFunction() {
+    Expr* use = checkedUse();
     if (auto* accessor = use->as<AccessorExpr>()) return accessor->property->getter;
     return use->is<CallExpr>() ? use->cast<CallExpr>().callee.decl : nullptr;
   }
