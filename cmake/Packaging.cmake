@@ -9,7 +9,7 @@ install(TARGETS talus talus-opt DESTINATION bin)
 install(DIRECTORY ${TALUS_LIBRARY_FOLDER} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${package_folder} DESTINATION lib/cmake)
 install(DIRECTORY docs/ DESTINATION share/doc/talus)
-install(DIRECTORY examples editors DESTINATION share/talus PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY examples editors DESTINATION share/talus PATTERN __pycache__ EXCLUDE PATTERN node_modules EXCLUDE)
 
 # The runtime holds these libraries' code, whose licences ask that the notice at the head of their source go with it.
 function(talus_install_notice name source)
