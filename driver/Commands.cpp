@@ -12,6 +12,7 @@
 #include "driver/Project.h"
 #include "driver/SourceCommands.h"
 #include "driver/Stamp.h"
+#include "driver/lsp/Server.h"
 #include "ir/text/Dot.h"
 #include "ir/text/Printer.h"
 
@@ -142,13 +143,18 @@ std::string printTil(const Module& module, const std::string& wanted) {
   return text;
 }
 
+std::string interfaceText(const Module& module) {
+  std::string text;
+  for (const InterfaceEntry& entry : module.interface) text += entry.text + (entry.text.ends_with('\n') ? "" : "\n");
+  return text;
+}
+
 std::string emit(Compilation& compilation, const Options& options) {
   Module& module = compilation.module();
   if (options.emit != Emit::RawTil && options.emit != Emit::RawDot) {
     compilation.differentiate();
     if (options.emit != Emit::Interface) compilation.optimize();
   }
-  std::string text;
   switch (options.emit) {
   case Emit::RawTil:
   case Emit::Til: return printTil(module, options.function);
@@ -156,12 +162,21 @@ std::string emit(Compilation& compilation, const Options& options) {
   case Emit::Dot: return draw(module, options.function);
   case Emit::Llvm: return compilation.generateCode(CodeForm::LlvmText);
   case Emit::Assembly: return compilation.generateCode(CodeForm::Assembly);
-  case Emit::Interface:
-    for (const InterfaceEntry& entry : module.interface) text += entry.text + (entry.text.ends_with('\n') ? "" : "\n");
-    break;
+  case Emit::Interface: return interfaceText(module);
   case Emit::Files: break;
   }
-  return text;
+  return "";
+}
+
+void printInterfaceOfModuleFile(const Options& options) {
+  Diagnostics diagnostics;
+  std::unique_ptr<ModuleFile> file = ModuleFile::open(options.inputs.front(), diagnostics);
+  std::unique_ptr<Module> module = file ? file->readWhole() : nullptr;
+  flushOrFail(diagnostics);
+  if (options.output.empty() || options.output == "-") return printOrFail(interfaceText(*module));
+  Outputs outputs(options.inputs);
+  outputs.add(options.output, interfaceText(*module));
+  outputs.commit();
 }
 
 /// The object of the root's C interface. `moduleFile` is the root's own.
@@ -198,6 +213,8 @@ void writeCompiledFiles(Compilation& compilation, const ImportGraph& graph, cons
 
 /// `compile` and `check`. The root is compiled in this process, and never cached.
 void compileRoot(const Options& options) {
+  if (options.emit == Emit::Interface && options.inputs.front().ends_with(moduleFileExtension))
+    return printInterfaceOfModuleFile(options);
   ImportGraph graph = findImports(options);
   std::span<const Unit> others(graph.data(), graph.size() - 1);
   std::optional<Cache> cache;
@@ -256,6 +273,7 @@ int runCommand(Options options) {
   case Command::Link: linkFiles(options); break;
   case Command::Test: return runTests(options);
   case Command::Format: return formatFiles(options);
+  case Command::Lsp: return lsp::serve(options);
   case Command::Clean: Cache(options.cacheFolder).clear(); break;
   }
   return Success;

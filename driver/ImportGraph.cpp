@@ -34,7 +34,11 @@ constexpr std::string_view sourceExtension = ".talus";
 
 class ImportFinder {
 public:
-  explicit ImportFinder(const Options& options) : options(options) {}
+  ImportFinder(const Options& options, const UnsavedFiles& unsaved) : options(options), unsaved(unsaved) {}
+
+  std::string find(const std::string& name, const Unit& importer) const {
+    return locate(name, searchFolders(name, importer));
+  }
 
   ImportGraph run() {
     if (options.libraryModule.empty()) {
@@ -49,12 +53,16 @@ public:
   }
 
 private:
+  std::string readSource(const std::string& path) const {
+    return unsaved.contains(path) ? std::string(unsaved.at(path)) : readOrFail(path);
+  }
+
   void addRoot(const std::string& path) {
     bool isLinked =
         options.command == Command::Run || options.command == Command::Build || options.command == Command::Test;
     Unit root{.name = stemOf(path),
               .path = path,
-              .sources = {{path, readOrFail(path)}},
+              .sources = {{path, readSource(path)}},
               .role = options.shared ? Role::Import
                       : isLinked     ? Role::Program
                                      : Role::Root};
@@ -71,7 +79,9 @@ private:
     const std::string& text = root.sources.front().text;
     if (root.name == library::coreModule || root.name == library::hostModule)
       fail({}, ReservedModuleName, fileNameOf(root.path));
-    if (ModuleFile::hasMagic(text)) fail({}, InputIsNotSource, root.path, "'talus-opt' reads module files");
+    if (ModuleFile::hasMagic(text))
+      fail({}, InputIsNotSource, root.path,
+           "'talus-opt' reads module files, and '--emit=interface' prints what one offers");
     if (text.starts_with("\177ELF")) fail({}, InputIsNotSource, root.path, "'talus link' takes objects");
   }
 
@@ -134,7 +144,7 @@ private:
               .isLibrary = folderOf(path) == libraryFolder(),
               .importedAt = import.location};
     if (path.ends_with(sourceExtension)) {
-      unit.sources.push_back({path, readOrFail(path)});
+      unit.sources.push_back({path, readSource(path)});
     } else if (!unit.isLibrary) {
       warnIfStale(unit, folders);
     }
@@ -180,11 +190,12 @@ private:
     return llvm::join(names, " or ");
   }
 
-  static std::string firstFile(const std::string& name, const TextList& folders,
-                               std::initializer_list<std::string_view> extensions) {
+  std::string firstFile(const std::string& name, const TextList& folders,
+                        std::initializer_list<std::string_view> extensions) const {
     for (const std::string& folder : folders)
       for (std::string_view extension : extensions)
-        if (std::string path = joinPath(folder, name).append(extension); isFile(path)) return path;
+        if (std::string path = joinPath(folder, name).append(extension); unsaved.contains(path) || isFile(path))
+          return path;
     return "";
   }
 
@@ -206,6 +217,7 @@ private:
   }
 
   const Options& options;
+  const UnsavedFiles& unsaved;
   Diagnostics diagnostics;
   ImportGraph graph;
   std::map<std::string, size_t> positions;
@@ -215,7 +227,14 @@ private:
 
 } // namespace
 
-ImportGraph findImports(const Options& options) { return ImportFinder(options).run(); }
+ImportGraph findImports(const Options& options, const UnsavedFiles& unsaved) {
+  return ImportFinder(options, unsaved).run();
+}
+
+std::string findModule(const std::string& name, const std::string& importer, const Options& options,
+                       const UnsavedFiles& unsaved) {
+  return ImportFinder(options, unsaved).find(name, {.path = importer});
+}
 
 void addCInterface(ImportGraph& graph, const std::string& module) {
   auto positionOf = [&](std::string_view name) -> size_t {

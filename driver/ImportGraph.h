@@ -41,11 +41,17 @@ struct Unit {
 /// Each unit comes after its imports, so the root is the last. Only a library may have several roots.
 using ImportGraph = std::vector<Unit>;
 
+/// An editor's texts by their paths, which stand in for the files there.
+using UnsavedFiles = std::map<std::string, std::string_view>;
+
 /// Finds all that the command's input imports. Throws a `Failure` for a missing module or a cycle.
 ///
 /// `talus compile` prefers a module file in any search folder to a source. Other commands take the first folder that
 /// has either, and prefer the source if it has both.
-ImportGraph findImports(const Options& options);
+ImportGraph findImports(const Options& options, const UnsavedFiles& unsaved = {});
+/// The source or the module file that `import name` means in the file `importer`. Empty if there is none.
+std::string findModule(const std::string& name, const std::string& importer, const Options& options,
+                       const UnsavedFiles& unsaved);
 
 /// Appends `TalusHost`, unless it is there, and then the C interface of the module with this name.
 void addCInterface(ImportGraph& graph, const std::string& module);

@@ -30,6 +30,7 @@ constexpr CommandInfo commands[] = {
     {Command::Check, 'k', "check", "FILE", "report diagnostics only, those of differentiation included"},
     {Command::Test, 't', "test", "[PATHS...]", "run the functions marked @Test, in files or folders (default: .)"},
     {Command::Format, 'f', "format", "PATHS...", "lay out files, folders or standard input (-) in the one style"},
+    {Command::Lsp, 's', "lsp", "", "serve an editor, by the Language Server Protocol on standard input and output"},
     {Command::Clean, 'x', "clean", "", "empty the cache"},
 };
 
@@ -86,7 +87,7 @@ constexpr Flag flags[] = {
     {"-o", "PATH", "bcl", assign<&Options::output>, "where to write"},
     {"-O", "", "rtbclk", turn<&Options::optimize>, "optimize (the default)"},
     {"-O0", "", "rtbclk", turn<&Options::optimize, false>, "differentiate, but do not optimize"},
-    {"-I", "DIR", "rtbclk", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
+    {"-I", "DIR", "rtbclks", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
     {"-l", "NAME", "rtbclk", append<&Options::libraries>, "link the C or Talus library libNAME"},
     {"-L", "DIR", "rtbclk", append<&Options::libraryFolders>, "seek libraries here"},
     {"-j", "N", "rtbclk", setJobs, "compile N modules at a time (default: all cores)"},
@@ -111,12 +112,13 @@ constexpr Flag flags[] = {
     {"--explain", "", "rtbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
     {"--trap-nan", "", "rtbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
     {"--trap-kinks", "", "rtbclk", turn<&Options::trapKinks>, "stop where only a convention decides a derivative"},
-    {"--cache-dir", "DIR", "rtbclkx", assign<&Options::cacheFolder>,
+    {"--cache-dir", "DIR", "rtbclksx", assign<&Options::cacheFolder>,
      "the cache (default: TALUS_CACHE_DIR, or ~/.cache/talus)"},
     {"--verbose", "", "rtbclkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
     {"--stats", "", "rtbck", turn<&Options::stats>, "count the bodies and witnesses that each module loads"},
     {"--time-passes", "", "rtbck", turn<&Options::timePasses>, "time each pass"},
     {"--verify", "", "rtbck", turn<&Options::verify>, "verify the TIL after each pass (as TALUS_VERIFY=1 does)"},
+    {"--stdio", "", "s", [](Options&, Word) {}, "change nothing; some editors pass it"},
     {"--stdlib", "NAME", "c", assign<&Options::libraryModule>, "compile the files of a module of the standard library"},
 };
 
@@ -173,8 +175,8 @@ size_t readFlag(const CommandInfo& command, std::span<const std::string> words, 
 
 void checkOperands(const CommandInfo& command, const Options& options) {
   size_t count = options.inputs.size();
-  if (options.command == Command::Clean) {
-    if (count != 0) throw Misuse{"'talus clean' takes no files"};
+  if (options.command == Command::Clean || options.command == Command::Lsp) {
+    if (count != 0) throw Misuse{format("'talus {}' takes no files", command.name)};
     return;
   }
   if (options.command == Command::Test) return;

@@ -8,7 +8,7 @@
 
 namespace talus::driver {
 
-enum class Command : uint8_t { Run, Build, Compile, Link, Check, Test, Format, Clean };
+enum class Command : uint8_t { Run, Build, Compile, Link, Check, Test, Format, Lsp, Clean };
 enum class Emit : uint8_t { Files, RawTil, Til, Interface, Llvm, Assembly, Dot, RawDot };
 
 struct Options {

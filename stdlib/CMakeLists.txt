@@ -8,7 +8,12 @@ function(talus_library_module name)
     list(APPEND outputs ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     set(objects ${objects} ${CMAKE_CURRENT_BINARY_DIR}/${name}.o PARENT_SCOPE)
   endif()
+  # The language server leads into these copies.
+  set(copies ${TALUS_LIBRARY_FOLDER}/source/${name})
   add_custom_command(OUTPUT ${outputs}
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${copies}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${copies}
+    COMMAND ${CMAKE_COMMAND} -E copy ${module_SOURCES} ${copies}
     COMMAND talus compile --stdlib ${name} ${module_SOURCES} --cpu ${any_processor} -o ${CMAKE_CURRENT_BINARY_DIR}/
     COMMAND ${CMAKE_COMMAND} -E rename ${name}.talusmodule ${TALUS_LIBRARY_FOLDER}/${name}.talusmodule
     DEPENDS talus ${module_SOURCES} ${module_IMPORTS}

@@ -1,5 +1,6 @@
 #include "passes/vectorize/Report.h"
 
+#include "passes/ExplanationLength.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -57,13 +58,13 @@ std::string Report::text() const {
     const Verdict& verdict = entry.verdict;
     if (!entry.location || entry.isCovered) continue;
     if (verdict.isLeftToLlvm) simpleLoops[entry.location.file()].insert(entry.location.line());
-    if (verdict.width == 0 && (verdict.reason.empty() || verdict.cost < leastHotCost)) continue;
+    if (verdict.width == 0 && (verdict.reason.empty() || (verdict.cost < leastHotCost && !explainsEveryLoop))) continue;
     Line& line = lines[{entry.location.file(), entry.location.line(), sentenceFor(verdict)}];
     line.cost = std::max(line.cost, verdict.cost);
     (entry.isDerivative ? line.isInDerivative : line.isInFunction) = true;
   }
   size_t leftOut = 0;
-  for (; lines.size() > mostLines; ++leftOut)
+  for (; lines.size() > mostLines && !explainsEveryLoop; ++leftOut)
     lines.erase(std::ranges::min_element(lines, {}, [](const auto& line) { return line.second.cost; }));
   std::string page = lines.empty() && simpleLoops.empty() ? "" : "loops in lanes:\n";
   for (const auto& [key, line] : lines) {
@@ -74,7 +75,12 @@ std::string Report::text() const {
     page += format("  {}:{}: {} {}\n", file, number, subject, sentence);
   }
   if (leftOut != 0) page += format("  and {} more, which take less time\n", leftOut);
-  for (const auto& [file, numbers] : simpleLoops) page += lineForSimpleLoops(file, numbers);
+  for (const auto& [file, numbers] : simpleLoops) {
+    if (!explainsEveryLoop)
+      page += lineForSimpleLoops(file, numbers);
+    else
+      for (unsigned number : numbers) page += lineForSimpleLoops(file, {number});
+  }
   return page;
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/DerivedNames.h"
 #include "ir/Views.h"
+#include "passes/ExplanationLength.h"
 #include "passes/autodiff/Naming.h"
 #include "support/Format.h"
 
@@ -135,7 +136,8 @@ void Explanation::addScope(const StoragePlan& plan, const Scope& scope, const st
                            unsigned depth) {
   Summary summary;
   summary.add(scope, scope.travel == Travel::Direct);
-  if (at && !(summary.stored.isEmpty() && summary.recomputed.isEmpty() && summary.undone.isEmpty())) {
+  bool needsNothing = summary.stored.isEmpty() && summary.recomputed.isEmpty() && summary.undone.isEmpty();
+  if (at && (!needsNothing || (explainsEveryLoop && scope.owner))) {
     std::string amount = format("{} bytes{} a {}", summary.bytes, summary.storesArrays ? " and whole arrays" : "",
                                 scope.owner ? "pass" : "call");
     std::string what = summary.stored.isEmpty() ? "nothing" : format("{}: {}", amount, summary.stored.text(true));
@@ -167,7 +169,7 @@ std::string Explanation::text() const {
   size_t lines = 0;
   for (size_t i : heaviestFirst) {
     lines += std::ranges::count(entries[i].lines, '\n') + headings.insert(entries[i].heading).second;
-    if (lines >= linesOnPage) break;
+    if (lines >= linesOnPage && !explainsEveryLoop) break;
     shown.push_back(i);
   }
   std::ranges::sort(shown);
