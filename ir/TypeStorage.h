@@ -1,7 +1,8 @@
 #pragma once
 
-#include "ir/Type.h"
+#include "ir/PackedEnums.h"
 
+#include <memory>
 #include <optional>
 
 namespace talus {
@@ -24,7 +25,10 @@ struct TypeFacts {
   std::optional<std::vector<Type>> fields;
   std::optional<bool> isTrivial;
   std::optional<bool> holdsFloats;
+  std::optional<size_t> leafCount;
+  std::optional<std::shared_ptr<const Packing>> packing;
   Type tangent;
+  Type flat;
 };
 
 struct Type::Storage {

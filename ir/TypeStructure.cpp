@@ -94,7 +94,10 @@ Type computeTangent(Type type) {
 
 void appendLeaves(Type type, std::vector<Type>& leaves) {
   if (!type.isAggregate()) return leaves.push_back(type);
-  for (Type field : type.fields()) appendLeaves(field, leaves);
+  if (const Packing* packing = packingOf(type))
+    for (const Member& member : packing->members) leaves.push_back(member.type);
+  else
+    for (Type field : type.fields()) appendLeaves(field, leaves);
 }
 
 bool isFlatNominal(Type type) { return type.name().ends_with(flatSuffix); }
@@ -105,7 +108,13 @@ const NominalDecl& flatDecl(Type flat) {
   Type original = Type::nominal(name.substr(0, name.size() - flatSuffix.size()), flat.arguments());
   NominalDecl decl = original.decl();
   decl.name = name;
-  for (size_t i = 0; i < decl.members.size(); ++i) decl.members[i].type = flatType(typeOfMember(original, i));
+  if (const Packing* packing = packingOf(original)) {
+    decl.isEnum = false;
+    decl.members = packing->members;
+    for (Member& member : decl.members) member.type = flatType(member.type);
+  } else {
+    for (size_t i = 0; i < decl.members.size(); ++i) decl.members[i].type = flatType(typeOfMember(original, i));
+  }
   NominalDecl& kept = derived[flat];
   if (kept != decl) kept = std::move(decl);
   return kept;
@@ -193,6 +202,15 @@ std::vector<Type> leafTypes(Type type) {
   return leaves;
 }
 
+size_t leafCount(Type type) {
+  if (!type.isAggregate()) return 1;
+  TypeFacts& facts = TypeTable::facts(type);
+  if (facts.leafCount) return *facts.leafCount;
+  size_t count = 0;
+  for (Type field : type.fields()) count += leafCount(field);
+  return facts.leafCount.emplace(std::min(count, mostLeaves + 1));
+}
+
 Type flatType(Type type) {
   if (type.is(TypeKind::Function)) return flatFunctionType(type);
   if (type.isArray()) return Type::array(flatType(type.element()));
@@ -201,9 +219,11 @@ Type flatType(Type type) {
     for (Type element : type.fields()) elements.push_back(flatType(element));
     return Type::tuple(std::move(elements), type.labels());
   }
-  bool changes = type.is(TypeKind::Nominal) && !isFlatNominal(type) &&
-                 anyPart(type, [](Type part) { return part.is(TypeKind::Function); });
-  return changes ? Type::nominal(std::string(type.name()).append(flatSuffix), type.arguments()) : type;
+  if (!type.is(TypeKind::Nominal) || isFlatNominal(type)) return type;
+  TypeFacts& facts = TypeTable::facts(type);
+  if (facts.flat) return facts.flat;
+  bool changes = anyPart(type, [](Type part) { return part.is(TypeKind::Function) || packingOf(part); });
+  return facts.flat = changes ? Type::nominal(std::string(type.name()).append(flatSuffix), type.arguments()) : type;
 }
 
 } // namespace talus

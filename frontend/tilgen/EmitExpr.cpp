@@ -132,6 +132,13 @@ Value* FunctionEmitter::emitEnumCase(const ast::EnumCaseExpr& expr) {
   if (expr.enumCase->isIndirect)
     for (Value*& value : payload) value = builder.value(op::ArrayLiteral{{value}}, Type::array(value->type));
   Values fields{builder.integer(expr.enumCase->index)};
+  // With an operand for each case, a function that makes every case would grow as the square of their number.
+  constexpr size_t mostListedFields = 16;
+  if (fieldTypes.size() > mostListedFields && type.is(TypeKind::Nominal)) {
+    int chosen = payloadField(expr.enumCase->index);
+    Value* tagged = builder.update(builder.defaultOf(type), {tagField}, {}, fields[0]);
+    return builder.update(tagged, {chosen}, {}, builder.value(op::Aggregate{payload}, fieldTypes[chosen]));
+  }
   for (Type field : std::span(fieldTypes).subspan(1)) {
     bool isChosen = static_cast<int>(fields.size()) == payloadField(expr.enumCase->index);
     fields.push_back(isChosen ? builder.value(op::Aggregate{payload}, field) : builder.defaultOf(field));

@@ -1,5 +1,6 @@
 #include "passes/lower/Derived.h"
 
+#include "ir/FlatTypes.h"
 #include "support/Diagnostics.h"
 
 namespace talus {
@@ -116,7 +117,8 @@ std::vector<Part> partsOf(Type aggregate, Part::Role role) {
 }
 
 std::optional<int64_t> fixedScalarCount(Type type) {
-  if (type.isArray()) return std::nullopt;
+  // `flatten` will refuse so wide a type, and counting could take hours.
+  if (type.isArray() || leafCount(type) > mostLeaves) return std::nullopt;
   if (!type.isAggregate()) return type.isFloat() ? 1 : 0;
   int64_t total = 0;
   for (const Part& part : partsOf(type)) {

@@ -1,6 +1,8 @@
 // The operations on tangents. Those on two values check the shapes once, and then walk both with no checks.
 #include "passes/lower/Derived.h"
 
+#include "ir/PackedEnums.h"
+
 namespace talus {
 namespace {
 
@@ -105,6 +107,13 @@ Values writeCheckShape(Writer& writer, Value* x, Value* t) {
 
 // Between a type and its `TangentVector`. An enum's unused payloads hold `default`, which these conversions keep.
 
+/// `recipe` applied to a field. The unused payloads of a packed enum hold other things, and must be left alone.
+Value* convertField(Writer& writer, const Recipe& recipe, Value* x, size_t field) {
+  auto convert = [&](Writer& inner) { return inner.deriveAll(recipe, {inner.field(x, field)}); };
+  if (field == tagField || !packingOf(x->type)) return convert(writer)[0];
+  return writer.ifPresent(x, field, {writer.defaultOf(recipe.results({x->type.fields()[field]})[0])}, convert)[0];
+}
+
 /// The tangent that results from applying `recipe` to each differentiable part of x.
 Value* mapToTangent(Writer& writer, Value* x, const Recipe& recipe) {
   Type tangent = x->type.tangent();
@@ -113,8 +122,7 @@ Value* mapToTangent(Writer& writer, Value* x, const Recipe& recipe) {
                            [&](Writer& body, Value* i) { return body.derive(recipe, {body.elementAt(x, i)}); });
   return assemble(writer, tangent, partsOf(x->type), [&](const Part& part) -> Value* {
     if (part.role == Part::LeftOut) return nullptr;
-    Value* field = writer.field(x, part.field);
-    return part.role == Part::Shape ? field : writer.derive(recipe, {field});
+    return part.role == Part::Shape ? writer.field(x, part.field) : convertField(writer, recipe, x, part.field);
   });
 }
 
@@ -138,8 +146,7 @@ Values writeCleared(Writer& writer, Value* x) {
   Type type = x->type;
   if (type.isAggregate()) {
     Values fields;
-    for (size_t i = 0; i < type.fields().size(); ++i)
-      fields.push_back(writer.derive(clearedRecipe, {writer.field(x, i)}));
+    for (size_t i = 0; i < type.fields().size(); ++i) fields.push_back(convertField(writer, clearedRecipe, x, i));
     return {writer.value(op::Aggregate{fields}, type)};
   }
   if (!type.isArray() || !type.holdsFloats()) return {type.isTrivial() && !type.isFloat() ? x : writer.defaultOf(type)};

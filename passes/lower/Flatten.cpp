@@ -7,6 +7,7 @@
 // stays as it is. The module must be specialized and structured.
 #include "ir/Builder.h"
 #include "ir/FlatTypes.h"
+#include "ir/PackedEnums.h"
 #include "ir/Views.h"
 #include "passes/Passes.h"
 #include "passes/Stages.h"
@@ -21,6 +22,8 @@ namespace {
 TALUS_DIAGNOSTIC(FunctionTypeHoldsItself,
                  "a stored function cannot take or return the type that stores it, as '{}' does; pass that type in an "
                  "array, or pass only the parts that the function needs");
+
+TALUS_DIAGNOSTIC(TypeIsTooWide, "'{}' holds more than {} numbers and other values; keep them in an array");
 
 std::string leafGlobalName(std::string_view global, Type type, size_t leaf) {
   return type.isAggregate() ? format("{}.${}", global, leaf) : std::string(global);
@@ -107,7 +110,7 @@ private:
     if (std::ranges::all_of(inst.operands, isFlat) && std::ranges::all_of(inst.results, isFlat))
       return flattenLists(inst, builder);
     switch (inst.op) {
-    case Op::Aggregate: return replace(inst.result(), leavesOf(inst.as<op::Aggregate>().fields));
+    case Op::Aggregate: return flattenAggregate(inst, builder);
     case Op::Extract:
     case Op::Update:
     case Op::Take: return flattenAccess(inst, builder);
@@ -200,6 +203,29 @@ private:
     if (!inst.results.empty()) replace(inst.result(), std::move(results));
   }
 
+  /// The slots of a packed enum get the payload that its tag names.
+  void flattenAggregate(const Inst& inst, Builder& builder) {
+    ValueSpan fields = inst.as<op::Aggregate>().fields;
+    const Packing* packing = packingOf(inst.result()->type);
+    if (!packing) return replace(inst.result(), leavesOf(fields));
+    Value* tag = leavesOf(fields[tagField])[0];
+    Values leaves{tag};
+    for (const Leaf& slot : std::span(table.leaves(inst.result()->type)).subspan(1))
+      leaves.push_back(builder.defaultOf(slot.type));
+    for (size_t field = firstPayloadField; field < fields.size(); ++field) {
+      const std::vector<int>& places = packing->places[field];
+      if (places.empty() || fields[field]->definedBy(Op::Default)) continue;
+      Values earlier;
+      for (int place : places) earlier.push_back(leaves[place]);
+      Value* isPresent =
+          builder.compare(Op::Equal, tag, builder.integer(static_cast<int64_t>(field - firstPayloadField)));
+      Values chosen = builder.ifThenElse(
+          isPresent, [&](Builder&) { return leavesOf(fields[field]); }, [&](Builder&) { return earlier; });
+      for (size_t i = 0; i < places.size(); ++i) leaves[places[i]] = chosen[i];
+    }
+    replace(inst.result(), std::move(leaves));
+  }
+
   /// It asks about the first leaf, which for an enum is the tag.
   void flattenConstantTest(Inst& inst, Builder& builder) {
     Values leaves = leavesOf(inst.as<op::IsConstant>().operand);
@@ -226,20 +252,41 @@ private:
     finish(inst, builder);
   }
 
+  /// Removes the steps before the path's first subscript, and gives them.
+  static op::Path takeFields(op::Path& path) {
+    auto count = static_cast<size_t>(std::ranges::find(path, indexStep) - path.begin());
+    return std::exchange(path, path.subspan(count)).first(count);
+  }
+
+  /// The path in the flat array to each leaf of the part at `path`, which is empty or starts with a subscript.
+  std::vector<Indices> pathsInArray(Type array, op::Path path) {
+    if (path.empty()) return {};
+    path = path.subspan(1);
+    op::Path fields = takeFields(path);
+    std::vector<Indices> paths;
+    for (int position : table.leavesAt(array.element(), fields))
+      paths.push_back(joinedPath({indexStep}, table.leaves(array.element())[position].path));
+    if (path.empty()) return paths;
+    std::vector<Indices> inner = pathsInArray(typeAtPath(array.element(), fields), path);
+    for (Indices& each : inner) each = joinedPath(paths.front(), each);
+    return inner;
+  }
+
   /// The fields before the path's first subscript choose among the leaves of the base. With no subscript, those leaves
   /// are the part. With one, they lead to an array, in which each leaf of the part gets an access of its own.
   void flattenAccess(const Inst& inst, Builder& builder) {
     Access access(inst);
-    auto firstSubscript = std::ranges::find(access.path, indexStep);
-    Indices pathInArray(firstSubscript, access.path.end());
+    op::Path rest = access.path;
+    op::Path fields = takeFields(rest);
+    Indices holders = table.leavesAt(access.base->type, fields);
+    std::vector<Indices> paths = pathsInArray(typeAtPath(access.base->type, fields), rest);
     Values subscripts = leavesOf(access.subscripts);
     Values base = leavesOf(access.base);
-    size_t start = table.firstLeafAt(access.base->type, Indices(access.path.begin(), firstSubscript));
     const std::vector<Leaf>& layout = table.leaves(access.element->type);
     Values part = inst.op == Op::Update ? leavesOf(access.element) : Values(layout.size());
     for (size_t i = 0; i < layout.size(); ++i) {
-      Value*& holder = base[pathInArray.empty() ? start + i : start];
-      Indices path = pathInArray.empty() ? Indices() : joinedPath(pathInArray, layout[i].path);
+      Value*& holder = base[holders[rest.empty() ? i : 0]];
+      Indices path = rest.empty() ? Indices() : paths[i];
       if (inst.op == Op::Update) {
         holder = builder.update(holder, path, subscripts, part[i], inst.flags);
       } else if (inst.op == Op::Extract || layout[i].type.isTrivial()) {
@@ -326,14 +373,19 @@ bool flattenGlobals(Module& module, LeafTable& table) {
 /// Reports the first type that cannot be flattened, at a place in the user's code if there is one.
 bool checkTypes(const Module& module, Diagnostics& diagnostics) {
   EndlessTypeFinder finder;
+  WideTypeFinder wideFinder;
   Type endless;
+  Type wide;
   Location place;
   auto check = [&](Type type, Location location) {
     if (place) return;
-    if (Type found = finder.find(type)) {
+    if (Type found = finder.find(type))
       endless = found;
-      place = location;
-    }
+    else if (Type tooWide = wideFinder.find(type))
+      wide = tooWide;
+    else
+      return;
+    place = location;
   };
   for (const Function* function : module.functions()) {
     check(function->type(), function->location);
@@ -342,8 +394,11 @@ bool checkTypes(const Module& module, Diagnostics& diagnostics) {
     });
   }
   for (const Global& global : module.globals) check(global.type, {});
-  if (endless) diagnostics.error(place, FunctionTypeHoldsItself, endless.name());
-  return !endless;
+  if (endless)
+    diagnostics.error(place, FunctionTypeHoldsItself, endless.name());
+  else if (wide)
+    diagnostics.error(place, TypeIsTooWide, wide.is(TypeKind::Nominal) ? wide.name() : "a tuple", mostLeaves);
+  return !endless && !wide;
 }
 
 } // namespace

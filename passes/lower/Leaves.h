@@ -10,6 +10,7 @@ namespace talus {
 struct Leaf {
   /// Already flat.
   Type type;
+  /// In the flat type of the whole.
   Indices path;
   /// What follows the whole's name in the leaf's, such as `.stiffness`.
   std::string suffix;
@@ -20,8 +21,8 @@ public:
   const std::vector<Leaf>& leaves(Type type);
   /// Whether flattening leaves a value of this type as it is.
   bool isFlat(Type type);
-  /// The position of the first leaf of the part at a path of fields.
-  size_t firstLeafAt(Type type, const Indices& path);
+  /// The positions of the leaves of the part at a path of fields.
+  Indices leavesAt(Type type, op::Path path);
 
 private:
   std::unordered_map<Type, std::vector<Leaf>> layouts;
@@ -39,6 +40,15 @@ private:
   /// The types whose leaves are being expanded.
   std::vector<Type> open;
   /// For those that are done.
+  std::unordered_map<Type, Type> answers;
+};
+
+/// The innermost type that `type` mentions and that has more than `mostLeaves`, or null.
+class WideTypeFinder {
+public:
+  Type find(Type type);
+
+private:
   std::unordered_map<Type, Type> answers;
 };
 
