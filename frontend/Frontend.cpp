@@ -41,8 +41,15 @@ std::string interfaceOf(ModuleReader& reader) {
 }
 
 std::vector<Import> scanImports(const SourceFile& source) {
-  Diagnostics ignored;
-  std::vector<syntax::Token> tokens = syntax::tokenize(source.path, source.text, ignored);
+  // Every build scans every source, so it stops after the last line that could be an import, if that leaves nothing
+  // open.
+  std::string_view text = source.text;
+  size_t last = text.rfind("import");
+  if (last == std::string_view::npos) return {};
+  Diagnostics faults;
+  std::vector<syntax::Token> tokens = syntax::tokenize(source.path, text.substr(0, text.find('\n', last)), faults);
+  bool endsInImport = tokens.size() > 2 && tokens[tokens.size() - 3].is("import");
+  if (faults.hasErrors() || !endsInImport) tokens = syntax::tokenize(source.path, text, faults);
   std::vector<Import> imports;
   for (size_t i = 0; i + 1 < tokens.size(); i = std::max<size_t>(i, tokens[i].closer) + 1) {
     const syntax::Token& name = tokens[i + 1];

@@ -17,6 +17,7 @@ void Rewriter::applyReplacements() {
 }
 
 void Rewriter::applyReplacements(Inst& inst) const {
+  if (!hasReplacements) return;
   auto apply = [&](Values& uses) {
     for (Value*& value : uses)
       while (Value* replacement = replacements.lookup(value)) value = replacement;

@@ -24,7 +24,10 @@ public:
   Builder after(const Builder& before) { return before.in(later); }
 
   /// Takes effect in the instructions that are yet to be visited.
-  void replace(const Value* value, Value* replacement) { replacements[value] = replacement; }
+  void replace(const Value* value, Value* replacement) {
+    replacements[value] = replacement;
+    hasReplacements = true;
+  }
   void replace(ValueSpan values, ValueSpan replacementValues);
   /// Makes the replacements take effect in the whole function.
   void applyReplacements();
@@ -35,6 +38,7 @@ private:
 
   Function& function;
   ValueTable<Value*> replacements;
+  bool hasReplacements = false;
   /// Holds what `after` adds, until the visitor has returned.
   Block later;
 };

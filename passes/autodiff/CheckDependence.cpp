@@ -9,7 +9,7 @@
 #include "passes/Passes.h"
 #include "passes/autodiff/Activity.h"
 #include "passes/autodiff/Positions.h"
-#include "passes/autodiff/Signatures.h"
+#include "passes/autodiff/Variants.h"
 
 #include <algorithm>
 #include <set>
@@ -42,8 +42,8 @@ public:
       if (!callee || !activity.isActive(inst)) return;
       Location at = inst.location ? inst.location : blame;
       if (callee == parser && blamed.insert(at.identity()).second) diagnostics.warning(at, DerivativeLostInText);
-      known->second |=
-          callee == parser || watch(*callee, activity.activeArguments(inst), activity.activeAmong(inst.results), at);
+      Selection inner = variants.select(*callee, {activity.activeArguments(inst), activity.activeAmong(inst.results)});
+      known->second |= callee == parser || watch(*callee, inner.parameters, inner.results, at);
     });
     return known->second;
   }
@@ -59,6 +59,7 @@ private:
   Diagnostics& diagnostics;
   Dependences dependences{Carriers::NumbersAndText};
   std::map<std::tuple<const Function*, Indices, Indices, const void*>, bool> verdicts;
+  Variants variants;
   std::set<const void*> blamed;
 };
 

@@ -124,9 +124,9 @@ const Function& Differentiator::originOf(const Function& function) const {
   return found == origins.end() ? function : *found->second.function;
 }
 
-void Differentiator::tidy(Function& function) {
+void Differentiator::tidy(Function& function, bool mayOptimize) {
   resolveClosuresIn(module, function);
-  if (options.optimize && !options.trapsKinks) {
+  if (options.optimize && !options.trapsKinks && mayOptimize && !onlyChecks) {
     optimizeFunction(module, function, options);
   } else {
     simplifyFunction(function);

@@ -9,6 +9,7 @@
 #include "passes/autodiff/Obstacle.h"
 #include "passes/autodiff/Signatures.h"
 #include "passes/autodiff/TangentOps.h"
+#include "passes/autodiff/Variants.h"
 #include "passes/autodiff/WorkCounter.h"
 #include "passes/autodiff/reverse/Explanation.h"
 
@@ -44,7 +45,7 @@ public:
   /// A private function with an empty entry block.
   Function& createFunction(std::string name, Type type, const Function& origin);
   /// Makes direct calls of known closures, then simplifies, and inlines if optimizing.
-  void tidy(Function& function);
+  void tidy(Function& function, bool mayOptimize = true);
   /// Replaces each `can_differentiate` in the function by its answer.
   void settleQueries(Function& function);
 
@@ -69,7 +70,10 @@ public:
   WorkCounter workCounter{*this, Counting::ToTheEnd};
   WorkCounter trialCounter{*this, Counting::WithinBudget};
   Linearity linearity{module};
+  Variants variants;
   SurroundingsTable surroundings{module};
+  /// What is made from now on will never run, so `tidy` need not optimize it.
+  bool onlyChecks = false;
   /// Numbers the layouts of tape records.
   int64_t layoutCount = 0;
   /// The functions that only call a function value: by their type, and the member they call if it is a bundle.

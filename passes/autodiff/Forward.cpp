@@ -244,6 +244,7 @@ private:
   void callJvp(Builder& builder, const Inst& inst, Function& callee, ValueSpan arguments, const Indices& active,
                bool fromFirstOrder) {
     Selection selection{active, activity.activeAmong(inst.results)};
+    if (!fromFirstOrder) selection = differentiator.variants.select(callee, selection);
     SeriesShape inner = shape;
     inner.given = 1;
     for (int position : active)
@@ -253,7 +254,7 @@ private:
     Function& derivative =
         throughCall(inst, callee, [&]() -> Function& { return differentiator.jvp(callee, selection, inner); });
     Value* function = builder.functionRef(derivative);
-    Values inputs = joined(mapped(arguments), coefficients(builder, arguments, active, inner.given));
+    Values inputs = joined(mapped(arguments), coefficients(builder, arguments, selection.parameters, inner.given));
     takeResults(inst, selection.results,
                 inst.op == Op::ParallelMap ? builder.parallelMap(function, inputs) : builder.apply(function, inputs));
   }
@@ -388,7 +389,8 @@ void buildJvp(Differentiator& differentiator, Function& target, Function& origin
   Prepared source = prepare(differentiator, original, selection, mode, shape.order);
   Function draft{FunctionHeader(target)};
   ForwardTransform(differentiator, source, shape).run(draft, selection);
-  differentiator.tidy(draft);
+  // A trace is never differentiated, and few are used, so those wait for the final passes.
+  differentiator.tidy(draft, /*mayOptimize=*/!shape.traced);
   shareRunsOfDifferentials(differentiator, draft);
   adoptBody(target, draft.entry());
   target.recompute = original.recompute;

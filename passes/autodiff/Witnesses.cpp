@@ -71,7 +71,7 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
       return obstacle.explain(diagnostics, promise.location);
     }
     if (promise.isExported && (jvp || vjp)) {
-      Function* trace = &traceForWitness(differentiator, *subject, selection);
+      Function* trace = differentiator.onlyChecks ? nullptr : &traceForWitness(differentiator, *subject, selection);
       for (Function* derivative : {jvp, vjp, trace})
         if (derivative) derivative->linkage = Linkage::Public;
       differentiator.module.witnesses.push_back({.original = original.name,
@@ -86,8 +86,8 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
                                                  .missing = !jvp   ? DerivativeKind::Jvp
                                                             : !vjp ? DerivativeKind::Vjp
                                                                    : DerivativeKind::Original,
-                                                 .hasTrace = true,
-                                                 .trace = trace->name});
+                                                 .hasTrace = trace != nullptr,
+                                                 .trace = trace ? trace->name : ""});
     }
     selection = selectInJvp(subject->type(), selection);
     subject = jvp;
@@ -98,6 +98,8 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
 
 void defineWitnesses(Differentiator& differentiator, Diagnostics& diagnostics) {
   Module& module = differentiator.module;
+  // Nothing can import a program, and its own operators have their derivatives by now.
+  differentiator.onlyChecks = module.isProgram;
   std::unordered_set<std::string> defined;
   for (const Witness& witness : module.witnesses)
     if (witness.home == module.name) defined.insert(witness.original);

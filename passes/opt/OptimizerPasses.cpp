@@ -2,6 +2,7 @@
 // prepare work for each other, as `count-loops` makes a `for`, which `unroll-loops` unrolls for `scalarize-arrays`.
 #include "passes/opt/OptimizerPasses.h"
 
+#include "ir/Views.h"
 #include "passes/opt/FunctionFacts.h"
 #include "passes/opt/FunctionPasses.h"
 #include "passes/opt/SmallSolves.h"
@@ -25,9 +26,16 @@ bool optimizeLoops(Function& function, EffectAnalysis& effects) {
   unsigned round = 0;
   for (; round < mostRounds; ++round) {
     bool changed = false;
-    for (Transform transform : {expandSolves, hoistInvariants, countLoops, convertIfs, canonicalizeLoops, fuseLoops,
-                                unrollLoops, scalarizeArrays})
-      changed |= runAndSimplify(transform, function, effects);
+    auto run = [&](std::initializer_list<Transform> transforms) {
+      for (Transform transform : transforms) changed |= runAndSimplify(transform, function, effects);
+    };
+    run({expandSolves});
+    bool hasLoops = false;
+    walk(function, [&](const Inst& inst) { hasLoops |= isLoop(inst); });
+    if (hasLoops)
+      run({hoistInvariants, countLoops, convertIfs, canonicalizeLoops, fuseLoops, unrollLoops, scalarizeArrays});
+    else
+      run({convertIfs, scalarizeArrays});
     if (!changed) break;
   }
   return round > 0;

@@ -2,7 +2,7 @@
 
 #include "ir/Inst.h"
 
-#include <unordered_set>
+#include <vector>
 
 namespace talus {
 
@@ -15,15 +15,21 @@ public:
   void forgetSince(size_t mark);
 
 private:
-  struct Hash {
-    size_t operator()(const Inst* inst) const { return inst->hash(); }
-  };
-  struct Equal {
-    bool operator()(const Inst* left, const Inst* right) const;
+  static constexpr uint32_t none = UINT32_MAX;
+  struct Entry {
+    Inst* inst;
+    uint32_t hash;
+    /// The one before it in its bucket.
+    uint32_t previous;
   };
 
-  std::unordered_set<Inst*, Hash, Equal> table;
-  std::vector<Inst*> history;
+  uint32_t& bucketOf(uint32_t hash) { return buckets[hash & (buckets.size() - 1)]; }
+  void grow();
+
+  // Entries leave in the reverse order of their coming, so the one that leaves is always the last of its bucket. Both
+  // lists are compact, since the instructions of a long function lie far apart in memory.
+  std::vector<Entry> history;
+  std::vector<uint32_t> buckets;
 };
 
 } // namespace talus

@@ -71,6 +71,10 @@ void Sweep::call(Builder& builder, Inst& inst) {
   }
   bool isDelayed = canDelay(inst);
   if (callee->recompute && undone.inverts(inst)) return recomputeByUndoing(builder, inst, selection);
+  size_t seeded = selection.results.size();
+  selection = differentiator.variants.select(*callee, selection);
+  // A zero seed takes its shape from the result, which a delayed call has not made yet.
+  isDelayed &= selection.results.size() == seeded;
   if (!isDelayed && !callee->recompute) {
     Handover handover = handoverFor(inst);
     SplitVjp vjp = throughCall(inst, *callee, [&] { return differentiator.vjp(*callee, selection, handover); });
@@ -80,7 +84,7 @@ void Sweep::call(Builder& builder, Inst& inst) {
   Function& sweeps =
       throughCall(inst, *callee, [&]() -> Function& { return differentiator.bothSweeps(*callee, selection); });
   Values operands =
-      joined(rollback.restore(builder, arguments), adjoints.ofEach(pick(inst.results, selection.results)));
+      joined(rollback.restore(builder, arguments), adjoints.eachOrZero(builder, pick(inst.results, selection.results)));
   size_t count = inst.results.size();
   pullBack(builder, arguments, callee->type(), selection.parameters, [&](const Values& accumulators) {
     append(operands, accumulators);
@@ -107,6 +111,7 @@ Handover Sweep::handoverFor(const Inst& inst) {
       handover.undone.push_back(i);
     }
   }
+  handover.kept = differentiator.variants.keep(callee, handover.kept);
   return handover;
 }
 
