@@ -67,7 +67,8 @@ def main() -> None:
             return measure
 
         def offers(offset: int, name: str) -> bool:
-            return any(item["label"] == name for item in client.ask("completion", path, offset))
+            found = client.ask("completion", path, offset)
+            return any(item["label"] == name for item in (found["items"] if "items" in found else found))
 
         check, *answers = interleaved_medians(
             repeats, lambda: run([talus, "check", path]).seconds,

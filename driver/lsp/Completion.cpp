@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <deque>
+
 namespace talus::lsp {
 namespace {
 
@@ -54,9 +56,9 @@ public:
     size_t matched = 0;
     for (char each : name) matched += matched < typed.size() && llvm::toLower(each) == llvm::toLower(typed[matched]);
     if (matched < typed.size() || !names.emplace(name).second) return nullptr;
-    items.push_back(json::Object{
+    json::Object& item = items.emplace_back(json::Object{
         {"label", toJson(name)}, {"kind", static_cast<int>(kind)}, {"sortText", toJson(format("{}{}", rank, name))}});
-    return items.back().getAsObject();
+    return &item;
   }
 
   void addKeywords(llvm::StringRef keywords) {
@@ -66,9 +68,24 @@ public:
   /// Labels come first, with the rank 0.
   static unsigned rankOf(Nearness nearness) { return 1 + static_cast<unsigned>(nearness); }
 
-  json::Array items;
+  /// Past so many, the farthest names wait until more has been typed.
+  bool leavesOutRest() {
+    constexpr size_t mostItems = 100;
+    return isIncomplete = items.size() >= mostItems;
+  }
+
+  json::Value take() {
+    json::Array all;
+    all.reserve(items.size());
+    for (json::Object& item : items) all.push_back(std::move(item));
+    if (!isIncomplete) return all;
+    return json::Object{{"isIncomplete", true}, {"items", std::move(all)}};
+  }
 
 private:
+  /// A vector of JSON values would copy them all each time that it grows.
+  std::deque<json::Object> items;
+  bool isIncomplete = false;
   std::string typed;
   std::set<std::string, std::less<>> names;
 };
@@ -81,6 +98,7 @@ void addOffers(Analysis& analysis, Items& items) {
     overloads[offer.name] += offer.decl && offer.decl->is<ast::FuncDecl>();
   }
   for (const auto& [nearness, offer] : nearestFirst) {
+    if (items.leavesOutRest()) break;
     json::Object* item =
         offer.name == Index::placeholder ? nullptr : items.add(offer.name, kindOf(offer), Items::rankOf(nearness));
     if (!item) continue;
@@ -178,7 +196,7 @@ json::Value completion(const Request& request) {
         syntax::isAmong(before(1)->text, "public private internal fileprivate static mutating indirect"))
       items.addKeywords(declarationKeywords);
   }
-  return std::move(items.items);
+  return items.take();
 }
 
 json::Value signatureHelp(const Request& request) {

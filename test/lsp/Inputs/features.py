@@ -146,9 +146,18 @@ class Hover(Case):
 
 
 class Completion(Case):
+    def labels(self, marked: str, wanted: list[str]) -> set[str]:
+        """As an editor does, it asks again with more letters if the list is incomplete."""
+        found = self.ask("completion", marked)
+        if isinstance(found, list):
+            return {each["label"] for each in found}
+        assert found["isIncomplete"]
+        labels = {each["label"] for each in found["items"]}
+        return labels.union(*(self.labels(marked.replace("‸", name + "‸"), []) for name in wanted if name not in labels))
+
     def expect(self, marked: str, present: str, absent: str = "") -> None:
         with self.subTest(marked):
-            labels = {each["label"] for each in self.ask("completion", marked)}
+            labels = self.labels(marked, present.split() + absent.split())
             self.assertEqual(set(present.split()) - labels, set())
             self.assertEqual(set(absent.split()) & labels, set())
 
