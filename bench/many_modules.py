@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
 """Builds and rebuilds 100 modules with their derivatives, beside clang -O3 on the functions alone, on two cores."""
+import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timing import benchmark, interleaved_medians, report, run, run_clean
+from timing import baseline, benchmark, interleaved_medians, report, run, run_clean
 from workloads import CLANG, Workload
+
+EDITS = itertools.count(2)
 
 
 def build_with_clang(project: Workload) -> float:
@@ -27,13 +30,14 @@ def rebuild(talus: Path, project: Workload, expected: list[str]) -> float:
 def rebuild_after_edit(talus: Path, project: Workload) -> float:
     leaf = project.folder / "M99.talus"
     original = leaf.read_text()
-    leaf.write_text(original.replace("var total = 0.0", "var total = 0.0\n    total += x", 1))
+    leaf.write_text(original.replace("var total = 0.0", f"var total = 0.0\n    total += {next(EDITS)} * x", 1))
     seconds = rebuild(talus, project, ["M99"])
     leaf.write_text(original)
     return seconds
 
 
 def main() -> None:
+    earlier = baseline()
     with benchmark(__doc__, repeats=3) as (talus, repeats):
         project = Workload("project", 100)
 
@@ -48,10 +52,14 @@ def main() -> None:
         project.check("./plain")
         report("clang -O3, two jobs, no derivatives", clang, "s")
         report("talus -j2, clean", clean, "s")
-        report("clean / clang", clean / clang, "x", "goal: at most 4")
+        report("clean / clang", clean / clang, "x", "goal: at most 2")
         report("-j1 / -j2", serial / clean, "x", "goal: at least 1.7")
-        report("edit of a leaf's body / clean", 100 * edited / clean, "%", "goal: at most 10")
-        report("no change / clean", 100 * unchanged / clean, "%", "goal: at most 3")
+        report("edit of a leaf's body / clean", 100 * edited / clean, "%")
+        report("no change / clean", 100 * unchanged / clean, "%")
+        if earlier:
+            theirs = run_clean(earlier, "build", project.main, "-o", "app", "-j2").seconds
+            report("clean / the baseline's", clean / theirs, "x")
+            report("edit / the baseline's clean build", 100 * edited / theirs, "%", "goal: at most 1.5")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """`talus run` of a small program with an empty cache, beside clang++ -O2 on a hello world with <iostream>, and beside
 the compiler that TALUS_BASELINE names, if it is set."""
-import os
 from pathlib import Path
 
-from timing import benchmark, interleaved_medians, report, run, run_clean
+from timing import baseline, benchmark, hello_world, interleaved_medians, report, run, run_clean
 
 SOURCES = {
     "Spring.talus": """public struct Spring: Differentiable {
@@ -26,27 +25,25 @@ public func energy(_ spring: Spring, at points: [Double]) -> Double {
 let spring = Spring(stiffness: 2, restLength: 1)
 print(gradient(at: [0, 1.5, 2]) { energy(spring, at: $0) })
 """,
-    "hello.cpp": '#include <iostream>\nint main() { std::cout << "Hello, world\\n"; }\n',
 }
 
 
 def main() -> None:
-    baseline = Path(os.environ.get("TALUS_BASELINE", "")).resolve()
+    earlier = baseline()
     with benchmark(__doc__, repeats=9) as (talus, repeats):
         for name, text in SOURCES.items():
             Path(name).write_text(text)
         assert run([talus, "run", "Main.talus"]).output == "[-1.0, 2.0, -1.0]\n"
         cold, warm, clang = interleaved_medians(
             repeats, lambda: run_clean(talus, "run", "Main.talus").seconds,
-            lambda: run([talus, "run", "Main.talus"]).seconds,
-            lambda: run(["clang++-19", "-O2", "hello.cpp", "-o", "hello"]).seconds)
+            lambda: run([talus, "run", "Main.talus"]).seconds, hello_world)
         report("clang++ -O2, hello world", clang, "s")
         report("talus run, empty cache", cold, "s")
         report("talus run, cached", warm, "s")
         report("empty cache / clang++", cold / clang, "x", "goal: at most 1")
-        if "TALUS_BASELINE" in os.environ:
+        if earlier:
             ours, theirs = interleaved_medians(repeats, lambda: run_clean(talus, "run", "Main.talus").seconds,
-                                               lambda: run_clean(baseline, "run", "Main.talus").seconds)
+                                               lambda: run_clean(earlier, "run", "Main.talus").seconds)
             report("the baseline, empty cache", theirs, "s")
             report("empty cache / the baseline's", ours / theirs, "x", "goal: at most 1.1")
 

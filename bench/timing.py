@@ -62,3 +62,14 @@ def run_clean(talus: Path, *arguments: str | Path) -> Run:
     """Runs talus with an empty cache."""
     run([talus, "clean"])
     return run([talus, *arguments])
+
+
+def hello_world() -> float:
+    """The time of clang++ -O2 on a hello world with <iostream>, which is the unit for short builds."""
+    Path("hello.cpp").write_text('#include <iostream>\nint main() { std::cout << "Hello, world\\n"; }\n')
+    return run(["clang++-19", "-O2", "hello.cpp", "-o", "hello"]).seconds
+
+
+def baseline() -> Path | None:
+    """The compiler of an earlier release, if TALUS_BASELINE names one. Ask before `benchmark` changes the folder."""
+    return Path(os.environ["TALUS_BASELINE"]).resolve() if "TALUS_BASELINE" in os.environ else None

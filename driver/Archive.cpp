@@ -34,6 +34,10 @@ std::string archiveOf(const std::vector<LinkInput>& inputs) {
     llvm::file_magic kind = llvm::identify_magic(bytes);
     if (kind == llvm::file_magic::elf_relocatable) {
       members.emplace_back(file);
+      for (size_t i = 0; i < input.shards.size(); ++i) {
+        const std::string& shard = texts.emplace_back(readOrFail(input.shards[i]));
+        members.emplace_back(llvm::MemoryBufferRef(shard, texts.emplace_back(format("{}.{}.o", stamps[0].module, i))));
+      }
       continue;
     }
     if (kind != llvm::file_magic::archive)

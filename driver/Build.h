@@ -12,6 +12,8 @@ struct BuiltModule {
   ImportLocation moduleFile;
   /// The path of its product. Empty for the standard library.
   std::string product;
+  /// The paths of further objects, which have no stamp and belong with that one.
+  TextList shards;
 };
 
 /// Brings the modules of `graph` up to date through the cache, in parallel, and lists them in the same order. After an

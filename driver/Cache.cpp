@@ -110,22 +110,26 @@ std::string Cache::storeBlob(std::string_view bytes, bool executable) {
   return name;
 }
 
-bool Cache::hasBlob(const std::string& name) const {
+std::optional<std::string> Cache::blob(const std::string& name) const {
   std::optional<std::string> bytes = load(blobPath(name));
-  return bytes && hashText(*bytes) == name;
+  if (bytes && hashText(*bytes) != name) bytes.reset();
+  return bytes;
 }
 
-// A record's file holds the hash of its bytes and then the bytes. The hash is as long as a key, which is a hash too.
+std::string Cache::recordPath(const std::string& key) const { return joinPath(folder, key + ".talusrecord"); }
+
+// A record's file holds its bytes and then their hash. The hash is as long as a key, which is a hash too.
 void Cache::storeRecord(const std::string& key, std::string_view bytes) {
-  store(joinPath(folder, key + ".talusrecord"), hashText(bytes).append(bytes), false);
+  store(recordPath(key), std::string(bytes) + hashText(bytes), false);
 }
 
 std::optional<std::string> Cache::record(const std::string& key) const {
-  std::optional<std::string> stored = load(joinPath(folder, key + ".talusrecord"));
+  std::optional<std::string> stored = load(recordPath(key));
   if (!stored || stored->size() < key.size()) return std::nullopt;
-  std::string bytes = stored->substr(key.size());
-  if (!stored->starts_with(hashText(bytes))) return std::nullopt;
-  return bytes;
+  size_t size = stored->size() - key.size();
+  if (!stored->ends_with(hashText({stored->data(), size}))) return std::nullopt;
+  stored->resize(size);
+  return stored;
 }
 
 int64_t Cache::addToTotal(int64_t bytes) {

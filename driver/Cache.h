@@ -20,12 +20,15 @@ public:
 
   /// Gives the blob's name.
   std::string storeBlob(std::string_view bytes, bool executable = false);
-  /// Whether the blob is there and undamaged.
-  bool hasBlob(const std::string& name) const;
+  /// Nothing unless it is there and undamaged.
+  std::optional<std::string> blob(const std::string& name) const;
+  bool hasBlob(const std::string& name) const { return blob(name).has_value(); }
   std::string blobPath(const std::string& name) const;
 
   void storeRecord(const std::string& key, std::string_view bytes);
   std::optional<std::string> record(const std::string& key) const;
+  /// The file starts with the record's bytes, so that of an object can be linked.
+  std::string recordPath(const std::string& key) const;
 
   /// A name for a temporary file. If a killed build leaves the file behind, `trim` and `clear` remove it.
   std::string temporaryPath() const { return temporaryPathIn(folder); }

@@ -5,6 +5,7 @@
 #include "driver/Build.h"
 #include "driver/Depfile.h"
 #include "driver/Failure.h"
+#include "driver/LazyLibrary.h"
 #include "driver/Libraries.h"
 #include "driver/Link.h"
 #include "driver/Outputs.h"
@@ -44,7 +45,7 @@ std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<Bui
     if (object.empty() || (graph[i].isPrebuilt() && !options.isStatic && isInNamedLibrary(graph[i].name, options)))
       continue;
     if (isFile(object))
-      objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path});
+      objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path, modules[i].shards});
     else if (options.versionScript.empty() && std::ranges::none_of(namedLibraries(options), isTalusArchive))
       fail(graph[i].importedAt, ImportLacksObject, graph[i].path, object);
   }
@@ -94,19 +95,46 @@ void finishWith(Outputs& outputs, const std::string& target, std::string_view by
   outputs.commit();
 }
 
-void build(const Options& options) {
+/// The bytes of the library that `graph` ends in.
+std::string buildForPython(ImportGraph graph, const Options& options, Cache& cache) {
+  addCInterface(graph, std::string(graph.back().name));
+  std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
+  return linkThroughCache(objectsOf(graph, modules, options), options, cache).bytes;
+}
+
+void buildLazily(const ImportGraph& graph, const std::string& output, Options options) {
+  Cache cache(options.cacheFolder);
+  std::string snapshot = snapshotOf(graph, options);
+  options.soname = sonameOf(snapshot);
+  Outputs outputs(inputFilesOf(graph));
+  finishWith(outputs, output, buildForPython(graph, options, cache) + snapshot, graph, options);
+  cache.trim();
+}
+
+void complete(Options options) {
+  ImportGraph graph = restoreSnapshot(options);
+  Cache cache(options.cacheFolder);
+  Outputs outputs(options.inputs);
+  outputs.add(options.output, buildForPython(std::move(graph), options, cache), true);
+  outputs.commit();
+  cache.trim();
+}
+
+void build(Options options) {
   ImportGraph graph = findImports(options);
   size_t sourceCount = graph.size();
   std::string output = options.output;
   if (output.empty())
     output = format(options.isStatic ? "lib{}.a" : options.shared ? "lib{}.so" : "{}", stemOf(options.inputs.front()));
+  options.lazy &= canBeLazy(graph, options);
+  if (options.lazy) return buildLazily(graph, output, options);
   if (options.shared)
     for (const std::string& path : options.inputs) addCInterface(graph, stemOf(path));
   Cache cache(options.cacheFolder);
   std::vector<BuiltModule> modules = buildModules(graph, Product::Object, options, &cache);
   std::vector<LinkInput> objects = objectsOf(graph, modules, options);
   std::string linked =
-      options.isStatic ? link(objects, options, cache) : readOrFail(linkThroughCache(objects, options, cache));
+      options.isStatic ? link(objects, options, cache) : linkThroughCache(objects, options, cache).bytes;
   // The units of the C interfaces are no inputs of the user's, so they stay out of the depfile.
   ImportGraph sources(graph.begin(), graph.begin() + static_cast<ptrdiff_t>(sourceCount));
   Outputs outputs(inputFilesOf(sources));
@@ -259,8 +287,8 @@ int runCommand(Options options) {
     diagnostics.flush();
     return UsageError;
   }
-  // Each file of tests has its own project, and the formatter has no settings.
-  if (options.command != Command::Test && options.command != Command::Format) {
+  // Each file of tests has its own project, the formatter has no settings, and a lazy library carries its own.
+  if (options.command != Command::Test && options.command != Command::Format && options.command != Command::Complete) {
     Diagnostics diagnostics;
     applyProject(options, diagnostics);
     flushOrFail(diagnostics);
@@ -270,6 +298,7 @@ int runCommand(Options options) {
   case Command::Build: build(options); break;
   case Command::Compile:
   case Command::Check: compileRoot(options); break;
+  case Command::Complete: complete(options); break;
   case Command::Link: linkFiles(options); break;
   case Command::Test: return runTests(options);
   case Command::Format: return formatFiles(options);
@@ -285,7 +314,8 @@ Program buildProgram(const ImportGraph& graph, const Options& options, Cache& ca
   bool isInterpreted = options.interpret || options.oracle || options.countWork;
   std::vector<BuiltModule> modules =
       buildModules(graph, isInterpreted ? Product::Til : Product::Object, options, &cache);
-  std::string path = isInterpreted ? "" : linkThroughCache(objectsOf(graph, modules, options), options, cache);
+  std::string path =
+      isInterpreted ? "" : linkThroughCache(objectsOf(graph, modules, options), options, cache).pathInCache;
   cache.trim();
   return [=](TextList arguments) -> int {
     if (isInterpreted) return interpret(modules, std::move(arguments), options);

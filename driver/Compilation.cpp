@@ -1,11 +1,13 @@
 #include "driver/Compilation.h"
 
 #include "driver/Failure.h"
+#include "driver/LinkCommand.h"
 #include "driver/LoadChecks.h"
 #include "driver/Prebuilt.h"
 #include "driver/TilInput.h"
 #include "ir/CFunctions.h"
 #include "ir/verify/Verifier.h"
+#include "passes/opt/FunctionFacts.h"
 #include "support/Files.h"
 #include "support/Hash.h"
 
@@ -14,6 +16,19 @@
 #include <unordered_set>
 
 namespace talus::driver {
+namespace {
+
+TALUS_DIAGNOSTIC(NoSuchEntry, "the module '{}' has no entry {}");
+
+/// Whether LLVM would take so long that one object is best made on several cores, and then merged.
+bool isWorthSharding(const Module& module) {
+  constexpr size_t fewestInstructions = 20'000;
+  size_t size = 0;
+  for (const Function* function : structuredFunctions(module)) size += sizeOf(function->entry());
+  return size >= fewestInstructions;
+}
+
+} // namespace
 
 Compilation::Compilation(const Options& options, std::vector<ImportLocation> imports)
     : options(options), importLocations(std::move(imports)), importedFiles({}, diagnostics),
@@ -26,7 +41,7 @@ Compilation::Compilation(const Options& options, std::vector<ImportLocation> imp
               .verifyEach = options.verify,
               .timePasses = options.timePasses,
               .explanation = options.explain ? &explanation : nullptr}} {
-  for (const ImportLocation& import : importLocations) importedFiles.setPath(import.name, import.path);
+  for (const ImportLocation& import : importLocations) importedFiles.setPath(import.name, import.path, import.isBuilt);
 }
 
 void Compilation::flush() { flushOrFail(diagnostics); }
@@ -53,10 +68,15 @@ std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
   if (!raw || !subject || !support) return nullptr;
   cInterface = host::describeInterface(*raw, *subject);
   host::checkSymbols(*cInterface, *raw, diagnostics);
+  cInterface->isLazy = options.lazy;
+  cInterface->onlyEntry = options.entry;
+  if (options.entry && *options.entry >= cInterface->allEntries().size())
+    fail({}, NoSuchEntry, raw->name, *options.entry);
   return host::buildThunks(*cInterface, *support);
 }
 
 void Compilation::generateTil(const Unit& unit) {
+  StepTimes::Stopwatch watch(stepTimes(), "frontend");
   role = unit.role;
   isLibrary = unit.isLibrary;
   sourceHash = hashText(unit.sources.front().text);
@@ -76,10 +96,12 @@ void Compilation::generateTil(const Unit& unit) {
 }
 
 std::string Compilation::differentiate() {
+  std::optional<StepTimes::Stopwatch> watch(std::in_place, stepTimes(), "write the module file");
   CompiledModuleWriter writer(*current);
   TextList symbols;
   for (const Function* function : current->functions())
     if (!function->isDeclaration()) symbols.push_back(function->name);
+  watch.reset();
   // All of the standard library's bodies travel, so its importers run the passes on them.
   if (options.oracle) {
     runPass(pass::specialize, *current, passes);
@@ -92,13 +114,31 @@ std::string Compilation::differentiate() {
   writeAll(STDERR_FILENO, explanation);
   explanation.clear();
 
+  watch.emplace(stepTimes(), "write the module file");
   std::string bytes = writer.finish(current->witnesses, importedFiles.records());
   std::unique_ptr<ModuleFile> file = ModuleFile::fromBytes(bytes, current->name, diagnostics);
   flush();
-  provided = interfaceFacts(*file);
+  std::vector<Fact> provided = interfaceFacts(*file);
   for (const std::string& symbol : symbols)
     if (file->bodyHash(symbol) != 0) provided.push_back(Fact::in(*file, symbol));
+  if (!isLibrary) madeStamp = makeStamp(std::move(provided));
   return bytes;
+}
+
+std::string Compilation::writeTil() {
+  StepTimes::Stopwatch watch(stepTimes(), "write TIL");
+  return writeWholeModule(*current);
+}
+
+void Compilation::restoreTil(const Unit& unit, const std::string& path, const TextList& needed, Stamp made) {
+  StepTimes::Stopwatch watch(stepTimes(), "read TIL");
+  role = unit.role;
+  madeStamp = std::move(made);
+  if (std::unique_ptr<ModuleFile> file = ModuleFile::open(path, diagnostics))
+    current = file->readPart([&](std::string_view symbol) { return std::ranges::binary_search(needed, symbol); });
+  flush();
+  isFinal = isTil(unit.path) && hasOwnership(*current);
+  current->importedModules = &importedFiles;
 }
 
 bool Compilation::linksPrebuilt() const {
@@ -120,7 +160,7 @@ void Compilation::optimize() {
   writeAll(STDERR_FILENO, explanation);
 }
 
-std::string Compilation::generateCode(CodeForm form) {
+CodegenOptions Compilation::prepareCodegen(bool isStamped) {
   // A module's start calls those of its imports, but the standard library has no globals, and so nothing to start.
   for (const ImportLocation& import : importLocations)
     if (import.isLibrary) std::erase(current->imports, import.name);
@@ -128,15 +168,35 @@ std::string Compilation::generateCode(CodeForm form) {
                           .cpu = options.cpu,
                           .debugInfo = options.debugInfo,
                           .trapNan = options.trapNan,
-                          .alwaysDefineMain = role == Role::Program};
-  std::optional<Stamp> stamp = form == CodeForm::Object && !isLibrary ? std::optional(makeStamp()) : std::nullopt;
-  settings.emitExtraCode = [&](codegen::Unit& unit) {
-    if (cInterface) host::emitEntries(*cInterface, unit);
-    if (stamp) emitFactSymbols(*stamp, unit);
-  };
-  std::string code = talus::generateCode(*current, settings, form);
-  if (stamp) stamp->appendTo(code);
+                          .alwaysDefineMain = role == Role::Program,
+                          .isExtension = options.entry.has_value(),
+                          .times = stepTimes()};
+  if (cInterface) settings.defineHelpers = host::defineAccessors;
+  if (cInterface) settings.emitEntries = [this](codegen::Unit& unit) { host::emitEntries(*cInterface, unit); };
+  if (isStamped) settings.emitData = [this](codegen::Unit& unit) { emitFactSymbols(madeStamp, unit); };
+  return settings;
+}
+
+std::string Compilation::generateCode(CodeForm form) {
+  bool isStamped = form == CodeForm::Object && !isLibrary;
+  std::string code;
+  if (isStamped && isWorthSharding(*current) && canMergeObjects()) {
+    Cores cores(options.jobs);
+    cores.take();
+    TextList objects = generateShards(cores, [](Shard& shard) { return shard.compile(); });
+    StepTimes::Stopwatch watch(stepTimes(), "merge the shards");
+    code = mergeObjects(objects);
+  } else {
+    code = talus::generateCode(*current, prepareCodegen(isStamped), form);
+  }
+  if (isStamped) madeStamp.appendTo(code);
   return code;
+}
+
+TextList Compilation::generateShards(Cores& cores, FunctionRef<std::string(Shard&)> compile) {
+  ShardQueue queue(cores, compile);
+  emitShards(*current, prepareCodegen(true), [&](std::unique_ptr<Shard> shard) { queue.add(std::move(shard)); });
+  return queue.finish();
 }
 
 std::vector<Fact> Compilation::takenBodies() const {
@@ -146,17 +206,20 @@ std::vector<Fact> Compilation::takenBodies() const {
   return facts;
 }
 
-Stamp Compilation::makeStamp() const {
+Stamp Compilation::makeStamp(std::vector<Fact> provided) const {
+  bool isLinkedNow = options.command != Command::Compile;
   Stamp stamp{.module = current->name,
-              .sourceHash = sourceHash,
+              .sourceHash = isLinkedNow ? "" : sourceHash,
               .definesMain = current->isProgram || role == Role::Program,
-              .cHeader = cInterface ? host::printHeader(*cInterface) : "",
-              .provided = provided};
-  if (cInterface)
+              .cHeader = cInterface && cInterface->servesC() ? host::printHeader(*cInterface) : "",
+              .provided = std::move(provided)};
+  if (cInterface && cInterface->servesC())
     for (const auto& [symbol, types] : cInterface->symbolsWithTypes())
       stamp.cExports.push_back({symbol, hashText(types)});
   for (ModuleFile* file : importedFiles.files()) {
-    if (std::ranges::find(importLocations, file->name(), &ImportLocation::name)->isLibrary) continue;
+    auto import = std::ranges::find(importLocations, file->name(), &ImportLocation::name);
+    // What one build compiles and links for itself fits together already.
+    if (import->isLibrary || (import->isBuilt && isLinkedNow && !options.servesImporters())) continue;
     for (Fact& fact : interfaceFacts(*file)) stamp.used.push_back(std::move(fact));
     for (const std::string& symbol : file->loadedBodies()) stamp.used.push_back(Fact::in(*file, symbol));
   }
@@ -172,7 +235,10 @@ Stamp Compilation::makeStamp() const {
   return stamp;
 }
 
-void Compilation::printStatistics() const {
+void Compilation::printTimes() { times.print(current->name); }
+
+void Compilation::printStatistics() {
+  printTimes();
   if (!options.stats) return;
   for (const ModuleFile* file : importedFiles.files())
     writeAll(STDERR_FILENO, format("{}: loaded {} bodies and {} witnesses from {}\n", current->name,

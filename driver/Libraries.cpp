@@ -63,6 +63,7 @@ LinkerWords linkerWordsFor(const std::vector<LinkInput>& inputs, const Options& 
     auto hidesIt = [&](const std::string& other) { return other != folder && isFile(joinPath(other, name)); };
     if (!isSharedLibrary(input.path) || !fitsSearchPath(folder) || std::ranges::any_of(folders, hidesIt)) {
       words.files.push_back(joinPath(folder, name));
+      for (const std::string& shard : input.shards) words.files.push_back(joinPath(folder, fileNameOf(shard)));
       continue;
     }
     // Given as a path, a library with no soname would be sought by that path alone.

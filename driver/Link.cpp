@@ -176,17 +176,21 @@ std::string link(const std::vector<LinkInput>& inputs, const Options& options, C
   // A library for C exports only its C interface. One for Talus programs exports every symbol, the runtime's included,
   // so that it and the program use one runtime.
   std::vector<Stamp::CExport> cExports = set.cExports();
-  request.exportsRuntime = options.shared && (cExports.empty() || options.resilient);
+  request.exportsRuntime = options.shared && !options.entry && (cExports.empty() || options.resilient);
+  if (options.lazy) request.flags.insert(request.flags.end(), {"-Bsymbolic", "-soname=" + options.soname});
+  if (options.entry) request.flags.insert(request.flags.end(), {"-Bsymbolic", realPath(options.inputs[0])});
   if (options.shared && !cExports.empty()) {
     writeOrFail(exports, versionScript(cExports, !request.exportsRuntime));
     request.flags.push_back("--version-script=" + exports);
   }
 
   LinkCommand command = linkCommand(request);
+  auto start = std::chrono::steady_clock::now();
   ProcessResult result = runProcess(command.words);
+  if (options.timePasses) printStepTime("link", "all modules", std::chrono::steady_clock::now() - start);
   if (!result.succeeded) set.explainFailure(std::move(result.messages));
   std::string bytes = command.printsResult ? std::move(result.output) : readOrFail(output);
-  if (request.exportsRuntime) set.appendStampsTo(bytes);
+  if (request.exportsRuntime && !options.lazy) set.appendStampsTo(bytes);
   return bytes;
 }
 
@@ -194,23 +198,24 @@ std::string versionScriptFor(const std::vector<LinkInput>& inputs, const Options
   return versionScript(InputSet(inputs).cExports(), !options.resilient);
 }
 
-std::string linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
-  // Only the linker knows which files `-l` names, so no key can cover them, and the link runs every time.
-  if (!options.libraries.empty()) return cache.blobPath(cache.storeBlob(link(inputs, options, cache), true));
+Linked linkThroughCache(const std::vector<LinkInput>& inputs, const Options& options, Cache& cache) {
   Hasher hasher;
   hasher.add(configurationHash(options)).add(fileVersion(runtimeArchive())).add(toText(options.shared));
-  hasher.add(fileVersion(libraryArchive()));
+  hasher.add(fileVersion(libraryArchive())).add(options.soname);
   for (const std::string& flag : linkerWordsFor({}, options).flags) hasher.add(flag);
   // An object in the cache is named by its hash already. Any other, whose label is its path, must be read.
-  for (const LinkInput& input : inputs)
+  for (const LinkInput& input : inputs) {
     hasher.add(input.label == input.path ? hashText(readOrFail(input.path)) : fileNameOf(input.path));
-  std::string key = hasher.finish();
-  std::optional<std::string> blob = cache.record(key);
-  if (!blob || !cache.hasBlob(*blob)) {
-    blob = cache.storeBlob(link(inputs, options, cache), true);
-    cache.storeRecord(key, *blob);
+    for (const std::string& shard : input.shards) hasher.add(fileNameOf(shard));
   }
-  return cache.blobPath(*blob);
+  std::string key = hasher.finish();
+  // Only the linker knows which files `-l` names, so no key can cover them, and the link runs every time.
+  if (std::optional<std::string> name = cache.record(key); name && options.libraries.empty() && !options.measures())
+    if (std::optional<std::string> bytes = cache.blob(*name)) return {cache.blobPath(*name), std::move(*bytes)};
+  std::string bytes = link(inputs, options, cache);
+  std::string name = cache.storeBlob(bytes, true);
+  cache.storeRecord(key, name);
+  return {cache.blobPath(name), std::move(bytes)};
 }
 
 } // namespace talus::driver

@@ -1,8 +1,14 @@
 #include "driver/LinkCommand.h"
 
+#include "driver/Failure.h"
+#include "driver/Process.h"
 #include "support/Files.h"
 
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/Path.h>
+
 #include <algorithm>
+#include <deque>
 
 namespace talus::driver {
 namespace {
@@ -57,7 +63,8 @@ LinkCommand linkCommand(const LinkRequest& request) {
     for (const std::string& word : linkerArguments(request)) extend(command, {"-Xlinker", word});
     return {command, false};
   }
-  TextList command{TALUS_LINKER, "--eh-frame-hdr", "--hash-style=gnu", "--threads=1", "-o", "-"};
+  // -O0 leaves equal constants apart, which costs some kilobytes and saves time.
+  TextList command{TALUS_LINKER, "--eh-frame-hdr", "--hash-style=gnu", "--threads=1", "-O0", "-o", "-"};
   extend(command, request.shared ? TextList{"-shared"} : TextList{"-pie", "--dynamic-linker=" TALUS_DYNAMIC_LINKER});
   extend(command, first);
   extend(command, linkerArguments(request));
@@ -65,6 +72,22 @@ LinkCommand linkCommand(const LinkRequest& request) {
   extend(command, {"-lstdc++", "-lm", "-lgcc_s", "-lgcc", "-lc"});
   extend(command, last);
   return {command, true};
+}
+
+bool canMergeObjects() { return isFile(TALUS_LINKER); }
+
+std::string mergeObjects(const TextList& objects) {
+  llvm::SmallString<64> folder;
+  llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, folder);
+  TextList command{TALUS_LINKER, "-r", "--threads=1", "-o", "-"};
+  std::deque<llvm::FileRemover> removers;
+  for (const std::string& object : objects) {
+    removers.emplace_back(command.emplace_back(temporaryPathIn(folder.str())));
+    writeOrFail(command.back(), object);
+  }
+  ProcessResult result = runProcess(command);
+  if (!result.succeeded) internalError("the linker could not make one object of the module: " + result.messages);
+  return std::move(result.output);
 }
 
 } // namespace talus::driver

@@ -29,4 +29,8 @@ LinkCommand linkCommand(const LinkRequest& request);
 std::string runtimeArchive();
 std::string libraryArchive();
 
+bool canMergeObjects();
+/// One object that holds all of these. Throws a `Failure`.
+std::string mergeObjects(const TextList& objects);
+
 } // namespace talus::driver

@@ -27,6 +27,7 @@ constexpr CommandInfo commands[] = {
      "build an executable, or with --shared or --static a C library"},
     {Command::Compile, 'c', "compile", "Lib.talus [-o DIR]", "compile one module to Lib.talusmodule and Lib.o"},
     {Command::Link, 'l', "link", "FILES... -o app", "link objects and libraries"},
+    {Command::Complete, 'p', "complete", "LAZY.so -o lib.so", "compile the derivatives that '--lazy' left out"},
     {Command::Check, 'k', "check", "FILE", "report diagnostics only, those of differentiation included"},
     {Command::Test, 't', "test", "[PATHS...]", "run the functions marked @Test, in files or folders (default: .)"},
     {Command::Format, 'f', "format", "PATHS...", "lay out files, folders or standard input (-) in the one style"},
@@ -60,6 +61,12 @@ void setJobs(Options& options, Word word) {
     throw Misuse{format("'-j' needs a whole number of at least 1, not '{}'", word)};
 }
 
+void setEntry(Options& options, Word word) {
+  auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), options.entry.emplace());
+  if (error != std::errc() || end != word.data() + word.size())
+    throw Misuse{format("'--entry' needs a whole number, not '{}'", word)};
+}
+
 void setEmit(Options& options, Word word) {
   std::string known;
   for (auto [name, kind] : emitKinds) {
@@ -84,17 +91,19 @@ struct Flag {
 
 // Flags that change nothing for a command are still accepted by it, so that one set of flags serves a whole Makefile.
 constexpr Flag flags[] = {
-    {"-o", "PATH", "bcl", assign<&Options::output>, "where to write"},
+    {"-o", "PATH", "bclp", assign<&Options::output>, "where to write"},
     {"-O", "", "rtbclk", turn<&Options::optimize>, "optimize (the default)"},
     {"-O0", "", "rtbclk", turn<&Options::optimize, false>, "differentiate, but do not optimize"},
     {"-I", "DIR", "rtbclks", append<&Options::importFolders>, "seek imports here, after the importing file's folder"},
     {"-l", "NAME", "rtbclk", append<&Options::libraries>, "link the C or Talus library libNAME"},
     {"-L", "DIR", "rtbclk", append<&Options::libraryFolders>, "seek libraries here"},
-    {"-j", "N", "rtbclk", setJobs, "compile N modules at a time (default: all cores)"},
+    {"-j", "N", "rtbclpk", setJobs, "compile N modules at a time (default: all cores)"},
     {"-g", "", "rtbclk", turn<&Options::debugInfo>, "add debug information"},
     {"--cpu", "NAME", "rtbclk", assign<&Options::cpu>, "the target processor (default: this one)"},
     {"--shared", "", "bcl", turn<&Options::shared>, "make a shared library with a C interface"},
     {"--static", "", "bcl", turn<&Options::isStatic>, "make a static library with a C interface"},
+    {"--lazy", "", "b", turn<&Options::lazy>, "with --shared: serve only Python, and leave the derivatives for later"},
+    {"--entry", "N", "p", setEntry, "compile only this entry, into a library that extends the lazy one"},
     {"--version-script", "FILE", "b", assign<&Options::versionScript>,
      "with --static: leave the runtime out, and write the exports of a shared library"},
     {"--project", "DIR", "rtbclk", assign<&Options::projectFolder>,
@@ -112,11 +121,11 @@ constexpr Flag flags[] = {
     {"--explain", "", "rtbck", turn<&Options::explain>, "say what each derivative stores and recomputes"},
     {"--trap-nan", "", "rtbclk", turn<&Options::trapNan>, "stop at the first operation that makes a NaN"},
     {"--trap-kinks", "", "rtbclk", turn<&Options::trapKinks>, "stop where only a convention decides a derivative"},
-    {"--cache-dir", "DIR", "rtbclksx", assign<&Options::cacheFolder>,
+    {"--cache-dir", "DIR", "rtbclpksx", assign<&Options::cacheFolder>,
      "the cache (default: TALUS_CACHE_DIR, or ~/.cache/talus)"},
-    {"--verbose", "", "rtbclkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
+    {"--verbose", "", "rtbclpkx", turn<&Options::verbose>, "say of each module whether it was compiled or cached"},
     {"--stats", "", "rtbck", turn<&Options::stats>, "count the bodies and witnesses that each module loads"},
-    {"--time-passes", "", "rtbck", turn<&Options::timePasses>, "time each pass"},
+    {"--time-passes", "", "rtbck", turn<&Options::timePasses>, "time each step of the build"},
     {"--verify", "", "rtbck", turn<&Options::verify>, "verify the TIL after each pass (as TALUS_VERIFY=1 does)"},
     {"--stdio", "", "s", [](Options&, Word) {}, "change nothing; some editors pass it"},
     {"--stdlib", "NAME", "c", assign<&Options::libraryModule>, "compile the files of a module of the standard library"},
@@ -190,10 +199,11 @@ void checkOperands(const CommandInfo& command, const Options& options) {
   if (!options.function.empty() && !showsTil)
     throw Misuse{"'--function' needs '--emit' with til, raw-til, dot or raw-dot"};
   if (!options.versionScript.empty() && !options.isStatic) throw Misuse{"'--version-script' needs '--static'"};
-  bool buildsLibrary = options.command == Command::Build && options.shared;
-  if (options.command == Command::Link) {
-    if (options.output.empty()) throw Misuse{"'talus link' needs '-o' and the file to write"};
-  } else if (count > 1 && options.libraryModule.empty() && !buildsLibrary) {
+  if (options.lazy && (!options.shared || options.isStatic)) throw Misuse{"'--lazy' needs '--shared'"};
+  if ((options.command == Command::Link || options.command == Command::Complete) && options.output.empty())
+    throw Misuse{format("'talus {}' needs '-o' and the file to write", command.name)};
+  bool takesSeveral = options.command == Command::Link || (options.command == Command::Build && options.shared);
+  if (count > 1 && options.libraryModule.empty() && !takesSeveral) {
     throw Misuse{format("'talus {}' takes one file, and finds its imports by itself; '{}' is one too many{}",
                         command.name, options.inputs[1],
                         options.command == Command::Run ? " (the program's arguments follow '--')" : "")};

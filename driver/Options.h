@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace talus::driver {
 
-enum class Command : uint8_t { Run, Build, Compile, Link, Check, Test, Format, Lsp, Clean };
+enum class Command : uint8_t { Run, Build, Compile, Link, Complete, Check, Test, Format, Lsp, Clean };
 enum class Emit : uint8_t { Files, RawTil, Til, Interface, Llvm, Assembly, Dot, RawDot };
 
 struct Options {
@@ -46,6 +47,11 @@ struct Options {
   /// It makes a library, or the C interface for one. `--static` sets both of these.
   bool shared = false;
   bool isStatic = false;
+  /// See LazyLibrary.h. With `entry`, the output extends the input with the derivative of that number.
+  bool lazy = false;
+  std::optional<size_t> entry;
+  /// That of the lazy library which is being built or extended.
+  std::string soname;
   bool interpret = false;
   /// Interprets the program as it is after `specialize`.
   bool oracle = false;
@@ -61,6 +67,11 @@ struct Options {
   bool checkOnly = false;
   /// If not empty, the inputs are the files of this module of the standard library.
   std::string libraryModule;
+
+  /// Statistics and times come only from a real compilation, so these flags bypass the cache.
+  bool measures() const { return stats || timePasses; }
+  /// Whether code from outside this build may call any public function of its modules.
+  bool servesImporters() const { return resilient || isStatic; }
 };
 
 /// Throws a `Failure` on wrong usage.

@@ -47,6 +47,8 @@ ProcessResult runProcess(const TextList& command) {
   Capture output;
   Capture messages;
   if (!output.isOpen() || !messages.isOpen()) return cannotRun(command[0], lastSystemError());
+  // A linker writes megabytes, and would wait for this process at each 64 KiB.
+  fcntl(output.writingEnd(), F_SETPIPE_SZ, 1 << 20);
   std::string cause;
   llvm::sys::ProcessInfo process =
       llvm::sys::ExecuteNoWait(*program, std::vector<llvm::StringRef>(command.begin(), command.end()), std::nullopt,

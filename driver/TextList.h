@@ -17,6 +17,6 @@ TextList decodeList(std::string_view bytes);
 
 void appendText(std::string& bytes, std::string_view text);
 /// Removes the first text from `bytes`, if all of it is there.
-std::optional<std::string> takeText(std::string_view& bytes);
+std::optional<std::string_view> takeView(std::string_view& bytes);
 
 } // namespace talus::driver

@@ -1,7 +1,6 @@
 #include "driver/Workers.h"
 
 #include "driver/Failure.h"
-#include "runtime/Limits.h"
 #include "support/Tool.h"
 
 #include <csignal>
@@ -63,9 +62,10 @@ Workers::Event Workers::next() {
     for (size_t index = 0; index < workers.size(); ++index) {
       Worker& worker = workers[index];
       std::string_view rest = worker.messages.bytes;
-      if (std::optional<std::string> message = takeText(rest)) {
+      if (std::optional<std::string_view> message = takeView(rest)) {
+        Event event{worker.job, decodeList(*message)};
         worker.messages.bytes = std::string(rest);
-        return {worker.job, decodeList(*message)};
+        return event;
       }
       if (!worker.messages.isOpen() && !worker.output.isOpen()) return finish(index);
       captures.insert(captures.end(), {&worker.messages, &worker.output});
@@ -73,7 +73,5 @@ Workers::Event Workers::next() {
     Capture::readFromAny(captures);
   }
 }
-
-unsigned availableCores() { return static_cast<unsigned>(runtime::processorCount()); }
 
 } // namespace talus::driver

@@ -45,7 +45,4 @@ private:
   std::vector<Worker> workers;
 };
 
-/// The number of processors that this process may use.
-unsigned availableCores();
-
 } // namespace talus::driver

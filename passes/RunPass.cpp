@@ -1,8 +1,8 @@
 #include "ir/text/Printer.h"
 #include "ir/verify/Verifier.h"
 #include "passes/Passes.h"
+#include "support/StepTimes.h"
 
-#include <chrono>
 #include <cstdio>
 
 namespace talus {
@@ -21,12 +21,9 @@ void verifyAfter(const Pass& pass, const Module& module) {
 bool runPass(const Pass& pass, Module& module, PassContext& context) {
   auto start = std::chrono::steady_clock::now();
   bool changed = pass.run(module, context);
-  std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-
   const PassOptions& options = context.options;
   std::string name(pass.name);
-  if (options.timePasses)
-    std::fprintf(stderr, "%10.3f ms  %s (%s)\n", elapsed.count(), name.c_str(), module.name.c_str());
+  if (options.timePasses) printStepTime(name, module.name, std::chrono::steady_clock::now() - start);
   // A pass that reports an error may leave the module half done.
   if (context.diagnostics.hasErrors()) return changed;
   if (options.printAfterAll)

@@ -54,8 +54,9 @@ const StartOutcome& ensureStarted(HostedModule& module) {
 
 Printer hostPrinter() { return attachedPrinter; }
 
-InterruptPoll talus_host_attach(Printer printer) {
+InterruptPoll talus_host_attach(Printer printer, const void* code, const void* codeEnd) {
   attachedPrinter = printer;
+  enlistCode(code, codeEnd);
   return pollInterrupt;
 }
 

@@ -23,7 +23,7 @@ extern "C" const char* talus_host_repeat(HostedModule* module, HostCall call, vo
                                          void* context);
 
 using InterruptPoll = void (*)(int signal, const void* instruction, bool isCaller);
-/// Python calls this once for each library. It gives `pollInterrupt`.
-extern "C" InterruptPoll talus_host_attach(Printer printer);
+/// Python calls this for each library, with the bounds of its generated code. It gives `pollInterrupt`.
+extern "C" InterruptPoll talus_host_attach(Printer printer, const void* code, const void* codeEnd);
 
 } // namespace talus::runtime

@@ -7,10 +7,6 @@
 
 #include <csignal>
 
-// The linker defines these around the section that holds all generated code.
-extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char generatedCodeBegin[] asm("__start_talus_text");
-extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char generatedCodeEnd[] asm("__stop_talus_text");
-
 namespace talus::runtime {
 namespace {
 
@@ -18,12 +14,25 @@ namespace {
 thread_local const Usage* interruptible = nullptr;
 std::atomic<const Usage*> interrupted = nullptr;
 
-/// A list that only grows, so that a signal handler can read it.
+// These lists only grow, so that a signal handler can read them.
+struct Code {
+  const void* begin;
+  const void* end;
+  const Code* next;
+};
+std::atomic<const Code*> generatedCode = nullptr;
+
 struct Worker {
   pid_t id;
   const Worker* next;
 };
 std::atomic<const Worker*> workers = nullptr;
+
+bool isGenerated(const void* instruction) {
+  for (const Code* code = generatedCode; code; code = code->next)
+    if (instruction >= code->begin && instruction < code->end) return true;
+  return false;
+}
 
 bool isInterrupted(const Thread* thread) { return thread && thread->usage.get() == interrupted; }
 
@@ -52,6 +61,13 @@ void enlistWorker() {
   }
 }
 
+void enlistCode(const void* begin, const void* end) {
+  if (isGenerated(begin)) return;
+  auto* code = new Code{begin, end, generatedCode};
+  while (!generatedCode.compare_exchange_weak(code->next, code)) {
+  }
+}
+
 void pollInterrupt(int signal, const void* instruction, bool isCaller) {
   if (isCaller) {
     if (!interruptible) return;
@@ -59,7 +75,7 @@ void pollInterrupt(int signal, const void* instruction, bool isCaller) {
     for (const Worker* worker = workers; worker; worker = worker->next)
       if (worker->id != gettid()) tgkill(getpid(), worker->id, signal);
   }
-  if (instruction < generatedCodeBegin || instruction >= generatedCodeEnd) return;
+  if (!isGenerated(instruction)) return;
   // `runOn` makes a stop of this, and the host, which asked for it, ignores the message.
   if (Thread* thread = runningThread(); isInterrupted(thread)) std::longjmp(*thread->escape, 1);
 }

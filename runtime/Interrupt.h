@@ -35,6 +35,9 @@ void letCallFinish();
 /// Has the signal passed on to the running thread, which works on a `parallel_map`.
 void enlistWorker();
 
+/// Says where a library has its generated code, out of which a call may jump.
+void enlistCode(const void* begin, const void* end);
+
 /// For a handler of `signal`, which arrived at `instruction`. `isCaller` is true on the thread whose call is to end.
 void pollInterrupt(int signal, const void* instruction, bool isCaller);
 

@@ -173,10 +173,10 @@ public:
     return false;
   }
 
-  std::unique_ptr<Module> readWhole() override {
+  std::unique_ptr<Module> readPart(FunctionRef<bool(std::string_view)> needsBody) override {
     return guarded([&] {
       auto module = std::make_unique<Module>(root.name()->str());
-      readFunctions(*module);
+      readFunctions(*module, needsBody);
       readDeclarations(*module);
       return module;
     });
@@ -230,13 +230,14 @@ private:
     return {record.key()->str(), record.requirement()->str(), function};
   }
 
-  void readFunctions(Module& module) const {
+  void readFunctions(Module& module, FunctionRef<bool(std::string_view)> needsBody) const {
     std::vector<const schema::Function*> records = inModuleOrder(root.functions());
     for (const schema::Function* record : records) module.createFunction({.name = record->key()->str()});
     auto find = [&](std::string_view symbol) { return module.findFunction(symbol); };
     for (size_t i = 0; i < records.size(); ++i) {
       decodeHeader(*records[i]->header(), version, *module.functions()[i], find);
-      if (records[i]->body()) decodeBody(*records[i]->body(), version, *module.functions()[i], find);
+      if (records[i]->body() && needsBody(view(records[i]->key())))
+        decodeBody(*records[i]->body(), version, *module.functions()[i], find);
     }
   }
 

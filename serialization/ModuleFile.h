@@ -2,6 +2,7 @@
 
 #include "serialization/ModuleWriter.h"
 #include "support/Diagnostics.h"
+#include "support/FunctionRef.h"
 
 namespace talus {
 
@@ -36,7 +37,11 @@ public:
   virtual unsigned loadedWitnessCount() const = 0;
 
   /// All that the file holds, as a module of its own. Null after an error. It is not yet verified.
-  virtual std::unique_ptr<Module> readWhole() = 0;
+  std::unique_ptr<Module> readWhole() {
+    return readPart([](std::string_view) { return true; });
+  }
+  /// The same, with only some of the bodies.
+  virtual std::unique_ptr<Module> readPart(FunctionRef<bool(std::string_view symbol)> needsBody) = 0;
 };
 
 } // namespace talus

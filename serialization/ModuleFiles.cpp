@@ -40,6 +40,11 @@ bool stillServes(ModuleFile& library, ModuleFile& file) {
 
 } // namespace
 
+void ModuleFiles::setPath(const std::string& name, std::string path, bool isCurrent) {
+  auto entry = paths.insert_or_assign(name, std::move(path)).first;
+  if (isCurrent) current.insert(entry->first);
+}
+
 std::string ModuleFiles::pathOf(const std::string& name) const {
   if (auto given = paths.find(name); given != paths.end()) return given->second;
   for (const std::string& folder : folders)
@@ -68,6 +73,7 @@ bool ModuleFiles::openImportsOf(ModuleFile& file) {
     if (!diagnostics.hasErrors()) diagnostics.error({}, ModuleFileImportMissing, file.path(), name);
     return false;
   }
+  if (current.contains(file.name())) return true;
   for (const ImportRecord& record : file.compiledAgainst()) {
     ModuleFile* import = find(record.name);
     if (!import || import->interfaceHash() == record.interfaceHash) continue;

@@ -2,6 +2,8 @@
 
 #include "serialization/ModuleFile.h"
 
+#include <set>
+
 namespace talus {
 
 /// The module files of one compilation, sought as `NAME.talusmodule` in some folders or given by path.
@@ -10,8 +12,8 @@ public:
   ModuleFiles(std::vector<std::string> folders, Diagnostics& diagnostics)
       : folders(std::move(folders)), diagnostics(diagnostics) {}
 
-  /// Says where a module's file is, ahead of any folder.
-  void setPath(const std::string& name, std::string path) { paths[name] = std::move(path); }
+  /// Says where a module's file is, ahead of any folder. One that `isCurrent` is known to fit its imports.
+  void setPath(const std::string& name, std::string path, bool isCurrent = false);
 
   /// Opens the module and all that it imports. Null, with no message, if it has no file. Null with an error if its
   /// file is bad, or was compiled against another version of an import, or one that is missing.
@@ -29,6 +31,7 @@ private:
   std::vector<std::string> folders;
   Diagnostics& diagnostics;
   std::map<std::string, std::string> paths;
+  std::set<std::string_view> current;
   /// Null for a module that is missing, bad, or still being opened.
   std::map<std::string, std::unique_ptr<ModuleFile>> byName;
   std::vector<ModuleFile*> opened;

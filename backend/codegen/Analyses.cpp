@@ -3,11 +3,19 @@
 #include "ir/DerivedNames.h"
 #include "ir/Views.h"
 #include "passes/analysis/Costs.h"
+#include "passes/opt/FunctionFacts.h"
+
+#include <llvm/Support/CommandLine.h>
 
 #include <utility>
 
 namespace talus::codegen {
 namespace {
+
+llvm::cl::opt<size_t> largestOptimizedPieces("talus-optimized-pieces", llvm::cl::init(20'000),
+                                             llvm::cl::desc("The most instructions in pieces that LLVM optimizes"));
+/// So many values fit no registers, however well they are allocated.
+constexpr size_t mostValuesAtOnce = 2000;
 
 using Edges = std::unordered_map<const Function*, std::vector<const Function*>>;
 
@@ -61,21 +69,30 @@ std::unordered_set<const Function*> findRecursiveFunctions(const Module& module)
 }
 
 std::unordered_set<const Function*> findUnoptimizedFunctions(const Module& module) {
-  constexpr size_t mostOptimizedPieces = 40;
   std::unordered_set<const Function*> pieces;
-  std::unordered_set<const Function*> traces;
+  std::unordered_set<const Function*> found;
+  size_t sizeOfPieces = 0;
   for (const Function* function : module.functions()) {
-    // A piece is known by being `never_inline` with no name in the source.
-    bool isPiece = function->neverInline && function->sourceName.empty();
-    // A trace is little but calls of the runtime.
-    bool isTrace = function->name.find(suffix::trace) != std::string::npos;
-    if ((!isPiece && !isTrace) || function->isDeclaration()) continue;
+    if (function->isDeclaration()) continue;
     bool hasLoop = false;
-    walk(*function, [&](const Inst& inst) { hasLoop |= isLoop(inst); });
-    if (!hasLoop) (isTrace ? traces : pieces).insert(function);
+    bool isWide = function->parameters.size() + function->results.size() > mostValuesAtOnce;
+    walk(*function, [&](const Inst& inst) {
+      bool holdsMany = inst.op != Op::ArrayLiteral && inst.operands.size() + inst.results.size() > mostValuesAtOnce;
+      isWide |= holdsMany;
+      hasLoop |= isLoop(inst) && !holdsMany;
+    });
+    if (hasLoop) continue;
+    // A trace is little but calls of the runtime.
+    if (isWide || function->name.find(suffix::trace) != std::string::npos) {
+      found.insert(function);
+    } else if (function->neverInline && function->sourceName.empty()) {
+      // A piece is known by being `never_inline` with no name in the source.
+      pieces.insert(function);
+      sizeOfPieces += sizeOf(function->entry()) + function->parameters.size();
+    }
   }
-  if (pieces.size() > mostOptimizedPieces) traces.merge(pieces);
-  return traces;
+  if (sizeOfPieces > largestOptimizedPieces) found.merge(pieces);
+  return found;
 }
 
 bool prefersNarrowRegisters(const Function& function) {

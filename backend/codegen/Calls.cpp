@@ -75,20 +75,54 @@ Parts CodeBuilder::call(const Callee& callee, llvm::ArrayRef<TypedParts> given) 
   return results;
 }
 
+Parts CodeBuilder::loadFrame(const Signature::Side& side, llvm::Value* frame, PartsRef others) {
+  Parts parts;
+  for (const Signature::Part& part : side.parts)
+    parts.push_back(part.isInFrame
+                        ? CreateAlignedLoad(part.type, offsetBy(frame, part.place), llvm::Align(frameAlignment))
+                        : others[part.place]);
+  return parts;
+}
+
+Parts CodeBuilder::storeFrame(const Signature::Side& side, llvm::Value* frame, PartsRef parts) {
+  Parts others;
+  for (auto [part, value] : llvm::zip_equal(side.parts, parts))
+    if (part.isInFrame)
+      CreateAlignedStore(value, offsetBy(frame, part.place), llvm::Align(frameAlignment));
+    else
+      others.push_back(value);
+  return others;
+}
+
+Parts CodeBuilder::takeArguments(const Signature& own) {
+  signature = &own;
+  return loadFrame(own.arguments, function.getArg(own.arguments.frameParameter), arguments());
+}
+
 Parts CodeBuilder::callTalus(const Callee& callee, Parts arguments) {
-  if (!callee.known || unit.recursiveFunctions.contains(callee.known)) checkStack();
+  if (!callee.known || unit.facts.recursiveFunctions.contains(callee.known)) checkStack();
   Type type = callee.value.type;
   if (type.functionKind() != FunctionKind::Thin) arguments.push_back(callee.value.parts[ClosurePart::Context]);
+  const Signature& expected = unit.signatureOf(type);
+  Parts frames;
+  for (const Signature::Side* side : {&expected.arguments, &expected.results})
+    if (side->frameSize != 0) CreateLifetimeStart(frames.emplace_back(stackRoom(side->frameSize)));
+  if (!frames.empty()) arguments = storeFrame(expected.arguments, frames.front(), arguments);
+  arguments.append(frames);
   arguments.append({thread, site()});
   llvm::Value* code = callee.known ? unit.codeOf(*callee.known) : callee.value.parts[Code];
-  llvm::CallInst* call = CreateCall(unit.signatureOf(type), code, arguments);
+  llvm::CallInst* call = CreateCall(expected.type, code, arguments);
   call->setDoesNotThrow();
   // An unknown callee may recurse, and endless recursion must run out of stack.
   if (!callee.known) call->setTailCallKind(llvm::CallInst::TCK_NoTail);
-  if (call->getType()->isVoidTy()) return {};
-  if (!call->getType()->isStructTy()) return {call};
   Parts results;
-  for (unsigned i = 0; i < call->getType()->getStructNumElements(); ++i) results.push_back(CreateExtractValue(call, i));
+  if (expected.results.frameSize != 0)
+    results = loadFrame(expected.results, frames.back(), {});
+  else if (expected.results.parts.size() == 1)
+    results = {call};
+  else
+    for (unsigned i = 0; i < expected.results.parts.size(); ++i) results.push_back(CreateExtractValue(call, i));
+  for (llvm::Value* frame : frames) CreateLifetimeEnd(frame);
   return results;
 }
 
@@ -108,8 +142,8 @@ Parts CodeBuilder::callC(const Function& callee, PartsRef arguments) {
   if (returned > 1) internalError("the C function " + callee.name + " has several results");
   llvm::Type* result = returned == 0 ? unit.voidType : unit.layouts.registerType(callee.results.front());
   // It may be a kin of `printf`, which must be told how many registers hold numbers. Any other function ignores that.
-  auto* signature = llvm::FunctionType::get(result, types, takesText);
-  llvm::CallInst* call = CreateCall(unit.output.getOrInsertFunction(cSymbolOf(callee), signature), passed);
+  auto* prototype = llvm::FunctionType::get(result, types, takesText);
+  llvm::CallInst* call = CreateCall(unit.output.getOrInsertFunction(cSymbolOf(callee), prototype), passed);
   call->setDoesNotThrow();
   for (unsigned i = 0; i < passed.size(); ++i) {
     if (types[i]->isIntegerTy(1)) call->addParamAttr(i, llvm::Attribute::ZExt);
@@ -133,9 +167,9 @@ Parts CodeBuilder::callRuntime(const Function& callee, llvm::ArrayRef<TypedParts
   for (const Layout::Field& field : layout.fields) addresses.push_back(offsetBy(frame, field.offset));
   for (size_t i = 0; i < arguments.size(); ++i) store(types[i], arguments[i].parts, addresses[i]);
   storeInThread(offsetof(ThreadHeader, site), site());
-  auto* signature =
+  auto* prototype =
       llvm::FunctionType::get(unit.voidType, std::vector<llvm::Type*>(types.size(), unit.pointerType), false);
-  CreateCall(unit.output.getOrInsertFunction(callee.name, signature), addresses)->setDoesNotThrow();
+  CreateCall(unit.output.getOrInsertFunction(callee.name, prototype), addresses)->setDoesNotThrow();
   Parts results;
   for (size_t i = arguments.size(); i < types.size(); ++i) results.append(load(types[i], addresses[i]));
   CreateLifetimeEnd(frame);
@@ -144,11 +178,9 @@ Parts CodeBuilder::callRuntime(const Function& callee, llvm::ArrayRef<TypedParts
 
 llvm::Function* CodeBuilder::addressOf(const Function& callee) {
   if (!isForeign(callee)) return unit.codeOf(callee);
-  llvm::FunctionType* signature = unit.signatureOf(callee.type());
-  return unit.helper("$adapt." + callee.name, signature->getReturnType(), signature->params().drop_back(threadAndSite),
-                     /*takesSite=*/true, [&](CodeBuilder& code, PartsRef parts) {
-                       code.returnParts(code.call({{callee.type()}, &callee}, forwarded(code, callee.type(), parts)));
-                     });
+  return unit.helper("$adapt." + callee.name, callee.type(), [&](CodeBuilder& code, PartsRef parts) {
+    code.returnParts(code.call({{callee.type()}, &callee}, forwarded(code, callee.type(), parts)));
+  });
 }
 
 llvm::Function* CodeBuilder::closureCode(Type closure, const Callee& callee, Type captured) {
@@ -161,9 +193,7 @@ llvm::Function* CodeBuilder::closureCode(Type closure, const Callee& callee, Typ
     Callee target = takeCallee(arguments, callee);
     code.returnParts(code.call(target, arguments));
   };
-  llvm::FunctionType* signature = unit.signatureOf(closure);
-  return unit.helper("$closure." + nameOf(callee) + "." + closure.str(), signature->getReturnType(),
-                     signature->params().drop_back(threadAndSite), /*takesSite=*/true, define);
+  return unit.helper("$closure." + nameOf(callee) + "." + closure.str(), closure, define);
 }
 
 Parts CodeBuilder::makeClosure(Type closure, const Callee& callee, llvm::ArrayRef<TypedParts> captures) {

@@ -42,7 +42,7 @@ llvm::Value* CodeBuilder::site() {
   // With debug information, a derivative adds the name of its frame.
   if (llvm::DISubprogram* frame = function.getSubprogram(); frame && !derivativePath(function.getName()).empty())
     text += format(": in {}", std::string_view(frame->getName()));
-  return unit.text(text);
+  return unit.site(text, blamed.line());
 }
 
 llvm::Value* CodeBuilder::notNegative(llvm::Value* number) {
@@ -167,6 +167,10 @@ void CodeBuilder::check(llvm::Value* condition, std::string_view message, llvm::
 }
 
 void CodeBuilder::returnParts(PartsRef parts) {
+  if (signature && signature->results.frameSize != 0) {
+    storeFrame(signature->results, function.getArg(signature->results.frameParameter), parts);
+    parts = {};
+  }
   if (parts.empty())
     CreateRetVoid();
   else if (parts.size() == 1)

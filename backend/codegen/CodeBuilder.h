@@ -89,6 +89,8 @@ public:
     const Function* known = nullptr;
   };
   Parts call(const Callee& callee, llvm::ArrayRef<TypedParts> arguments);
+  /// Starts a Talus function, which `returnParts` then ends as its signature says. Gives the parts of its arguments.
+  Parts takeArguments(const Signature& own);
   /// The function as a thin value.
   llvm::Function* addressOf(const Function& callee);
   /// Consumes the callee and the captures.
@@ -106,6 +108,11 @@ private:
   Parts callRuntime(const Function& callee, llvm::ArrayRef<TypedParts> arguments);
   llvm::Function* closureCode(Type closure, const Callee& callee, Type captured);
 
+  Parts loadFrame(const Signature::Side& side, llvm::Value* frame, PartsRef others);
+  /// Gives the parts that are not in the frame.
+  Parts storeFrame(const Signature::Side& side, llvm::Value* frame, PartsRef parts);
+
+  const Signature* signature = nullptr;
   unsigned hiddenCount;
   llvm::Value* callerSite = nullptr;
   Location blamed;

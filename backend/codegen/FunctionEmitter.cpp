@@ -44,7 +44,8 @@ FunctionEmitter::FunctionEmitter(Unit& unit, const Function& source, DebugInfo* 
 void FunctionEmitter::emit() {
   if (debugInfo) debugInfo->beginFunction(source, code);
   const Values& parameters = source.entry().arguments;
-  std::vector<TypedParts> arguments = code.split(code.arguments(), typesOf(parameters));
+  std::vector<TypedParts> arguments =
+      code.split(code.takeArguments(unit.signatureOf(source.type())), typesOf(parameters));
   for (const Value* parameter : parameters) {
     values[parameter->id] = arguments[parameter->index].parts;
     if (debugInfo) debugInfo->assign(*parameter, partsOf(parameter), code, parameter->index + 1);
@@ -346,7 +347,7 @@ void FunctionEmitter::emitApply(const Inst& inst) {
   std::vector<TypedParts> results = code.split(code.call(callee, arguments), typesOf(inst.results));
   // An array that comes back changed in place keeps the parts that went in: see `InPlaceResults`.
   for (const Value* result : inst.results) {
-    auto parameter = callee.known ? unit.inPlaceResults.parameterOf(*callee.known, result->index) : std::nullopt;
+    auto parameter = callee.known ? unit.facts.inPlaceResults.parameterOf(*callee.known, result->index) : std::nullopt;
     define(result,
            parameter && arguments[*parameter].isOwned ? arguments[*parameter].parts : results[result->index].parts);
   }

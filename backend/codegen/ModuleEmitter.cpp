@@ -8,15 +8,13 @@
 namespace talus::codegen {
 namespace {
 
-llvm::FunctionType* startSignature(Unit& unit) { return unit.signatureOf(Type::function(FunctionKind::Thin, {}, {})); }
-
 llvm::GlobalVariable* createVariable(Unit& unit, llvm::Constant* initial, const char* name) {
   return new llvm::GlobalVariable(unit.output, initial->getType(), false, llvm::Function::InternalLinkage, initial,
                                   name);
 }
 
 llvm::Function* emitStart(Unit& unit) {
-  llvm::Function* start = unit.createFunction(startSignature(unit), startSymbol(unit.source.name), true);
+  llvm::Function* start = unit.startOf(unit.source.name);
   CodeBuilder code(unit, *start);
   llvm::Value* hasStarted = createVariable(unit, code.getInt8(0), "$started");
   code.when(code.CreateNot(code.load(Type::boolean(), hasStarted)[0]), [&] {
@@ -24,8 +22,7 @@ llvm::Function* emitStart(Unit& unit) {
     if (unit.options.debugInfo)
       code.CreateCall(unit.output.getOrInsertFunction(runtime::traceStopsSymbol, code.getVoidTy()));
     for (const std::string& import : unit.source.imports)
-      code.CreateCall(unit.output.getOrInsertFunction(startSymbol(import), startSignature(unit)),
-                      {code.thread, code.site()});
+      code.CreateCall(unit.startOf(import), {code.thread, code.site()});
     const Function* initializer = unit.source.findFunction(unit.source.initializerName());
     if (!initializer || initializer->isDeclaration()) return;
     unit.codeOf(*initializer)->addFnAttr(llvm::Attribute::NoInline);
@@ -47,7 +44,9 @@ void emitWitnessTable(Unit& unit, const Witness& witness) {
   std::vector<llvm::Constant*> entries;
   for (const std::string* symbol : {&witness.jvp, &witness.vjp, &witness.trace}) {
     const Function* derivative = unit.source.findFunction(*symbol);
-    entries.push_back(derivative ? unit.codeOf(*derivative) : llvm::Constant::getNullValue(unit.pointerType));
+    // One that the link does not need has lost its body.
+    bool exists = derivative && !derivative->isDeclaration();
+    entries.push_back(exists ? unit.codeOf(*derivative) : llvm::Constant::getNullValue(unit.pointerType));
   }
   llvm::GlobalVariable* table = unit.tableOf(witness);
   table->setInitializer(llvm::ConstantArray::get(llvm::ArrayType::get(unit.pointerType, entries.size()), entries));
@@ -65,23 +64,34 @@ void keepCallsApart(llvm::Module& output) {
 
 } // namespace
 
-void emitModule(const Module& source, llvm::Module& output, const CodegenOptions& options, const Target& target) {
-  Unit unit(source, output, options, target);
+void emitFunctions(Unit& unit, std::span<const Function* const> functions) {
   std::optional<DebugInfo> debugInfo;
-  if (options.debugInfo) debugInfo.emplace(unit);
-  llvm::Function* start = emitStart(unit);
-  if (source.isProgram || options.alwaysDefineMain) emitMain(unit, start);
-  for (const Global& global : source.globals)
-    if (global.isDefinition) unit.storageOf(global.name, global.type);
-  for (const Witness& witness : source.witnesses)
-    if (witness.isDefinition && witness.home == source.name) emitWitnessTable(unit, witness);
-
-  for (const Function* function : source.functions())
+  if (unit.options.debugInfo) debugInfo.emplace(unit);
+  for (const Function* function : functions)
     if (!function->isDeclaration() && function->genericCount == 0)
       FunctionEmitter(unit, *function, debugInfo ? &*debugInfo : nullptr).emit();
   if (debugInfo) debugInfo->finish();
-  if (debugInfo) keepCallsApart(output);
-  if (options.emitExtraCode) options.emitExtraCode(unit);
+  if (debugInfo) keepCallsApart(unit.output);
+  if (unit.options.defineHelpers) unit.options.defineHelpers(unit);
+}
+
+void emitHub(Unit& unit, std::span<const std::pair<std::string, std::string>> siteTables) {
+  const Module& source = unit.source;
+  if (!unit.options.isExtension) {
+    llvm::Function* start = emitStart(unit);
+    if (source.isProgram || unit.options.alwaysDefineMain) emitMain(unit, start);
+    for (const Global& global : source.globals)
+      if (global.isDefinition) unit.storageOf(global.name, global.type);
+  }
+  for (const Witness& witness : source.witnesses)
+    if (witness.isDefinition && witness.home == source.name) emitWitnessTable(unit, witness);
+  for (const auto& [symbol, bytes] : siteTables) {
+    llvm::Constant* content = llvm::ConstantDataArray::getString(unit.context, bytes, /*AddNull=*/false);
+    auto* table = new llvm::GlobalVariable(unit.output, content->getType(), true, llvm::Function::ExternalLinkage,
+                                           content, symbol);
+    table->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  }
+  if (unit.options.emitData) unit.options.emitData(unit);
 }
 
 } // namespace talus::codegen

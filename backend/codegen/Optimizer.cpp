@@ -1,8 +1,10 @@
 #include "backend/codegen/Optimizer.h"
 
 #include "backend/codegen/FixRounding.h"
+#include "backend/codegen/MachinePasses.h"
 #include "backend/codegen/MagnitudeTests.h"
 #include "backend/codegen/Routines.h"
+#include "backend/codegen/ShortLives.h"
 #include "backend/codegen/StackArrays.h"
 #include "backend/codegen/WideMasks.h"
 
@@ -35,16 +37,10 @@ constexpr const char* pipeline =
     "simplifycfg<hoist-common-insts;sink-common-insts;no-keep-loops>,loop-unroll<O3;no-runtime;no-partial>,"
     "loop-mssa(licm<allowspeculation>),instsimplify,div-rem-pairs,simplifycfg)";
 
-/// Gives the `ret` a block of its own. The fast instruction selector cannot return several values, and would hand the
-/// whole block to the slow one.
-void isolateReturn(llvm::Function& function) {
-  for (llvm::BasicBlock& block : function) {
-    llvm::Instruction* first = llvm::dyn_cast<llvm::ReturnInst>(block.getTerminator());
-    if (!first) continue;
-    while (llvm::isa_and_nonnull<llvm::InsertValueInst>(first->getPrevNode())) first = first->getPrevNode();
-    block.splitBasicBlock(first);
-    return;
-  }
+bool hasLoops(const llvm::Function& function) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
+  llvm::FindFunctionBackedges(function, backEdges);
+  return !backEdges.empty();
 }
 
 /// Saves time on a function that has neither loops nor recursion, which TIL's own passes have simplified already. It
@@ -54,9 +50,7 @@ public:
   bool shouldRun(llvm::StringRef pass, const llvm::Any& unit) {
     const auto* const* function = llvm::any_cast<const llvm::Function*>(&unit);
     if (!function || !pass.ends_with("Pass")) return true;
-    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
-    llvm::FindFunctionBackedges(**function, backEdges);
-    if (!backEdges.empty() || isMarkedRecursive(**function)) return true;
+    if (hasLoops(**function) || isMarkedRecursive(**function)) return true;
     if (!llvm::is_contained({"SROAPass", "EarlyCSEPass", "InstCombinePass", "SimplifyCFGPass"}, pass)) return false;
     unsigned size = (*function)->getInstructionCount();
     return std::exchange(sizes[{*function, pass.str()}], size) < size;
@@ -83,8 +77,6 @@ void tuneLlvm() {
 }
 
 void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
-  for (llvm::Function& function : module)
-    if (function.hasOptNone()) isolateReturn(function);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -112,6 +104,12 @@ void optimizeModule(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::ModulePassManager passes;
   llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || function.hasOptNone()) continue;
+    bool isStraight = !hasLoops(function);
+    if (isStraight) noteIfMostlyCalls(function);
+    shortenLives(function, !isStraight);
+  }
   if (machine.getTargetTriple().isX86() && !machine.getMCSubtargetInfo()->checkFeatures("+avx512vl"))
     for (llvm::Function& function : module) widenMasks(function);
 }

@@ -246,7 +246,9 @@ llvm::Value* FunctionEmitter::allocateRecords(Type record, llvm::Value* count) {
   return taken[0];
 }
 
-Aliasing FunctionEmitter::aliasingOfTape(int64_t layout) { return {unit.layouts.aliasTag(format("tape {}", layout))}; }
+Aliasing FunctionEmitter::aliasingOfTape(int64_t layout) {
+  return {unit.layouts.aliasTag(format("tape {}", unit.numberOfTape(layout)))};
+}
 
 void FunctionEmitter::emitTapeAccess(const Inst& inst) {
   TapeAccess access(inst);

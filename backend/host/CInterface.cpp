@@ -254,10 +254,11 @@ std::vector<Entry> addDerivatives(Export& exported, const std::vector<Witness>& 
   return higher;
 }
 
-std::vector<const Export*> CInterface::allExports() const {
-  std::vector<const Export*> all;
+std::vector<std::pair<const Export*, const Entry*>> CInterface::allEntries() const {
+  std::vector<std::pair<const Export*, const Entry*>> all;
   for (const std::vector<Export>* list : {&exports, &pythonExports})
-    for (const Export& exported : *list) all.push_back(&exported);
+    for (const Export& exported : *list)
+      for (const Entry& entry : exported.entries) all.emplace_back(&exported, &entry);
   return all;
 }
 

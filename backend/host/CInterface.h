@@ -102,9 +102,16 @@ struct CInterface {
   std::vector<Export> pythonExports;
   /// What not even Python can call. A member's name starts with its type's.
   std::vector<Omission> pythonOmissions;
+  /// A lazy library has only the entries for values, and an extension of it only the one of this number.
+  bool isLazy = false;
+  std::optional<size_t> onlyEntry;
 
-  /// `exports`, and then `pythonExports`.
-  std::vector<const Export*> allExports() const;
+  /// Those of `exports`, and then those of `pythonExports`. An entry's number is its place here.
+  std::vector<std::pair<const Export*, const Entry*>> allEntries() const;
+  bool servesC() const { return !isLazy && !onlyEntry; }
+  bool holds(size_t number, const Entry& entry) const {
+    return servesC() || (isLazy ? entry.kind == EntryKind::Value : number == onlyEntry);
+  }
 
   /// Every type that an entry takes or gives. A type follows those of its fields or elements, as C needs.
   std::vector<Type> types() const;
@@ -136,7 +143,9 @@ std::string printHeader(const CInterface& interface);
 std::string printDescription(const CInterface& interface);
 /// The module of the thunks, as raw TIL that the passes then compile. `support` is the file of `TalusHost`.
 std::unique_ptr<Module> buildThunks(const CInterface& interface, ModuleFile& support);
-/// Adds the C functions to `unit`, the LLVM module into which the thunks have been emitted.
+/// Adds the C functions to `unit`, which is for the module of the thunks.
 void emitEntries(const CInterface& interface, codegen::Unit& unit);
+/// Gives bodies to the smallest functions of HostMemory.cpp, so that they are inlined, and to those for records.
+void defineAccessors(codegen::Unit& unit);
 
 } // namespace talus::host

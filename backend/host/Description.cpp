@@ -19,7 +19,7 @@
 namespace talus::host {
 namespace {
 
-/// python/talus/_module.py refuses a library whose description has another version.
+/// python/talus/_image.py refuses a library whose description has another version.
 constexpr int descriptionVersion = 1;
 
 /// JSON is UTF-8, but a module is named after its file, whose name may be any bytes.
@@ -43,6 +43,7 @@ public:
     json.object([&] {
       json.attribute("version", descriptionVersion);
       json.attribute("module", jsonString(interface.module));
+      if (interface.isLazy) json.attribute("lazy", true);
       printList("types", types, [&](Type type) { printType(type); });
       printList("functions", interface.exports, [&](const Export& exported) { printFunction(exported); });
       printList("more", interface.pythonExports, [&](const Export& exported) { printFunction(exported); });

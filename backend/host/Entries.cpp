@@ -16,7 +16,7 @@
 //   const char* M_talus_description(void) { return "{\"version\":1,…}"; }
 //   const char* M_talus_call(int64_t index, word* frame) { return talus_host_call(&module, thunks[index], frame); }
 //   const char* M_talus_repeat(index, frame, advance, context) { return talus_host_repeat(&module, thunks[index], …); }
-//   InterruptPoll M_talus_attach(Printer printer) { return talus_host_attach(printer); }
+//   InterruptPoll M_talus_attach(Printer printer) { return talus_host_attach(printer, code, end_of_code); }
 #include "backend/codegen/Unit.h"
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
@@ -32,33 +32,42 @@ class EntryEmitter {
 public:
   EntryEmitter(const CInterface& interface, codegen::Unit& unit)
       : interface(interface), unit(unit), builder(unit.context), pointer(unit.pointerType),
-        status(builder.getInt32Ty()) {}
+        status(builder.getInt32Ty()), null(llvm::Constant::getNullValue(pointer)) {}
 
   void emit() {
-    llvm::Constant* null = llvm::Constant::getNullValue(pointer);
-    llvm::Constant* start = unit.output.getFunction(startSymbol(interface.thunkModule()));
-    hostedModule = createVariable("host.module", llvm::ConstantStruct::getAnon({start, null}));
-    lastError = createVariable("host.error", null);
-    lastError->setThreadLocal(true);
-
-    llvm::Function* run = emitRun();
+    if (interface.servesC()) {
+      hostedModule = createVariable("host.module", startState());
+      emitCFunctions();
+    } else {
+      // Extensions use that of the lazy library, so that the module starts only once.
+      hostedModule = new llvm::GlobalVariable(unit.output, llvm::StructType::get(pointer, pointer), false,
+                                              llvm::GlobalValue::ExternalLinkage,
+                                              interface.isLazy ? startState() : nullptr, "host.module");
+    }
     std::vector<llvm::Constant*> thunks;
-    for (const Export& exported : interface.exports)
-      for (const Entry& entry : exported.entries) {
-        thunks.push_back(unit.output.getFunction(interface.thunkSymbol(entry)));
-        emitEntry(entry, thunks.back(), run);
-      }
-    for (const Export& exported : interface.pythonExports)
-      for (const Entry& entry : exported.entries)
-        thunks.push_back(unit.output.getFunction(interface.thunkSymbol(entry)));
-    defineAccessors();
+    for (auto [exported, entry] : interface.allEntries())
+      thunks.push_back(interface.holds(thunks.size(), *entry) ? thunkOf(*entry) : null);
     emitAttach();
-    emitLastError();
-    emitDescription();
+    if (!interface.onlyEntry) emitDescription();
     emitCallByIndex(thunks);
   }
 
 private:
+  llvm::Constant* startState() { return llvm::ConstantStruct::getAnon({unit.startOf(interface.thunkModule()), null}); }
+
+  void emitCFunctions() {
+    lastError = createVariable("host.error", null);
+    lastError->setThreadLocal(true);
+    llvm::Function* run = emitRun();
+    for (const Export& exported : interface.exports)
+      for (const Entry& entry : exported.entries) emitEntry(entry, thunkOf(entry), run);
+    emitLastError();
+  }
+
+  llvm::Constant* thunkOf(const Entry& entry) {
+    return unit.codeOf(*unit.source.findFunction(interface.thunkSymbol(entry)));
+  }
+
   llvm::GlobalVariable* createVariable(const char* name, llvm::Constant* initial) {
     return new llvm::GlobalVariable(unit.output, initial->getType(), false, llvm::GlobalValue::InternalLinkage, initial,
                                     name);
@@ -126,38 +135,18 @@ private:
     builder.CreateRet(builder.CreateCall(&plain, arguments));
   }
 
-  /// Gives bodies to the smallest functions of HostMemory.cpp, so that they are inlined, and to those for records.
-  void defineAccessors() {
-    for (llvm::Function& function : unit.output) {
-      llvm::StringRef name = function.getName();
-      bool isLoad = name.consume_front("talus_host_load_");
-      bool isStore = name.consume_front("talus_host_store_");
-      bool isLend = name.starts_with("talus_host_lend_");
-      if (!function.isDeclaration() || !(isLoad || isStore || isLend || name.starts_with("talus_host_forget_")))
-        continue;
-      function.setLinkage(llvm::GlobalValue::InternalLinkage);
-      builder.SetInsertPoint(llvm::BasicBlock::Create(unit.context, "entry", &function));
-      if (isLoad || isStore) {
-        llvm::Type* scalar = name == "Double"  ? builder.getDoubleTy()
-                             : name == "Float" ? builder.getFloatTy()
-                             : name == "Int"   ? builder.getInt64Ty()
-                                               : static_cast<llvm::Type*>(builder.getInt8Ty());
-        llvm::Value* host = builder.CreateLoad(pointer, function.getArg(0));
-        llvm::Value* own = function.getArg(1);
-        builder.CreateStore(builder.CreateLoad(scalar, isLoad ? host : own), isLoad ? own : host);
-      }
-      // An array is its address, its count and its capacity.
-      for (unsigned word = 0; isLend && word < 3; ++word)
-        builder.CreateStore(builder.CreateLoad(word == 0 ? pointer : unit.wordType, function.getArg(word != 0)),
-                            builder.CreateConstGEP1_64(unit.wordType, function.getArg(2), word));
-      builder.CreateRetVoid();
-    }
-  }
-
   void emitAttach() {
     llvm::Function* function = beginFunction(interface.prefix + "_talus_attach", pointer, {pointer});
-    llvm::FunctionCallee attach = unit.output.getOrInsertFunction("talus_host_attach", function->getFunctionType());
-    builder.CreateRet(builder.CreateCall(attach, {function->getArg(0)}));
+    std::vector<llvm::Value*> arguments{function->getArg(0)};
+    // The linker defines these around the section that holds this library's generated code.
+    for (const char* name : {"__start_talus_text", "__stop_talus_text"}) {
+      auto* bound = llvm::cast<llvm::GlobalVariable>(unit.output.getOrInsertGlobal(name, builder.getInt8Ty()));
+      bound->setVisibility(llvm::GlobalValue::HiddenVisibility);
+      arguments.push_back(bound);
+    }
+    llvm::FunctionCallee attach =
+        unit.output.getOrInsertFunction("talus_host_attach", pointer, pointer, pointer, pointer);
+    builder.CreateRet(builder.CreateCall(attach, arguments));
   }
 
   void emitLastError() {
@@ -191,6 +180,7 @@ private:
   llvm::IRBuilder<> builder;
   llvm::Type* pointer;
   llvm::Type* status;
+  llvm::Constant* null;
   /// The `HostedModule` of runtime/Host.h.
   llvm::GlobalVariable* hostedModule = nullptr;
   llvm::GlobalVariable* lastError = nullptr;
@@ -199,5 +189,33 @@ private:
 } // namespace
 
 void emitEntries(const CInterface& interface, codegen::Unit& unit) { EntryEmitter(interface, unit).emit(); }
+
+void defineAccessors(codegen::Unit& unit) {
+  llvm::IRBuilder<> builder(unit.context);
+  llvm::Type* pointer = unit.pointerType;
+  for (llvm::Function& function : unit.output) {
+    llvm::StringRef name = function.getName();
+    bool isLoad = name.consume_front("talus_host_load_");
+    bool isStore = name.consume_front("talus_host_store_");
+    bool isLend = name.starts_with("talus_host_lend_");
+    if (!function.isDeclaration() || !(isLoad || isStore || isLend || name.starts_with("talus_host_forget_"))) continue;
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    builder.SetInsertPoint(llvm::BasicBlock::Create(unit.context, "entry", &function));
+    if (isLoad || isStore) {
+      llvm::Type* scalar = name == "Double"  ? builder.getDoubleTy()
+                           : name == "Float" ? builder.getFloatTy()
+                           : name == "Int"   ? builder.getInt64Ty()
+                                             : static_cast<llvm::Type*>(builder.getInt8Ty());
+      llvm::Value* host = builder.CreateLoad(pointer, function.getArg(0));
+      llvm::Value* own = function.getArg(1);
+      builder.CreateStore(builder.CreateLoad(scalar, isLoad ? host : own), isLoad ? own : host);
+    }
+    // An array is its address, its count and its capacity.
+    for (unsigned word = 0; isLend && word < 3; ++word)
+      builder.CreateStore(builder.CreateLoad(word == 0 ? pointer : unit.wordType, function.getArg(word != 0)),
+                          builder.CreateConstGEP1_64(unit.wordType, function.getArg(2), word));
+    builder.CreateRetVoid();
+  }
+}
 
 } // namespace talus::host

@@ -56,8 +56,8 @@ public:
     Builder initializer =
         define({.name = module->initializerName(), .linkage = Linkage::Public, .results = {Type::tuple({})}});
     initializer.returnValues({tupleOf(initializer, {})});
-    for (const Export* exported : interface.allExports())
-      for (const Entry& entry : exported->entries) addThunk(*exported, entry);
+    for (size_t number = 0; auto [exported, entry] : interface.allEntries())
+      if (interface.holds(number++, *entry)) addThunk(*exported, *entry);
     return std::move(module);
   }
 

@@ -49,7 +49,7 @@ std::vector<driver::TextList> Job::receive() {
   std::vector<driver::TextList> messages;
   std::string_view rest = received;
   size_t used = 0;
-  while (std::optional<std::string> message = driver::takeText(rest)) {
+  while (std::optional<std::string_view> message = driver::takeView(rest)) {
     messages.push_back(driver::decodeList(*message));
     used = received.size() - rest.size();
   }

@@ -11,6 +11,7 @@
 #include <deque>
 #include <list>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 namespace talus::lsp {
@@ -335,6 +336,10 @@ private:
 
 } // namespace
 
-int serve(const driver::Options& flags) { return Server(flags).run(); }
+int serve(const driver::Options& flags) {
+  // Each request forks, and touches too little memory for huge pages to pay.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  return Server(flags).run();
+}
 
 } // namespace talus::lsp

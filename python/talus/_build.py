@@ -1,31 +1,15 @@
-"""Runs the compiler."""
+"""Builds modules from source."""
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import _native
-from ._errors import CompileError, TalusError
-from ._module import Module, load_library
+from ._compiler import find_compiler, make_library
+from ._module import Module, _load_image
 
 PathLike = str | os.PathLike[str]
-
-
-def find_compiler() -> str:
-    """The compiler that came with the package, or else the one on the PATH."""
-    package = Path(_native.__file__).resolve().parent
-    # A wheel holds the toolchain. In a build folder or an installed tree, the package is lib/talus/python/talus.
-    candidates = [package / "_toolchain/bin/talus"]
-    if package.match("lib/talus/python/talus"):
-        candidates.append(package.parents[3] / "bin/talus")
-    found = next((str(path) for path in candidates if path.is_file()), None) or shutil.which("talus")
-    if found is None:
-        raise TalusError("no compiler came with this package, and there is no 'talus' on the PATH")
-    return found
 
 
 def load(source: PathLike, *, import_folders: Iterable[PathLike] = (), cpu: str | None = None,
@@ -65,16 +49,12 @@ def _absolute(flags: Iterable[str]) -> list[str]:
 
 def _build(source: PathLike, import_folders: Iterable[PathLike], cpu: str | None, flags: Iterable[str],
            working_folder: str | None = None) -> Module:
-    with tempfile.TemporaryDirectory(prefix="talus-") as folder:
-        library = Path(folder) / "library.so"
-        command = [find_compiler(), "build", "--shared", "-o", str(library), *(["--cpu", cpu] if cpu else []), *flags,
-                   *(f"-I{os.fspath(path)}" for path in import_folders), "--", os.fspath(source)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=working_folder)
-        if done.returncode != 0:
-            raise CompileError(done.stderr.rstrip())
-        if done.stderr:
-            warnings.warn(done.stderr.rstrip(), stacklevel=3)
-        return load_library(library)
+    words = ["--shared", "--lazy", *(["--cpu", cpu] if cpu else []), *flags,
+             *(f"-I{os.fspath(path)}" for path in import_folders), "--", os.fspath(source)]
+    image, messages = make_library("build", words, working_folder)
+    if messages:
+        warnings.warn(messages, stacklevel=3)
+    return _load_image(image)
 
 
 def run_compiler() -> None:

@@ -1,22 +1,16 @@
 """One C function of a library, and the errors of a call to it."""
 import dataclasses
+import functools
 from typing import Any, NamedTuple
 
 from ._errors import StopError
+from ._image import Image, Library
 from ._types import Kind, Type
 
 
 class Port(NamedTuple):
     name: str
     type: Type
-
-
-class Library(NamedTuple):
-    """The addresses of `M_talus_call` and so on. A library of release 0.1 has 0 for all but the first."""
-
-    call: int
-    attach: int
-    repeat: int
 
 
 @dataclasses.dataclass(eq=False)
@@ -27,12 +21,17 @@ class Entry:
     wrt: tuple[int, ...]
     inputs: list[Port]
     outputs: list[Port]
-    library: Library
+    image: Image
     index: int
     #: If not 0, it is that derivative of Dⁿf(x)[v₁, …, vₙ].
     directions: int
     #: Whether it fills the caller's arrays, for an output whose address is given plus 1.
     fills: bool
+
+    @functools.cached_property
+    def library(self) -> Library:
+        """Asking for it may compile the entry."""
+        return self.image.library_for(self.kind, self.index)
 
     def explain(self, arguments: list[Any], stop: bytes | None) -> Exception:
         """The exception for a call that stopped, or whose arguments the native module could not take."""

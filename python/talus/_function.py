@@ -24,11 +24,15 @@ def one_or_all(values: tuple[Any, ...]) -> Any:
 class _Calls(dict[str, Callable[..., tuple[Any, ...]]]):
     """The native functions by kind, such as `gradient`. Asking for an absent kind says what would export it."""
 
-    function = ""
+    def __init__(self, function: str, entries: dict[str, Entry]) -> None:
+        self._function = function
+        self._entries = entries
 
     def __missing__(self, kind: str) -> Any:
+        if kind in self._entries:
+            return self.setdefault(kind, bind(self._entries[kind]))
         needs = _NEEDS.get(kind, "'@differentiable', and rules that serve its mode")
-        raise TypeError(f"'{self.function}' exports no {kind}, which needs {needs}")
+        raise TypeError(f"'{self._function}' exports no {kind}, which needs {needs}")
 
 
 class _Default:
@@ -53,8 +57,7 @@ class Function:
         self._wrt = next((entry.wrt for entry in entries if entry.wrt), ()) if wrt is None else wrt
         self._entries = {entry.kind: entry for entry in entries
                          if entry.wrt in ((), self._wrt) and not entry.directions}
-        self._calls = _Calls({kind: bind(entry) for kind, entry in self._entries.items()})
-        self._calls.function = name
+        self._calls = _Calls(name, self._entries)
         self._patterns: dict[str, Any] = {}
         self.parameters: list[Port] = entries[0].inputs
         self.differentiated = tuple(self.parameters[index].name for index in self._wrt)
@@ -163,7 +166,7 @@ class Function:
         return matrix
 
     def _call_for_sparse(self, kind: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if f"sparse_{kind}" not in self._calls:
+        if f"sparse_{kind}" not in self._entries:
             # A small matrix or a single row; or a library of release 0.1.
             return scipy_from_dense(self._call_for_matrix(kind, args, kwargs))
         arguments = self.arguments(args, kwargs) if kwargs or self._defaults else args

@@ -1,24 +1,16 @@
 """A loaded library."""
 import collections
-import atexit
-import contextlib
-import ctypes
-import json
 import os
-import re
-import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ._entry import Entry, Library, Port
-from ._errors import TalusError
+from ._entry import Entry, Port
 from ._function import Function
+from ._image import Image
 from ._members import Member, Property, give_defaults
 from ._types import Type, python_name, read_types
-
-_DESCRIPTION_VERSION = 1
 
 # Libraries are never unloaded, so each is loaded once however often it is built or unpickled.
 _loaded: dict[bytes, "Module"] = {}
@@ -29,8 +21,8 @@ class Module:
     """The public functions and constants of a Talus module, and the classes of its types, as attributes."""
 
     def __init__(self, image: bytes) -> None:
-        self._image = image
-        description, library = _open(image)
+        self._image = Image(image)
+        description = self._image.description
         self._name: str = description["module"]
         self._omissions: dict[str, str] = dict(description["omissions"])
         self._constants: dict[str, Function] = {}
@@ -46,17 +38,17 @@ class Module:
             scope, _, member = name.rpartition(".")
             if (owner := self._classes.get(f"{self._name}.{scope}")) and member.isidentifier():
                 setattr(owner, member, Member("omitted", self._why_omitted(name)))
-        self._add_exports(exports, library, types)
+        self._add_exports(exports, types)
         self.__all__ = [name for name in [*vars(self), *self._constants] if not name.startswith("_")]
 
-    def _add_exports(self, exports: list[dict[str, Any]], library: Library, types: list[Type]) -> None:
+    def _add_exports(self, exports: list[dict[str, Any]], types: list[Type]) -> None:
         # Exports of one name are one function. A default value is named `function.parameter`, or `.field`.
         entries: dict[tuple[Type | None, str, str], list[Entry]] = collections.defaultdict(list)
         for export in exports:
             owner = types[export["owner"]] if "owner" in export else None
             entries[owner, export["name"], export.get("role", "function")] += [
-                _read_entry(entry, f"{owner}.{python_name(export['name'])}" if owner else export["name"], library,
-                            types) for entry in export["entries"]]
+                _read_entry(entry, f"{owner}.{python_name(export['name'])}" if owner else export["name"],
+                            self._image, types) for entry in export["entries"]]
         defaults: dict[tuple[Type | None, str], dict[str, Callable[[], Any]]] = collections.defaultdict(dict)
         for (owner, name, role), found in entries.items():
             if role == "default":
@@ -95,40 +87,21 @@ class Module:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The machine code itself travels, so the other side needs neither the source nor a compiler."""
-        return _load_image, (self._image,)
+        image = self._image.whole()
+        _loaded.setdefault(image, self)
+        return _load_image, (image,)
+
+    def __deepcopy__(self, memo: object) -> "Module":
+        return self
 
     def __repr__(self) -> str:
         return f"<Talus module {self._name}>"
 
 
-def _read_entry(entry: dict[str, Any], function: str, library: Library, types: list[Type]) -> Entry:
+def _read_entry(entry: dict[str, Any], function: str, image: Image, types: list[Type]) -> Entry:
     inputs, outputs = ([Port(name, types[index]) for name, index in entry[side]] for side in ("inputs", "outputs"))
-    return Entry(function, entry["kind"], tuple(entry["wrt"]), inputs, outputs, library, entry["index"],
+    return Entry(function, entry["kind"], tuple(entry["wrt"]), inputs, outputs, image, entry["index"],
                  entry.get("directions", 0), entry.get("fills", False))
-
-
-def _open(image: bytes) -> tuple[dict[str, Any], Library]:
-    """The library's description of itself, and the addresses through which it is called."""
-    symbol = re.search(rb"\0([^\0]+)_talus_description\0", image)
-    if not symbol:
-        raise TalusError("this is not a library that 'talus build --shared' made")
-    # Load a copy under a new name: for a path that it has seen, the loader gives the old library, even if rebuilt.
-    with contextlib.ExitStack() as cleanup:
-        file = cleanup.enter_context(tempfile.NamedTemporaryFile(prefix="talus-", suffix=".so"))
-        file.write(image)
-        file.flush()
-        library = ctypes.CDLL(file.name)
-        # Under -g, a stop and a debugger read the file later.
-        if b"talus_trace_stops" in image:
-            atexit.register(cleanup.pop_all().close)
-    prefix = f"{symbol[1].decode()}_talus_"
-    describe = library[prefix + "description"]
-    describe.restype = ctypes.c_char_p
-    description = json.loads(describe())
-    if description["version"] != _DESCRIPTION_VERSION:
-        raise TalusError("another release of Talus made this library; build it again")
-    return description, Library(*(ctypes.cast(getattr(library, prefix + name, 0), ctypes.c_void_p).value or 0
-                                  for name in Library._fields))
 
 
 def _make_instance(module: Module, name: str, values: list[Any]) -> Any:
