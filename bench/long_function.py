@@ -18,7 +18,8 @@ def slowdown(talus: Path, workload: Workload) -> float:
     Path("Timed.talus").write_text(workload.main.read_text() + TIMED)
     run_clean(talus, "build", "Timed.talus", "-o", "usual")
     run([talus, "clean"])
-    run(["env", "TALUS_LLVM_OPTIONS=-talus-optimized-pieces=1000000000", talus, "build", "Timed.talus", "-o", "optimized"])
+    no_limit = "TALUS_LLVM_OPTIONS=-talus-optimized-pieces=1000000000"
+    run(["env", no_limit, talus, "build", "Timed.talus", "-o", "optimized"])
     usual, optimized = interleaved_medians(5, lambda: float(run(["./usual"]).output.split()[-2]),
                                            lambda: float(run(["./optimized"]).output.split()[-2]))
     return usual / optimized

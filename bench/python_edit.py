@@ -1,5 +1,6 @@
 #!/usr/bin/python3
-"""From Python, the first gradient after an edit of one function in a module of 20, beside clang++ -O2 on a hello world."""
+"""Python's first gradient after an edit of one function in a module of 20, beside clang++ -O2 on a hello world."""
+import importlib
 import itertools
 import sys
 import time
@@ -11,7 +12,7 @@ from workloads import Workload
 def main() -> None:
     with benchmark(__doc__, repeats=9) as (compiler, repeats):
         sys.path.insert(0, str(compiler.parents[1] / "lib/talus/python"))
-        import talus
+        talus = importlib.import_module("talus")
 
         source = Workload("project", 1).folder / "M0.talus"
         original = source.read_text()

@@ -59,7 +59,8 @@ def seconds_to_refuse(talus: Path, depth: int) -> float:
     """A struct of 2^depth numbers."""
     structs = lines(depth, lambda i: f"struct A{i + 1}: Differentiable {{ var l = A{i}(); var r = A{i}() }}")
     path = ".l" * depth
-    Path("Main.talus").write_text(f"{structs.replace('A0()', '1.0')}print(gradient(at: A{depth}()) {{ $0{path} }}{path})")
+    use = f"print(gradient(at: A{depth}()) {{ $0{path} }}{path})"
+    Path("Main.talus").write_text(structs.replace("A0()", "1.0") + use)
     start = time.perf_counter()
     assert "holds more than" in subprocess.run([talus, "build", "Main.talus"], capture_output=True, text=True).stderr
     return time.perf_counter() - start

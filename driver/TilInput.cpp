@@ -18,21 +18,7 @@ TALUS_DIAGNOSTIC(InitializerForm, "a module's initializer can have no parameters
 bool needsPasses(const Inst& inst) {
   if (const Function* named = inst.namedFunction(); named && named->genericCount != 0) return true;
   switch (inst.op) {
-  case RAW_OPS:
-  case Op::LaneMap:
-  case Op::IsConstant:
-  case Op::Jvp:
-  case Op::TaylorSeries:
-  case Op::Trace:
-  case Op::Vjp:
-  case Op::TapedApply:
-  case Op::TapedVjp:
-  case Op::CanDifferentiate:
-  case Op::IsUndifferentiated:
-  case Op::WithoutDerivative:
-  case Op::WithRule:
-  case Op::MakeDifferentiable:
-  case Op::Checkpoint: return true;
+  case LOWERED_OPS: return true;
   default: return inst.op == Op::Select && !inst.result()->type.isTrivial();
   }
 }

@@ -39,6 +39,11 @@ enum class Op : uint8_t {
 #define RAW_OPS \
   Op::RequirementRef: case Op::Derived: case Op::Variable: case Op::Load: case Op::Store: case Op::Branch: \
   case Op::CondBranch: case Op::Unreachable
+/// All that the passes replace before code generation.
+#define LOWERED_OPS \
+  RAW_OPS: case Op::LaneMap: case Op::IsConstant: case Op::Jvp: case Op::TaylorSeries: case Op::Trace: case Op::Vjp: \
+  case Op::TapedApply: case Op::TapedVjp: case Op::CanDifferentiate: case Op::IsUndifferentiated: \
+  case Op::WithoutDerivative: case Op::WithRule: case Op::MakeDifferentiable: case Op::Checkpoint
 /// All but `SCALAR_OPS` and `LANE_OPS`.
 #define NON_NUMERIC_OPS \
   MOVING_OPS: case CHECK_OPS: case TAPE_OPS: case RAW_OPS: case Op::Constant: case Op::Default: case Op::Select: \

@@ -200,22 +200,7 @@ void FunctionEmitter::emitInst(const Inst& inst) {
   case Op::Yield:
   case Op::Return: return;
 
-  // The passes have removed these.
-  case RAW_OPS:
-  case Op::LaneMap:
-  case Op::IsConstant:
-  case Op::Jvp:
-  case Op::TaylorSeries:
-  case Op::Trace:
-  case Op::Vjp:
-  case Op::TapedApply:
-  case Op::TapedVjp:
-  case Op::CanDifferentiate:
-  case Op::IsUndifferentiated:
-  case Op::WithoutDerivative:
-  case Op::WithRule:
-  case Op::MakeDifferentiable:
-  case Op::Checkpoint: break;
+  case LOWERED_OPS: break;
   }
   internalError(format("'{}' in {} reached code generation", spelling(inst.op), source.name));
 }

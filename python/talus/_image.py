@@ -30,7 +30,8 @@ def _load(content: bytes) -> ctypes.CDLL:
         # Under -g, a stop and a debugger read the file later. A lazy library has all of the runtime, but never -g.
         if b"talus_trace_stops" in content and not content.endswith(b"talus-lazy"):
             atexit.register(cleanup.pop_all().close)
-        return ctypes.CDLL(file.name)
+        loaded = ctypes.CDLL(file.name)
+    return loaded
 
 
 class Image:

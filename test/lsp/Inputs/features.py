@@ -153,7 +153,7 @@ class Completion(Case):
             return {each["label"] for each in found}
         assert found["isIncomplete"]
         labels = {each["label"] for each in found["items"]}
-        return labels.union(*(self.labels(marked.replace("‸", name + "‸"), []) for name in wanted if name not in labels))
+        return labels.union(*(self.labels(marked.replace("‸", name + "‸"), []) for name in set(wanted) - labels))
 
     def expect(self, marked: str, present: str, absent: str = "") -> None:
         with self.subTest(marked):
