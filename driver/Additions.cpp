@@ -24,9 +24,16 @@ uint64_t interfaceHashOf(const Module& module) {
   return ModuleFile::fromBytes(writeWholeModule(module), module.name, ignored)->interfaceHash();
 }
 
+/// An operator in a type may be for any other types.
+bool declaresOperator(llvm::StringRef text) {
+  for (size_t at = text.find("func"); at != llvm::StringRef::npos; at = text.find("func", at + 1))
+    if (llvm::StringRef name = text.substr(at + 4).ltrim(); name.find_first_of("+-*/%<>=!&|^~?.") == 0) return true;
+  return false;
+}
+
 bool actsOnlyByName(const InterfaceEntry& entry) {
-  return isInWord(entry.name.front()) && !mentions(entry.text, "extension") && !mentions(entry.text, "import") &&
-         !mentions(entry.text, "derivative");
+  return isInWord(entry.name.front()) && !declaresOperator(entry.text) && !mentions(entry.text, "extension") &&
+         !mentions(entry.text, "import") && !mentions(entry.text, "derivative");
 }
 
 /// Takes from `now` the functions, globals and types that `then` lacks, with their witnesses and conformances.

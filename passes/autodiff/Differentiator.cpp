@@ -74,6 +74,23 @@ Function& Differentiator::tangentsOnly(Function& original, const Selection& sele
   return *derivatives[key].forward;
 }
 
+Selection Differentiator::selectFor(const Function& callee, const Selection& wanted,
+                                    FunctionRef<void(const Selection&)> make) {
+  Selection wider = variants.select(callee, wanted);
+  if (wider == wanted) return wanted;
+  try {
+    transaction([&] {
+      make(wider);
+      return std::vector<Function*>();
+    });
+    return wider;
+  } catch (const Obstacle&) {
+    // It may pair a parameter with a result that no call has asked for together.
+    variants.keepExact(callee);
+    return wanted;
+  }
+}
+
 /// The functions are declarations until they are whole, so recursion finds them and no analysis reads half a body.
 SplitVjp Differentiator::make(const Key& key, Type type, FunctionRef<void(SplitVjp)> build) {
   if (auto found = derivatives.find(key); found != derivatives.end()) return found->second;

@@ -42,6 +42,9 @@ public:
   /// A JVP that gives only the tangents, and runs no linear operator for the other results. See LinearOperators.h.
   Function& tangentsOnly(Function& original, const Selection& selection);
 
+  /// The selection for a call that wants this one; see Variants.h. `make` tries the derivative for a wider one.
+  Selection selectFor(const Function& callee, const Selection& wanted, FunctionRef<void(const Selection&)> make);
+
   /// A private function with an empty entry block.
   Function& createFunction(std::string name, Type type, const Function& origin);
   /// Makes direct calls of known closures, then simplifies, and inlines if optimizing.

@@ -244,13 +244,16 @@ private:
   void callJvp(Builder& builder, const Inst& inst, Function& callee, ValueSpan arguments, const Indices& active,
                bool fromFirstOrder) {
     Selection selection{active, activity.activeAmong(inst.results)};
-    if (!fromFirstOrder) selection = differentiator.variants.select(callee, selection);
     SeriesShape inner = shape;
     inner.given = 1;
     for (int position : active)
       for (unsigned j = 0; j < shape.order; ++j)
         if (seriesOf(arguments[position])[j]) inner.given = std::max(inner.given, j + 1);
-    if (fromFirstOrder) differentiator.firstOrderOnly.insert(&callee);
+    if (fromFirstOrder)
+      differentiator.firstOrderOnly.insert(&callee);
+    else
+      selection = differentiator.selectFor(callee, selection,
+                                           [&](const Selection& wider) { differentiator.jvp(callee, wider, inner); });
     Function& derivative =
         throughCall(inst, callee, [&]() -> Function& { return differentiator.jvp(callee, selection, inner); });
     Value* function = builder.functionRef(derivative);

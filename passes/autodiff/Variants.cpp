@@ -25,6 +25,7 @@ Selection Variants::select(const Function& callee, const Selection& wanted) {
   // A rule may serve only some parameters.
   if (wanted.parameters.empty() || wanted.results.empty() || !callee.rules.empty()) return wanted;
   Asked& known = asked[&callee];
+  if (known.isExact) return wanted;
   unite(known.all.parameters, wanted.parameters);
   unite(known.all.results, wanted.results);
   return admit(known.selections, wanted) ? wanted : known.all;

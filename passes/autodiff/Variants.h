@@ -13,6 +13,8 @@ class Variants {
 public:
   /// `wanted`, or more. The unions only grow, so there are no more of them than parameters and results.
   Selection select(const Function& callee, const Selection& wanted);
+  /// From now on, `select` gives what is wanted.
+  void keepExact(const Function& callee) { asked[&callee].isExact = true; }
   /// `wanted`, or past a limit none: the callee then stores what it needs of those arrays.
   Indices keep(const Function& callee, const Indices& wanted);
 
@@ -20,6 +22,7 @@ private:
   struct Asked {
     std::set<Selection> selections;
     Selection all;
+    bool isExact = false;
     std::set<Indices> kept;
   };
   std::unordered_map<const Function*, Asked> asked;

@@ -2,6 +2,7 @@
 import atexit
 import contextlib
 import ctypes
+import hashlib
 import json
 import re
 import tempfile
@@ -50,6 +51,8 @@ class Image:
         self._library = self._addresses_in(loaded)
         self._is_lazy: bool = self.description.get("lazy", False)
         self._whole = b"" if self._is_lazy else content
+        #: Tells a lazy library from all others. Empty if it is whole.
+        self.digest = hashlib.sha256(content).digest() if self._is_lazy else b""
 
     def library_for(self, kind: str, index: int) -> Library:
         """The library that holds this entry. Two threads that ask at once may each get one, which does no harm."""
@@ -57,9 +60,9 @@ class Image:
             return self._library
         return self._addresses_in(_load(self._complete(f"--entry={index}")))
 
-    def whole(self) -> bytes:
-        """A library with every entry."""
-        self._whole = self._whole or self._complete()
+    def whole(self, known: bytes = b"") -> bytes:
+        """A library with every entry. One that is `known` saves compiling it."""
+        self._whole = self._whole or known or self._complete()
         return self._whole
 
     def _complete(self, *flags: str) -> bytes:

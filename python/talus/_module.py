@@ -89,7 +89,7 @@ class Module:
         """The machine code itself travels, so the other side needs neither the source nor a compiler."""
         image = self._image.whole()
         _loaded.setdefault(image, self)
-        return _load_image, (image,)
+        return (_load_whole, (image, self._image.digest)) if self._image.digest else (_load_image, (image,))
 
     def __deepcopy__(self, memo: object) -> "Module":
         return self
@@ -115,6 +115,15 @@ def _load_image(image: bytes) -> Module:
         if image not in _loaded:
             _loaded[image] = Module(image)
         return _loaded[image]
+
+
+def _load_whole(image: bytes, digest: bytes) -> Module:
+    """Pickles name this function too. A process that has the lazy library, as a forked one does, keeps to that."""
+    for module in list(_loaded.values()):
+        if module._image.digest == digest:
+            module._image.whole(image)
+            return module
+    return _load_image(image)
 
 
 def load_library(path: str | os.PathLike[str]) -> Module:

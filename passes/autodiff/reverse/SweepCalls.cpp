@@ -71,10 +71,17 @@ void Sweep::call(Builder& builder, Inst& inst) {
   }
   bool isDelayed = canDelay(inst);
   if (callee->recompute && undone.inverts(inst)) return recomputeByUndoing(builder, inst, selection);
-  size_t seeded = selection.results.size();
-  selection = differentiator.variants.select(*callee, selection);
   // A zero seed takes its shape from the result, which a delayed call has not made yet.
-  isDelayed &= selection.results.size() == seeded;
+  auto mayDelay = [&, seeded = selection.results.size()](const Selection& chosen) {
+    return isDelayed && chosen.results.size() == seeded;
+  };
+  selection = differentiator.selectFor(*callee, selection, [&](const Selection& wider) {
+    if (mayDelay(wider) || callee->recompute)
+      differentiator.bothSweeps(*callee, wider);
+    else
+      differentiator.vjp(*callee, wider, handoverFor(inst));
+  });
+  isDelayed = mayDelay(selection);
   if (!isDelayed && !callee->recompute) {
     Handover handover = handoverFor(inst);
     SplitVjp vjp = throughCall(inst, *callee, [&] { return differentiator.vjp(*callee, selection, handover); });

@@ -126,3 +126,15 @@ struct A0: Differentiable {{ var l = 1.0; var r = 2.0 }}
 {each(40, lambda i: f"struct A{i + 1}: Differentiable {{ var l = A{i}(); var r = A{i}() }}")}
 print(gradient(at: A40()) {{ $0{".l" * 41} }})
 """)
+
+# No call wants the second result by `e`, so the union of what they want has no derivative.
+CALLS = each(20, lambda i: f"g({each(5, lambda bit: 'x' if (i + 1) >> bit & 1 else '1', ', ')}, 1, 1).0", " + ")
+Path("Crossed.talus").write_text(f"""
+@extern(c) func cbrt(_ x: Double) -> Double
+func g(_ a: Double, _ b: Double, _ c: Double, _ d: Double, _ h: Double, _ e: Double, _ n: Int) -> (Double, Double) {{
+    n > 0 ? g(a, b, c, d, h, e, n - 1) : (a * b * c * d * h * e + a, cbrt(e) + a)
+}}
+func ends(_ x: Double) -> Double {{ g(x, 1, 1, 1, 1, 1, 1).1 + g(x, 1, 1, 1, 1, x, 1).0 }}
+func f(_ x: Double) -> Double {{ ends(x) + {CALLS} + ends(x) }}
+print(derivative(at: 1, of: f), gradient(at: 1, of: f))
+""")
