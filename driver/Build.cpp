@@ -36,9 +36,8 @@ public:
         size_t index = unblocked.back();
         unblocked.pop_back();
         examine(index);
-      } else if (!queued.empty() && workers.running() < cores.count) {
-        start(queued.top().second);
-        queued.pop();
+      } else if (canStart()) {
+        startNext();
       } else {
         handle(workers.next());
       }
@@ -222,6 +221,7 @@ private:
     Demand demand;
     for (const Task& task : tasks) demand.addModule(task.outcome.uses, task.roots.value_or(Roots::Start));
     std::vector<TextList> needed = demand.find();
+    std::vector<std::pair<size_t, std::string>> recorded;
     for (size_t index = 0; index < tasks.size(); ++index) {
       Task& task = tasks[index];
       if (!generatesLater(index)) continue;
@@ -233,15 +233,24 @@ private:
       for (size_t import : task.reached)
         if (graph[import].isPrebuilt()) hasher.add(interfaceOf(import));
       task.objectsKey = hasher.finish();
-      if (!options.measures() && adoptObjects(task, cache->record(task.objectsKey).value_or("")))
-        progress.advance();
+      if (std::optional<std::string> objects = options.measures() ? std::nullopt : cache->record(task.objectsKey))
+        recorded.emplace_back(index, std::move(*objects));
       else
-        queued.emplace(task.needed.size(), tasks.size() + index);
+        queueGeneration(index);
     }
+    // To check the others' files takes as long as to make a few shards, so the two overlap.
+    while (canStart()) startNext();
+    for (const auto& [index, objects] : recorded)
+      adoptObjects(tasks[index], objects) ? progress.advance() : queueGeneration(index);
   }
 
+  void queueGeneration(size_t index) { queued.emplace(tasks[index].needed.size(), tasks.size() + index); }
+  bool canStart() const { return !queued.empty() && workers.running() < cores.count; }
+
   /// A job's number is its module's index if it compiles, and that plus the count of modules if it generates.
-  void start(size_t number) {
+  void startNext() {
+    size_t number = queued.top().second;
+    queued.pop();
     size_t index = number % tasks.size();
     const Task& task = tasks[index];
     progress.show(graph[index].name);
