@@ -35,14 +35,16 @@ def _canonical(dtype: Any) -> Any:
 
 def _varying_axes(avals: Sequence[Any]) -> frozenset[Any]:
     """The axes of a `shard_map` along which any of them differs between devices."""
-    return frozenset().union(*(getattr(aval, "vma", ()) for aval in avals))
+    # JAX 0.10 has moved them.
+    return frozenset().union(*(aval.manual_axis_type.varying if hasattr(aval, "manual_axis_type")
+                               else getattr(aval, "vma", ()) for aval in avals))
 
 
 def _bind(operands: Sequence[Any], form: Form) -> Arrays:
     avals = [jax.typeof(operand) for operand in operands]
     if axes := _varying_axes(avals):
         # The transpose of this cast sums the gradient of a shared operand over the devices.
-        operands = [jax.lax.pcast(operand, tuple(axes - aval.vma), to="varying")
+        operands = [jax.lax.pcast(operand, tuple(axes - _varying_axes([aval])), to="varying")
                     for operand, aval in zip(operands, avals)]
     return list(talus_p.bind(*operands, form=form))
 
@@ -59,7 +61,9 @@ def _result_types(*operands: Any, form: Form) -> list[Any]:
     avals = [jax.core.ShapedArray(form.batch + leaf.shape, _canonical(leaf.dtype)) for leaf in form.results]
     if axes := _varying_axes(operands):
         sharding = jax.NamedSharding(operands[0].sharding.mesh, jax.sharding.PartitionSpec())
-        return [aval.update(sharding=sharding, vma=axes) for aval in avals]
+        varying = ({"manual_axis_type": operands[0].manual_axis_type.update(varying=axes)}
+                   if hasattr(operands[0], "manual_axis_type") else {"vma": axes})
+        return [aval.update(sharding=sharding, **varying) for aval in avals]
     return avals
 
 
