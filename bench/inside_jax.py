@@ -1,6 +1,4 @@
 """Talus functions inside JAX, beside the same functions written in JAX. It needs JAX and NumPyro."""
-import importlib
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,18 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.infer.hmc import hmc
 
-from timing import BENCH, benchmark, interleaved_medians, report
+from timing import BENCH, benchmark, interleaved_medians, python_package, report
+from workloads import ROSENBROCK
 
-SOURCE = """@differentiable(reverse)
-public func rosenbrock(_ x: [Double]) -> Double {
-    var total = 0.0
-    for i in 1..<x.count {
-        let valley = x[i] - x[i - 1] * x[i - 1]
-        total += 100 * valley * valley + (1 - x[i - 1]) * (1 - x[i - 1])
-    }
-    return total
-}
-
+SOURCE = ROSENBROCK + """
 @differentiable(reverse)
 public func waves(_ x: [Double]) -> Double {
     var total = 0.0
@@ -89,8 +79,7 @@ def sampler(density: Function, observed: Any) -> Callable[[], float]:
 def main() -> None:
     jax.config.update("jax_enable_x64", True)
     with benchmark(__doc__, repeats=7) as (compiler, repeats):
-        sys.path.insert(0, str(compiler.parents[1] / "lib/talus/python"))
-        talus = importlib.import_module("talus")
+        talus = python_package(compiler)
         model, random = talus.compile(SOURCE), np.random.default_rng(0)
         batch = jnp.asarray(random.random((1000, 10)))
         cases: list[tuple[str, Function, Any, int, float]] = [

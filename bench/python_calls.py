@@ -1,25 +1,15 @@
 #!/usr/bin/python3
 """A Python call for the gradient of a small function, beside numpy.dot, arrays of structs, and memory."""
-import importlib
-import sys
 import timeit
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from timing import benchmark, interleaved_medians, report
+from timing import benchmark, interleaved_medians, python_package, report
+from workloads import ROSENBROCK
 
-SOURCE = """@differentiable(reverse)
-public func rosenbrock(_ x: [Double]) -> Double {
-    var total = 0.0
-    for i in 1..<x.count {
-        let valley = x[i] - x[i - 1] * x[i - 1]
-        total += 100 * valley * valley + (1 - x[i - 1]) * (1 - x[i - 1])
-    }
-    return total
-}
-
+SOURCE = ROSENBROCK + """
 public struct Vec3 { public var x: Double; public var y: Double; public var z: Double }
 public func points(_ all: [Vec3]) -> [Vec3] { all }
 public func matrix(_ all: Matrix<Double>) -> Matrix<Double> { all }
@@ -44,8 +34,7 @@ def call_many(talus: Any, function: Any, count: int) -> None:
 
 def main() -> None:
     with benchmark(__doc__, repeats=9) as (compiler, repeats):
-        sys.path.insert(0, str(compiler.parents[1] / "lib/talus/python"))
-        talus = importlib.import_module("talus")
+        talus = python_package(compiler)
         Path("Model.talus").write_text(SOURCE)
         model = talus.load("Model.talus")
         function = model.rosenbrock

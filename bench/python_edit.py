@@ -1,18 +1,15 @@
 #!/usr/bin/python3
 """Python's first gradient after an edit of one function in a module of 20, beside clang++ -O2 on a hello world."""
-import importlib
 import itertools
-import sys
 import time
 
-from timing import benchmark, hello_world, interleaved_medians, report
+from timing import benchmark, hello_world, interleaved_medians, python_package, report
 from workloads import Workload
 
 
 def main() -> None:
     with benchmark(__doc__, repeats=9) as (compiler, repeats):
-        sys.path.insert(0, str(compiler.parents[1] / "lib/talus/python"))
-        talus = importlib.import_module("talus")
+        talus = python_package(compiler)
 
         source = Workload("project", 1).folder / "M0.talus"
         original = source.read_text()

@@ -1,5 +1,6 @@
 """What the benchmarks of the toolchain share."""
 import argparse
+import importlib
 import os
 import statistics
 import subprocess
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 BENCH = Path(__file__).resolve().parent
@@ -73,3 +75,9 @@ def hello_world() -> float:
 def baseline() -> Path | None:
     """The compiler of an earlier release, if TALUS_BASELINE names one. Ask before `benchmark` changes the folder."""
     return Path(os.environ["TALUS_BASELINE"]).resolve() if "TALUS_BASELINE" in os.environ else None
+
+
+def python_package(talus: Path) -> ModuleType:
+    """The package that was built with this compiler."""
+    sys.path.insert(0, str(talus.parents[1] / "lib/talus/python"))
+    return importlib.import_module("talus")

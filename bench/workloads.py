@@ -1,4 +1,4 @@
-"""The programs of generate.py, with the same functions in C."""
+"""Programs that benchmarks share: those of generate.py, with the same functions in C, and Rosenbrock's function."""
 import math
 import re
 import sys
@@ -18,6 +18,16 @@ TO_C = [
     (r"print.*", ""),
 ]
 CLANG = ["clang-19", "-O3", "-march=native"]
+ROSENBROCK = """@differentiable(reverse)
+public func rosenbrock(_ x: [Double]) -> Double {
+    var total = 0.0
+    for i in 1..<x.count {
+        let valley = x[i] - x[i - 1] * x[i - 1]
+        total += 100 * valley * valley + (1 - x[i - 1]) * (1 - x[i - 1])
+    }
+    return total
+}
+"""
 
 
 class Workload:
