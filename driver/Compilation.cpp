@@ -66,7 +66,7 @@ std::unique_ptr<Module> Compilation::buildCInterface(const Unit& unit) {
   ModuleFile* subject = importedFiles.find(stemOf(unit.path));
   ModuleFile* support = importedFiles.find(library::hostModule);
   if (!raw || !subject || !support) return nullptr;
-  cInterface = host::describeInterface(*raw, *subject);
+  cInterface = host::describeInterface(*raw, *subject, importedFiles);
   host::checkSymbols(*cInterface, *raw, diagnostics);
   cInterface->isLazy = options.lazy;
   cInterface->onlyEntry = options.entry;

@@ -162,6 +162,15 @@ std::string layoutText(Type type) {
   return text + "}";
 }
 
+void collectTypesOf(const std::vector<Export>& exports, std::vector<Type>& found) {
+  for (const Export& exported : exports) {
+    if (exported.owner) collectTypes(exported.owner, found);
+    for (const Entry& entry : exported.entries)
+      for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs})
+        for (const Port& port : *ports) collectTypes(port.type, found);
+  }
+}
+
 class InterfaceBuilder {
 public:
   explicit InterfaceBuilder(ModuleFile& file) : file(file) {
@@ -171,7 +180,7 @@ public:
   }
 
   void addFunction(const Function& function) {
-    if (std::string reason = reasonToOmit(function, false); !reason.empty()) {
+    if (std::string reason = reasonToOmit(function, Host::C); !reason.empty()) {
       interface.omissions.push_back({function.sourceName, reason});
       return;
     }
@@ -213,16 +222,15 @@ private:
 
 } // namespace
 
-std::string reasonToOmit(const FunctionHeader& function, bool allowsOptionals) {
-  if (function.genericCount != 0) return "it is generic";
+std::string reasonToOmit(const FunctionHeader& function, Host host) {
+  std::string remedy = host == Host::Python ? "; wrap it in a plain public function" : "";
+  if (function.genericCount != 0) return "it is generic" + remedy;
   auto first = static_cast<unsigned char>(function.sourceName.empty() ? '_' : function.sourceName.front());
-  if (first < 0x80 && !std::isalpha(first) && first != '_') return "it is an operator";
+  if (first < 0x80 && !std::isalpha(first) && first != '_') return "it is an operator" + remedy;
   std::vector<Type> types = function.results;
   for (const Parameter& parameter : function.parameters) types.push_back(parameter.type);
   for (Type type : types)
-    if (std::optional<Type> obstacle = obstacleIn(type, allowsOptionals))
-      return isInt32(*obstacle) ? "Int32 is only for calls of C; use Int"
-                                : format("C has no form of the type {}", sourceSpelling(*obstacle));
+    if (std::optional<Type> obstacle = obstacleIn(type, host)) return explainObstacle(*obstacle, host);
   return "";
 }
 
@@ -281,10 +289,14 @@ std::string_view spelling(EntryKind kind) {
 
 std::vector<Type> CInterface::types() const {
   std::vector<Type> found;
-  for (const Export& exported : exports)
-    for (const Entry& entry : exported.entries)
-      for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs})
-        for (const Port& port : *ports) collectTypes(port.type, found);
+  collectTypesOf(exports, found);
+  return found;
+}
+
+std::vector<Type> CInterface::pythonTypes() const {
+  std::vector<Type> found = types();
+  collectTypesOf(pythonExports, found);
+  for (Type type : publicTypes) collectTypes(type, found);
   return found;
 }
 
@@ -313,7 +325,7 @@ void checkSymbols(const CInterface& interface, const Module& raw, Diagnostics& d
                           owner);
 }
 
-CInterface describeInterface(const Module& raw, ModuleFile& file) {
+CInterface describeInterface(const Module& raw, ModuleFile& file, Imports& imports) {
   std::multimap<std::pair<unsigned, unsigned>, const Function*> byPlace;
   for (const Function* function : raw.functions()) {
     bool isTopLevel = function->name.starts_with(format("{}.{}(", raw.name, function->sourceName));
@@ -323,7 +335,7 @@ CInterface describeInterface(const Module& raw, ModuleFile& file) {
   InterfaceBuilder builder(file);
   for (const auto& [place, function] : byPlace) builder.addFunction(*function);
   CInterface interface = builder.finish();
-  addPythonExports(interface, raw, file);
+  addPythonExports(interface, raw, file, imports);
   return interface;
 }
 

@@ -10,8 +10,10 @@
 // Python skips the entries: it fills a frame itself, guided by the description (Description.cpp).
 #pragma once
 
+#include "backend/host/CTypes.h"
 #include "ir/LibraryNames.h"
 #include "ir/Module.h"
+#include "ir/ModuleReader.h"
 #include "support/Format.h"
 
 namespace talus {
@@ -98,10 +100,13 @@ struct CInterface {
   std::vector<Export> exports;
   std::vector<Omission> omissions;
   /// What only Python calls, and so has thunks but no C functions: members, constants, default values, functions of
-  /// optionals, and further entries of `exports`, under the same names.
+  /// optionals and of enums with payloads, and further entries of `exports`, under the same names.
   std::vector<Export> pythonExports;
   /// What not even Python can call. A member's name starts with its type's.
   std::vector<Omission> pythonOmissions;
+  /// The module's public top-level types that Python has a form of, and the others.
+  std::vector<Type> publicTypes;
+  std::vector<Omission> omittedTypes;
   /// A lazy library has only the entries for values, and an extension of it only the one of this number.
   bool isLazy = false;
   std::optional<size_t> onlyEntry;
@@ -115,6 +120,8 @@ struct CInterface {
 
   /// Every type that an entry takes or gives. A type follows those of its fields or elements, as C needs.
   std::vector<Type> types() const;
+  /// Those, and then the others that Python sees.
+  std::vector<Type> pythonTypes() const;
   /// Every exported symbol, with a text that changes whenever its compiled callers would misread it.
   std::vector<std::pair<std::string, std::string>> symbolsWithTypes() const;
   std::string thunkModule() const { return thunkModuleOf(module); }
@@ -123,16 +130,16 @@ struct CInterface {
 
 /// Decides what a module exports. The functions, with their parameters' names and their order in the source, come
 /// from its `raw` TIL. Which derivatives exist comes from its compiled `file`.
-CInterface describeInterface(const Module& raw, ModuleFile& file);
+CInterface describeInterface(const Module& raw, ModuleFile& file, Imports& imports);
 
 /// The entry for a function's value.
 Entry valueEntry(const Function& function);
 /// Adds the entries of a function's derivatives. Those of higher orders, which C lacks, are given back.
 std::vector<Entry> addDerivatives(Export& exported, const std::vector<Witness>& witnesses);
 /// Why a host cannot call the function; empty if it can.
-std::string reasonToOmit(const FunctionHeader& function, bool allowsOptionals);
+std::string reasonToOmit(const FunctionHeader& function, Host host);
 /// Adds the rest of `pythonExports`, once `exports` is complete.
-void addPythonExports(CInterface& interface, const Module& raw, ModuleFile& file);
+void addPythonExports(CInterface& interface, const Module& raw, ModuleFile& file, Imports& imports);
 
 /// Reports each function whose C symbol is one that the library itself calls: of the C library, of the runtime, or an
 /// `@extern(c)` function of the module.

@@ -26,27 +26,28 @@ constexpr std::string_view reservedWords =
 
 bool isMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::matrix.path; }
 bool isTensor(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::tensor.path; }
-bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum && !isOptional(type); }
+bool isEnum(Type type) { return type.is(TypeKind::Nominal) && type.decl().isEnum; }
+
+bool hasIndirectPayload(Type type) {
+  auto isIndirect = [](const Member& each) { return each.isIndirect && !each.type.fields().empty(); };
+  return isEnum(type) && std::ranges::any_of(type.decl().members, isIndirect);
+}
 
 /// `enclosing` lists the records that hold `type`. A record within itself is an obstacle. So is nesting past `deepest`,
 /// which a generic struct reaches if it holds ever larger instances of itself.
-std::optional<Type> findObstacle(Type type, bool allowsOptionals, std::vector<Type> enclosing) {
+std::optional<Type> findObstacle(Type type, Host host, std::vector<Type> enclosing) {
   if (isScalar(type) || type.is(TypeKind::String)) return std::nullopt;
-  if (type.isArray()) return findObstacle(type.element(), allowsOptionals, enclosing);
+  if (type.isArray()) return findObstacle(type.element(), host, enclosing);
   // Python has one `None`, which could not tell the two that an optional of an optional has.
-  if (isOptional(type) && (!allowsOptionals || isOptional(type.arguments().front()))) return type;
+  if (isOptional(type) && isOptional(type.arguments().front())) return type;
   if (isMatrix(type) || isTensor(type)) return isNumberLike(elementOf(type)) ? std::nullopt : std::optional(type);
   if (isInt32(type)) return type;
   constexpr size_t deepest = 32;
   if (!type.isAggregate() || enclosing.size() == deepest || std::ranges::count(enclosing, type) != 0) return type;
-  if (isEnum(type)) {
-    bool hasPayload =
-        std::ranges::any_of(type.decl().members, [](const Member& each) { return !each.type.fields().empty(); });
-    return hasPayload ? std::optional(type) : std::nullopt;
-  }
+  if (host == Host::C ? hasPayloads(type) : hasIndirectPayload(type)) return type;
   enclosing.push_back(type);
   for (Type field : type.fields())
-    if (std::optional<Type> obstacle = findObstacle(field, allowsOptionals, enclosing)) return obstacle;
+    if (std::optional<Type> obstacle = findObstacle(field, host, enclosing)) return obstacle;
   return std::nullopt;
 }
 
@@ -93,7 +94,22 @@ std::string recordName(Type type) {
 
 } // namespace
 
-std::optional<Type> obstacleIn(Type type, bool allowsOptionals) { return findObstacle(type, allowsOptionals, {}); }
+std::optional<Type> obstacleIn(Type type, Host host) { return findObstacle(type, host, {}); }
+
+std::string explainObstacle(Type obstacle, Host host) {
+  if (isInt32(obstacle)) return "Int32 is only for calls of C; use Int";
+  if (host == Host::C) return format("C has no form of the type {}", sourceSpelling(obstacle));
+  std::string_view cause = "which holds itself or nests too deeply; pass its parts in an array, linked by index";
+  if (!obstacle.isAggregate())
+    cause = "which is a closure; pass the data from which Talus can make it";
+  else if (isOptional(obstacle) && isOptional(elementOf(obstacle)))
+    cause = "which has two kinds of nil; use an enum";
+  else if (isMatrix(obstacle) || isTensor(obstacle))
+    cause = "whose elements NumPy lacks; use a nested array";
+  else if (hasIndirectPayload(obstacle))
+    cause = "which is indirect; pass its parts in an array, linked by index";
+  return format("Python has no form of the type {}, {}", sourceSpelling(obstacle), cause);
+}
 
 std::string sourceSpelling(Type type) {
   auto listed = [](const auto& types) {
@@ -119,15 +135,20 @@ Shape shapeOf(Type type) {
   if (type.isArray()) return Shape::Array;
   if (isMatrix(type)) return Shape::Matrix;
   if (isTensor(type)) return Shape::Tensor;
-  return isEnum(type) ? Shape::Enum : Shape::Record;
+  return isEnum(type) && !hasPayloads(type) ? Shape::Enum : Shape::Record;
 }
 
 bool isComplex(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::complex.path; }
 bool isSparseMatrix(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::sparseMatrix.path; }
 bool isOptional(Type type) { return type.is(TypeKind::Nominal) && type.name() == library::optional.path; }
 
+bool hasPayloads(Type type) {
+  return isEnum(type) &&
+         std::ranges::any_of(type.decl().members, [](const Member& each) { return !each.type.fields().empty(); });
+}
+
 bool isPlainRecord(Type type) {
-  return shapeOf(type) == Shape::Record && !type.fields().empty() &&
+  return shapeOf(type) == Shape::Record && !hasPayloads(type) && !type.fields().empty() &&
          std::ranges::all_of(type.fields(), [](Type field) { return isScalar(field) || isPlainRecord(field); });
 }
 

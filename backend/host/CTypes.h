@@ -20,16 +20,21 @@ enum class Shape : uint8_t {
   Matrix,
   /// The address of the elements in row order, that of the extents, and the rank.
   Tensor,
-  /// A struct or a tuple. A `Complex` is one too, and lies in memory as C's own does.
+  /// A struct or a tuple. A `Complex` is one too, and lies in memory as C's own does. For Python, so is an optional or
+  /// an enum with payloads: its tag, and then a tuple for each case, of which only the present one is read or written.
   Record,
 };
 
 /// The bytes of a pointer, a count, and a slot of an entry's frame.
 inline constexpr int64_t wordSize = 8;
 
-/// The part of `type` that has no form in C, such as a closure, if there is one. The functions below take only types
-/// with no such part. Python also takes optionals, as Records of their tag and the payloads of their two cases.
-std::optional<Type> obstacleIn(Type type, bool allowsOptionals = false);
+enum class Host : uint8_t { C, Python };
+
+/// The part of `type` that has no form in the host, such as a closure, if there is one. The functions below take only
+/// types with no such part.
+std::optional<Type> obstacleIn(Type type, Host host);
+/// Why a type that `obstacleIn` gave cannot cross, as a clause.
+std::string explainObstacle(Type obstacle, Host host);
 
 /// As a user writes it, for messages.
 std::string sourceSpelling(Type type);
@@ -38,6 +43,8 @@ Shape shapeOf(Type type);
 bool isComplex(Type type);
 bool isSparseMatrix(Type type);
 bool isOptional(Type type);
+/// Whether it is an optional, or an enum with payloads.
+bool hasPayloads(Type type);
 /// Whether it is a struct or a tuple that holds only scalars, so that C and Talus lay out an array of it alike.
 bool isPlainRecord(Type type);
 /// Whether an array of it is one block that C and Talus read alike: it is a scalar or a `Complex`.

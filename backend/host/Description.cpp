@@ -5,7 +5,7 @@
 //              {"size": 16, "differentiable": true, "kind": "array", "element": 0}],
 //    "functions": [{"name": "f", "entries": [
 //        {"kind": "value", "index": 0, "wrt": [], "inputs": [["x", 1]], "outputs": [["value", 0]]}]}],
-//    "omissions": [], "more": []}
+//    "more": [], "omissions": [], "omitted_types": []}
 //
 // "more" lists what C lacks, as "functions" does, with a "role" and for a member an "owner".
 // A type is referred to by its position in "types". Sizes and offsets are those of the C types, in bytes.
@@ -30,14 +30,7 @@ llvm::json::Value jsonString(std::string_view text) {
 class DescriptionPrinter {
 public:
   DescriptionPrinter(const CInterface& interface, llvm::raw_ostream& stream)
-      : interface(interface), types(interface.types()), json(stream) {
-    for (const Export& exported : interface.pythonExports) {
-      if (exported.owner) collectTypes(exported.owner, types);
-      for (const Entry& entry : exported.entries)
-        for (const std::vector<Port>* ports : {&entry.inputs, &entry.outputs})
-          for (const Port& port : *ports) collectTypes(port.type, types);
-    }
-  }
+      : interface(interface), types(interface.pythonTypes()), json(stream) {}
 
   void print() {
     json.object([&] {
@@ -47,9 +40,9 @@ public:
       printList("types", types, [&](Type type) { printType(type); });
       printList("functions", interface.exports, [&](const Export& exported) { printFunction(exported); });
       printList("more", interface.pythonExports, [&](const Export& exported) { printFunction(exported); });
-      printList("omissions", interface.pythonOmissions, [&](const Omission& omission) {
-        json.value({jsonString(omission.name), jsonString(omission.reason)});
-      });
+      auto printOmission = [&](const Omission& each) { json.value({jsonString(each.name), jsonString(each.reason)}); };
+      printList("omissions", interface.pythonOmissions, printOmission);
+      printList("omitted_types", interface.omittedTypes, printOmission);
     });
   }
 
@@ -84,6 +77,11 @@ private:
           json.attribute("element", positionOf(elementOf(type)));
           return json.attribute("offset", layoutOf(type).offsets.back());
         }
+        if (hasPayloads(type)) {
+          json.attribute("kind", "variant");
+          json.attribute("name", jsonString(type.name()));
+          return json.attributeArray("cases", [&] { printCases(type); });
+        }
         if (isComplex(type)) return json.attribute("kind", "complex_" + type.arguments().front().str());
         json.attribute("kind", type.is(TypeKind::Tuple) ? "tuple" : "struct");
         if (!type.is(TypeKind::Tuple)) json.attribute("name", jsonString(type.name()));
@@ -91,6 +89,18 @@ private:
         break;
       }
     });
+  }
+
+  void printCases(Type type) {
+    Layout layout = layoutOf(type);
+    for (size_t field = firstPayloadField; const Member& each : type.decl().members) {
+      json.object([&] {
+        json.attribute("name", jsonString(each.name));
+        json.attribute("type", positionOf(type.fields()[field]));
+        json.attribute("offset", layout.offsets[field]);
+      });
+      ++field;
+    }
   }
 
   void printFields(Type record) {

@@ -18,6 +18,18 @@ Value* elementAddress(Builder& builder, Value* data, Value* index, Type element)
   return builder.add(data, builder.multiply(index, builder.integer(layoutOf(element).size)));
 }
 
+/// The positions, among an enum's fields, of the payloads that hold something.
+Indices payloadFields(Type type) {
+  Indices fields;
+  for (int field = firstPayloadField; field < std::ssize(type.fields()); ++field)
+    if (!type.fields()[field].fields().empty()) fields.push_back(field);
+  return fields;
+}
+
+Value* isPresent(Builder& builder, Value* tag, int payloadField) {
+  return builder.compare(Op::Equal, tag, builder.integer(payloadField - firstPayloadField));
+}
+
 } // namespace
 
 Value* offsetBy(Builder& builder, Value* address, int64_t bytes) {
@@ -74,7 +86,7 @@ Value* Marshal::read(Builder& builder, Type type, Value* address, bool mayLend) 
     break;
   case Shape::Tensor: return readTensor(builder, type, address, mayLend);
   case Shape::Record:
-    if (isOptional(type)) return readOptional(builder, type, address);
+    if (hasPayloads(type)) return readCase(builder, type, address);
     for (int64_t offset : layoutOf(type).offsets)
       fields.push_back(read(builder, type.fields()[fields.size()], offsetBy(builder, address, offset), mayLend));
     if (isSparseMatrix(type)) checkCompressedRows(builder, fields);
@@ -116,15 +128,20 @@ void Marshal::checkCompressedRows(Builder& builder, const Values& fields) {
   });
 }
 
-Value* Marshal::readOptional(Builder& builder, Type type, Value* address) {
-  Value* tag = read(builder, Type::integer(), address, false);
-  auto readSome = [&](Builder& arm) {
-    Value* payload = read(arm, type.fields().back(), offsetBy(arm, address, layoutOf(type).offsets.back()), false);
-    return Values{arm.value(op::Aggregate{{tag, arm.defaultOf(type.fields()[firstPayloadField]), payload}}, type)};
-  };
-  return builder.ifThenElse(
-                    isZero(builder, tag), [&](Builder& arm) { return Values{arm.defaultOf(type)}; }, readSome)
-      .front();
+Value* Marshal::readCase(Builder& builder, Type type, Value* address) {
+  Value* bare = readEnum(builder, type, address);
+  Value* tag = builder.extract(bare, {tagField});
+  Layout layout = layoutOf(type);
+  Value* whole = bare;
+  for (int field : payloadFields(type)) {
+    auto readPayload = [&](Builder& arm) {
+      Value* payload = read(arm, type.fields()[field], offsetBy(arm, address, layout.offsets[field]), false);
+      return Values{arm.update(bare, {field}, {}, payload)};
+    };
+    whole = builder.ifThenElse(isPresent(builder, tag, field), readPayload, [&](Builder&) { return Values{whole}; })
+                .front();
+  }
+  return whole;
 }
 
 Value* Marshal::readEnum(Builder& builder, Type type, Value* address) {
@@ -209,11 +226,25 @@ void Marshal::write(Builder& builder, Value* value, Value* address) {
     break;
   }
   case Shape::Record:
+    if (hasPayloads(type)) return writeCase(builder, value, address);
     for (int field = 0; int64_t offset : layoutOf(type).offsets)
       write(builder, builder.extract(value, {field++}), offsetBy(builder, address, offset));
     break;
   }
   for (int64_t index = 0; Value * word : words) write(builder, word, offsetBy(builder, address, wordSize * index++));
+}
+
+void Marshal::writeCase(Builder& builder, Value* value, Value* address) {
+  Value* tag = builder.extract(value, {tagField});
+  write(builder, tag, address);
+  Layout layout = layoutOf(value->type);
+  for (int field : payloadFields(value->type)) {
+    auto writePayload = [&](Builder& arm) {
+      write(arm, arm.extract(value, {field}), offsetBy(arm, address, layout.offsets[field]));
+      return Values();
+    };
+    builder.ifThenElse(isPresent(builder, tag, field), writePayload, [](Builder&) { return Values(); });
+  }
 }
 
 Value* Marshal::writeElements(Builder& builder, Value* array) {

@@ -25,13 +25,14 @@ public:
 private:
   Value* read(Builder& builder, Type type, Value* address, bool mayLend);
   void checkCompressedRows(Builder& builder, const Values& fields);
-  Value* readOptional(Builder& builder, Type type, Value* address);
+  Value* readCase(Builder& builder, Type type, Value* address);
   Value* readEnum(Builder& builder, Type type, Value* address);
   Value* readExtent(Builder& builder, Value* address);
   Value* readTensor(Builder& builder, Type type, Value* address, bool mayLend);
   Value* readElements(Builder& builder, Type element, Value* address, Value* count, bool mayLend);
   Value* readPointer(Builder& builder, Value* address);
   void write(Builder& builder, Value* value, Value* address);
+  void writeCase(Builder& builder, Value* value, Value* address);
   /// Copies the elements into a new block that the caller will own, and gives its address.
   Value* writeElements(Builder& builder, Value* array);
   void checkBuffer(Builder& builder, Value* value, Value* address);

@@ -1,6 +1,7 @@
 // What a library offers Python beyond its C functions. Raw TIL tells each kind by its symbol:
 //
-//   M.f(_:k:)   M.S.f(_:)   M.S.length.get   M.S.length.set   M.S.field.default   M.f(_:k:).default1
+//   M.f(_:k:)   M.S.f(_:)   M.S.length.get   M.S.length.set   M.f(_:k:).default1
+//   M.S.field.default   M.E.case.0.default
 #include "backend/host/CInterface.h"
 #include "backend/host/CTypes.h"
 #include "serialization/ModuleFile.h"
@@ -13,8 +14,8 @@ namespace {
 
 class PythonExporter {
 public:
-  PythonExporter(CInterface& interface, const Module& raw, ModuleFile& file)
-      : interface(interface), raw(raw), file(file) {}
+  PythonExporter(CInterface& interface, const Module& raw, ModuleFile& file, Imports& imports)
+      : interface(interface), raw(raw), file(file), imports(imports) {}
 
   void run() {
     for (const Export& exported : interface.exports) {
@@ -25,12 +26,29 @@ public:
       if (global.isDefinition && global.linkage == Linkage::Public) addConstant(global);
     for (const Function* function : raw.functions())
       if (function->linkage == Linkage::Public && !function->isDeclaration()) addFunction(*function);
-    for (const std::string& nominal : raw.nominals) addFieldDefaults(nominal);
+    for (const std::string& nominal : raw.nominals) addIfPublicType(nominal);
+    for (Type type : interface.pythonTypes())
+      if (type.is(TypeKind::Nominal) && type.arguments().empty()) addMemberDefaults(type);
     for (int number = 0; Export & exported : interface.pythonExports)
       for (Entry& entry : exported.entries) entry.symbol = format("python.{}", number++);
   }
 
 private:
+  void addIfPublicType(const std::string& nominal) {
+    const NominalDecl& decl = *findNominal(nominal);
+    std::string name = nominal.substr(raw.name.size() + 1);
+    // The interface also has the internal types that public ones hold.
+    std::string start = format("public {} {}", decl.isEnum ? "enum" : "struct", name);
+    auto declaresIt = [&](const std::string& text) { return text.find(start) != std::string::npos; };
+    if (std::ranges::none_of(file.interface(name), declaresIt)) return;
+    if (decl.genericCount != 0)
+      interface.omittedTypes.push_back({name, "it is generic; add a public function that takes or gives one"});
+    else if (std::optional<Type> obstacle = obstacleIn(Type::nominal(nominal), Host::Python))
+      interface.omittedTypes.push_back({name, explainObstacle(*obstacle, Host::Python)});
+    else
+      interface.publicTypes.push_back(Type::nominal(nominal));
+  }
+
   void addConstant(const Global& global) {
     std::string name = global.name.substr(raw.name.size() + 1);
     FunctionHeader getter{.name = global.name, .results = {global.type}};
@@ -55,7 +73,7 @@ private:
     std::string prefix = isMember ? scope.substr(raw.name.size() + 1) + "." : "";
     if (isOmitted(function, prefix + function.sourceName)) return;
     Type owner = isMember ? Type::nominal(scope, {}) : Type();
-    if (isMember && (findNominal(scope)->genericCount != 0 || obstacleIn(owner, true))) return;
+    if (isMember && (findNominal(scope)->genericCount != 0 || obstacleIn(owner, Host::Python))) return;
 
     Export exported{.name = function.sourceName, .function = function, .entries = {valueEntry(function)}};
     for (int number = 2; !isSetter && !taken.insert(prefix + exported.name).second; ++number)
@@ -78,7 +96,7 @@ private:
         std::ranges::sort(witness.parameters);
       }
     }
-    if (!isProperty)
+    if (!isSetter)
       for (Entry& entry : addDerivatives(exported, witnesses)) exported.entries.push_back(std::move(entry));
     interface.pythonExports.push_back(exported);
     addDefaults(exported);
@@ -88,28 +106,35 @@ private:
   void addDefaults(const Export& exported) {
     const std::vector<Port>& inputs = exported.entries.front().inputs;
     for (size_t first = exported.takesSelf ? 1 : 0, i = first; i < inputs.size(); ++i)
-      addDefault(format("{}.default{}", exported.function.name, i - first), exported.name + "." + inputs[i].name,
-                 exported.owner);
+      addDefault(raw.findFunction(format("{}.default{}", exported.function.name, i - first)),
+                 exported.name + "." + inputs[i].name, exported.owner);
   }
 
-  /// That of a field has no function before the dot.
-  void addFieldDefaults(const std::string& nominal) {
-    const NominalDecl& decl = *findNominal(nominal);
-    if (decl.genericCount != 0 || obstacleIn(Type::nominal(nominal, {}), true)) return;
-    for (const Member& field : decl.members)
-      addDefault(format("{}.{}.default", nominal, field.name), "." + field.name, Type::nominal(nominal, {}));
+  /// That of a field is named `.field`, and that of a payload `case.value`. The type may be an imported one.
+  void addMemberDefaults(Type type) {
+    ModuleReader* home = imports.find(type.name().substr(0, type.name().find('.')));
+    auto find = [&](const std::string& member) {
+      return home ? home->function(format("{}.{}.default", type.name(), member)) : nullptr;
+    };
+    for (const Member& member : type.decl().members) {
+      if (!type.decl().isEnum) {
+        addDefault(find(member.name), "." + member.name, type);
+        continue;
+      }
+      for (int index = 0; const std::string& value : fieldNames(member.type))
+        addDefault(find(format("{}.{}", member.name, index++)), member.name + "." + value, type);
+    }
   }
 
-  void addDefault(const std::string& symbol, const std::string& name, Type owner) {
-    const Function* function = raw.findFunction(symbol);
-    if (!function || function->linkage != Linkage::Public || function->isDeclaration() ||
-        !function->parameters.empty() || !reasonToOmit(*function, true).empty())
+  void addDefault(const Function* function, const std::string& name, Type owner) {
+    if (!function || function->linkage != Linkage::Public || !function->parameters.empty() ||
+        !reasonToOmit(*function, Host::Python).empty())
       return;
     interface.pythonExports.push_back({name, *function, {valueEntry(*function)}, ExportRole::Default, owner});
   }
 
   bool isOmitted(const FunctionHeader& function, const std::string& name) {
-    std::string reason = reasonToOmit(function, true);
+    std::string reason = reasonToOmit(function, Host::Python);
     if (!reason.empty()) interface.pythonOmissions.push_back({name, reason});
     return !reason.empty();
   }
@@ -117,13 +142,14 @@ private:
   CInterface& interface;
   const Module& raw;
   ModuleFile& file;
+  Imports& imports;
   std::set<std::string> taken;
 };
 
 } // namespace
 
-void addPythonExports(CInterface& interface, const Module& raw, ModuleFile& file) {
-  PythonExporter(interface, raw, file).run();
+void addPythonExports(CInterface& interface, const Module& raw, ModuleFile& file, Imports& imports) {
+  PythonExporter(interface, raw, file, imports).run();
 }
 
 } // namespace talus::host

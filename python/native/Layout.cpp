@@ -83,7 +83,7 @@ Layout::Layout(const Reference& described)
   }
   if (kind == Kind::Optional)
     parts.emplace_back(type.attribute("element")).offset = static_cast<size_t>(type.attribute("offset").toSize());
-  type.attribute("fields").forEach([&](const Reference& field) {
+  type.attribute(kind == Kind::Variant ? "cases" : "fields").forEach([&](const Reference& field) {
     Layout& part = parts.emplace_back(field.attribute("type"));
     part.offset = static_cast<size_t>(field.attribute("offset").toSize());
     part.name = field.attribute("name");
@@ -123,6 +123,7 @@ bool Layout::tryToStore(PyObject* object, char* address, Pins& pins) const {
   case Kind::Optional:
     if (object != Py_None) parts.front().store(object, address + parts.front().offset, pins);
     return write<int64_t>(address, object != Py_None);
+  case Kind::Variant: return tryToStoreCase(object, address, pins);
   case Kind::Struct:
   case Kind::Tuple: break;
   }
@@ -192,6 +193,20 @@ bool Layout::tryToStoreFields(PyObject* object, char* address, Pins& pins) const
   return true;
 }
 
+bool Layout::tryToStoreCase(PyObject* object, char* address, Pins& pins) const {
+  for (int64_t tag = 0; const Layout& part : parts) {
+    if (part.tryToStoreFields(object, address + part.offset, pins)) return write(address, tag);
+    ++tag;
+  }
+  return false;
+}
+
+const Layout* Layout::presentPart(const char* address) const {
+  auto tag = read<int64_t>(address);
+  if (kind == Kind::Variant) return &parts[static_cast<size_t>(tag)];
+  return tag != 0 ? &parts.front() : nullptr;
+}
+
 Reference Layout::load(char* address) const {
   switch (kind) {
   case Kind::Double: return Reference(PyFloat_FromDouble(read<double>(address)));
@@ -209,7 +224,10 @@ Reference Layout::load(char* address) const {
   case Kind::Array:
   case Kind::Matrix: return holdsScalars() ? loadScalars(address) : depth ? loadBulk(address) : loadList(address);
   case Kind::Optional:
-    return read<int64_t>(address) ? parts.front().load(address + parts.front().offset) : Reference::to(Py_None);
+  case Kind::Variant: {
+    const Layout* part = presentPart(address);
+    return part ? part->load(address + part->offset) : Reference::to(Py_None);
+  }
   case Kind::Struct:
   case Kind::Tuple: break;
   }
@@ -296,8 +314,10 @@ Reference Layout::loadFields(char* address) const {
 
 void Layout::release(char* address) const {
   if (!ownsBlocks) return;
-  if (isRecord())
+  if (holdsFields())
     for (const Layout& part : parts) part.release(address + part.offset);
+  if (kind == Kind::Optional || kind == Kind::Variant)
+    if (const Layout* part = presentPart(address)) part->release(address + part->offset);
   if (kind == Kind::Array && parts.front().ownsBlocks) {
     Sequence sequence = readSequence(address, bytes);
     for (int64_t i = 0; i < sequence.count; ++i) parts.front().release(sequence.data + i * parts.front().bytes);

@@ -40,7 +40,7 @@ public:
   size_t size() const { return bytes; }
   bool holdsBlocks() const { return ownsBlocks; }
   /// Whether C takes it by its address.
-  bool isRecord() const { return kind == Kind::Struct || kind == Kind::Tuple || kind == Kind::Optional || isComplex(); }
+  bool isRecord() const { return holdsFields() || kind == Kind::Optional || kind == Kind::Variant || isComplex(); }
 
   /// Writes the C form of `object` at `address`.
   void store(PyObject* object, char* address, Pins& pins) const;
@@ -64,11 +64,13 @@ public:
     ComplexDouble,
     ComplexFloat,
     Tensor,
-    Optional
+    Optional,
+    Variant
   };
 
 private:
   bool isComplex() const { return kind == Kind::ComplexDouble || kind == Kind::ComplexFloat; }
+  bool holdsFields() const { return kind == Kind::Struct || kind == Kind::Tuple; }
   bool isSequence() const { return kind == Kind::Array || kind == Kind::Matrix || kind == Kind::Tensor; }
   bool holdsScalars() const { return parts.front().kind <= Kind::Bool || parts.front().isComplex(); }
   bool tryToStore(PyObject* object, char* address, Pins& pins) const;
@@ -78,6 +80,9 @@ private:
   bool tryToStoreBulk(PyObject* object, char* address, Pins& pins) const;
   void lendBulk(char* data, const Py_ssize_t* extents, const Py_ssize_t* strides, char* address, Pins& pins) const;
   bool tryToStoreFields(PyObject* object, char* address, Pins& pins) const;
+  bool tryToStoreCase(PyObject* object, char* address, Pins& pins) const;
+  /// The payload that the optional or the variant at `address` has, or null.
+  const Layout* presentPart(const char* address) const;
   Reference loadScalars(char* address) const;
   Reference loadTensor(char* address) const;
   Reference loadList(char* address) const;
@@ -92,9 +97,9 @@ private:
   /// For an array that can cross as one NumPy array, how deeply it nests: 1 for `[Vec3]` and `[Double]`. Else 0.
   size_t depth = 0;
   bool ownsBlocks = false;
-  /// The element of an array, a matrix, a tensor or an optional, or the fields of a struct or a tuple.
+  /// The element of an array, a matrix, a tensor or an optional; the fields of a struct or a tuple; a variant's cases.
   std::vector<Layout> parts;
-  /// Set if this type is a field of a struct or a tuple, or the payload of an optional.
+  /// Set if this type is a field of a struct or a tuple, or the payload of an optional or a variant.
   size_t offset = 0;
   Reference name;
   /// The class of a struct or an enum, or the NumPy type of a scalar.

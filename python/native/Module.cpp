@@ -120,29 +120,28 @@ template <class Body> PyObject* guarded(const Body& body) {
   }
 }
 
-Entry* entryIn(PyObject* capsule) { return static_cast<Entry*>(PyCapsule_GetPointer(capsule, nullptr)); }
+template <class T> T* heldIn(PyObject* capsule) { return static_cast<T*>(PyCapsule_GetPointer(capsule, nullptr)); }
+
+/// A Python function of `Method`, whose `self` is a capsule that owns the `T` that is `described`.
+template <class T, PyMethodDef& Method> PyObject* bind(PyObject* /*module*/, PyObject* described) {
+  return guarded([&] {
+    auto held = std::make_unique<T>(Reference::to(described));
+    Reference capsule(PyCapsule_New(held.get(), nullptr, [](PyObject* self) { delete heldIn<T>(self); }));
+    static_cast<void>(held.release());
+    return Reference(PyCFunction_New(&Method, capsule.get()));
+  });
+}
 
 PyObject* callEntry(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
-  return guarded([&] { return entryIn(capsule)->call(arguments, static_cast<size_t>(count)); });
+  return guarded([&] { return heldIn<Entry>(capsule)->call(arguments, static_cast<size_t>(count)); });
 }
 
 PyMethodDef entryMethod{"entry", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(callEntry)), METH_FASTCALL,
                         nullptr};
 
-PyObject* bind(PyObject* /*module*/, PyObject* described) {
-  return guarded([&] {
-    auto entry = std::make_unique<Entry>(Reference::to(described));
-    Reference capsule(PyCapsule_New(entry.get(), nullptr, [](PyObject* self) { delete entryIn(self); }));
-    static_cast<void>(entry.release());
-    return Reference(PyCFunction_New(&entryMethod, capsule.get()));
-  });
-}
-
-Plan* planIn(PyObject* capsule) { return static_cast<Plan*>(PyCapsule_GetPointer(capsule, nullptr)); }
-
 PyObject* runPlan(PyObject* capsule, PyObject* addresses) {
   return guarded([&] {
-    const Plan& plan = *planIn(capsule);
+    const Plan& plan = *heldIn<Plan>(capsule);
     std::vector<char*> buffers;
     for (int64_t address : Reference::to(addresses).toIntegers()) buffers.push_back(reinterpret_cast<char*>(address));
     std::string message;
@@ -152,15 +151,6 @@ PyObject* runPlan(PyObject* capsule, PyObject* addresses) {
 }
 
 PyMethodDef planMethod{"plan", runPlan, METH_O, nullptr};
-
-PyObject* bindPlan(PyObject* /*module*/, PyObject* described) {
-  return guarded([&] {
-    auto plan = std::make_unique<Plan>(Reference::to(described));
-    Reference capsule(PyCapsule_New(plan.get(), nullptr, [](PyObject* self) { delete planIn(self); }));
-    static_cast<void>(plan.release());
-    return Reference(PyCFunction_New(&planMethod, capsule.get()));
-  });
-}
 
 PyObject* offerToXla(PyObject* /*module*/, PyObject* described) {
   return guarded([&] {
@@ -174,8 +164,8 @@ PyObject* xlaHandler(PyObject* /*module*/, PyObject* /*nothing*/) {
 }
 
 PyMethodDef methods[] = {
-    {"bind", bind, METH_O, "Makes a function that calls one entry of a library."},
-    {"bind_plan", bindPlan, METH_O, "Makes a function that runs a plan on the addresses of its buffers."},
+    {"bind", bind<Entry, entryMethod>, METH_O, "Makes a function that calls one entry of a library."},
+    {"bind_plan", bind<Plan, planMethod>, METH_O, "Makes a function that runs a plan on the addresses of its buffers."},
     {"offer_to_xla", offerToXla, METH_O, "Keeps a plan for ever, and gives the number by which XLA asks for it."},
     {"xla_handler", xlaHandler, METH_NOARGS, "The target of XLA's custom calls, in a capsule."},
     {}};

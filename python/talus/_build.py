@@ -1,5 +1,6 @@
 """Builds modules from source."""
 import os
+import shlex
 import sys
 import tempfile
 import warnings
@@ -10,19 +11,21 @@ from ._compiler import find_compiler, make_library
 from ._module import Module, _load_image
 
 PathLike = str | os.PathLike[str]
+Folders = PathLike | Iterable[PathLike]
 
 
-def load(source: PathLike, *, import_folders: Iterable[PathLike] = (), cpu: str | None = None,
-         flags: Iterable[str] = ()) -> Module:
+def load(source: PathLike, *, import_folders: Folders = (), cpu: str | None = None,
+         flags: str | Iterable[str] = ()) -> Module:
     """Builds a module through the cache, and gives its public functions and their types.
 
-    `cpu` is the oldest processor on which the module, once pickled, must run. `flags` go to `talus build`.
+    `cpu` is the oldest processor on which the module, once pickled, must run. `flags` go to `talus build`; one
+    string is split as a shell would split it.
     """
-    return _build(source, import_folders, cpu, flags)
+    return _build(source, _folders(import_folders), cpu, _words(flags))
 
 
-def compile(text: str, *, name: str = "Inline", import_folders: Iterable[PathLike] = (), cpu: str | None = None,
-            flags: Iterable[str] = ()) -> Module:
+def compile(text: str, *, name: str = "Inline", import_folders: Folders = (), cpu: str | None = None,
+            flags: str | Iterable[str] = ()) -> Module:
     """Like `load`, for the source text of the module `name`. Imports are also sought in the working folder."""
     if not isinstance(text, str):
         raise TypeError(f"compile takes source text, not {type(text).__name__}; 'load' takes a path")
@@ -32,8 +35,16 @@ def compile(text: str, *, name: str = "Inline", import_folders: Iterable[PathLik
         source = Path(folder) / f"{name}.talus"
         source.write_text(text, encoding="utf-8")
         # The compiler runs in that folder, so that messages have the file's bare name.
-        folders = [Path(path).absolute() for path in (*import_folders, ".")]
-        return _build(source.name, folders, cpu, _absolute(["--project", ".", *flags]), folder)
+        folders = [Path(path).absolute() for path in (*_folders(import_folders), ".")]
+        return _build(source.name, folders, cpu, _absolute(["--project", ".", *_words(flags)]), folder)
+
+
+def _folders(given: Folders) -> Iterable[PathLike]:
+    return [given] if isinstance(given, str | os.PathLike) else given
+
+
+def _words(flags: str | Iterable[str]) -> Iterable[str]:
+    return shlex.split(flags) if isinstance(flags, str) else flags
 
 
 def _absolute(flags: Iterable[str]) -> list[str]:

@@ -107,9 +107,14 @@ class Rows(collections.UserList[Any]):
         """So that `isinstance(rows, list)` holds. C code would see a real subclass of `list` as empty."""
         return list
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.__array__().shape
+    def __getattr__(self, name: str) -> Any:
+        advice = "; it is a list, of which numpy.asarray gives an array" if hasattr(np.ndarray, name) else ""
+        raise AttributeError(f"this result has no attribute '{name}'{advice}")
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, tuple):
+            raise TypeError("this result is a list, which takes one index; numpy.asarray gives it as an array")
+        return self.data[index]
 
     def __len__(self) -> int:
         return len(self._items) if self.records is None else len(self.records)

@@ -61,12 +61,15 @@ def find_shape_fault(primal: Type, value: Any, tangent_type: Type, tangent: Any,
     if primal.kind == Kind.OPTIONAL:
         if value is None and tangent is not None:
             return f"'{path}' must be None, as its value is"
+    elif primal.kind == Kind.VARIANT:
+        # The tangent is a plain enum if no payload has a derivative.
+        if value._talus_case != (tangent._talus_case if tangent_type.cases else tangent):
+            return f"'{path}' must be the case '{type(value).__name__}', as its value is"
     elif primal.element:
         wanted, given = ((len(each),) if primal.dtype is None else each.shape for each in (value, tangent))
         if wanted != given:
             return f"'{path}' must have the shape {wanted}, not {given}"
-    kept = [part for index, part in enumerate(primal.parts(value))
-            if primal.element or primal.fields[index].in_tangent]
+    kept = [part for index, part in enumerate(primal.parts(value)) if primal.is_in_tangent(index)]
     faults = (find_shape_fault(part_type, part, other_type, other, path + step)
               for (_, part_type, part), (step, other_type, other) in zip(kept, tangent_type.parts(tangent)))
     return next(filter(None, faults), None)

@@ -17,6 +17,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ._bulk import Rows
 from ._entry import Entry, Port
 from ._errors import OrderError, StopError
 from ._leaves import Shape, Splitter, Tree, check_leaf
@@ -56,7 +57,8 @@ def _blank(described: Type) -> Any:
 
 def sample_result(function: Differentiable, trees: Sequence[Tree], known: Arrays) -> Any:
     """A value with the shapes of the result. `known` has None for each leaf whose numbers are being traced."""
-    if not function.result_type.holds(Kind.ARRAY, Kind.MATRIX, Kind.TENSOR, Kind.OPTIONAL, Kind.STRING, Kind.ENUM):
+    if not function.result_type.holds(Kind.ARRAY, Kind.MATRIX, Kind.TENSOR, Kind.OPTIONAL, Kind.STRING, Kind.ENUM,
+                                      Kind.VARIANT):
         return _blank(function.result_type)
 
     def attempt(fill: Callable[[Shape], Any]) -> Any:
@@ -106,7 +108,7 @@ class _ShapeSplitter(Splitter):
     """For a value that a user gave only for its shapes. It may hold tracers, or anything else that has a shape."""
 
     def is_tensor(self, value: Any) -> bool:
-        return hasattr(value, "shape")
+        return type(value) is Rows or hasattr(value, "shape")
 
     def take(self, described: Type, value: Any) -> tuple[Any, Shape]:
         shape = tuple(map(int, np.shape(value)))

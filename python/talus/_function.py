@@ -50,7 +50,7 @@ class Function:
     def __init__(self, module: object, name: str, entries: list[Entry], defaults: dict[str, Callable[[], Any]],
                  wrt: tuple[int, ...] | None = None) -> None:
         self.__name__ = name
-        # Only for pickling: a function is stored as its module and its name.
+        # Only for pickling: a function is stored as its module and the number of its first entry.
         self._module = module
         self._all_entries = entries
         self._defaults = defaults
@@ -206,14 +206,22 @@ class Function:
             raise ValueError(f"{self.__name__}: {fault}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _find_function, (self._module, self.__name__, self.differentiated)
+        return _function_at, (self._module, self._all_entries[0].index, self.differentiated)
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{port.name}: {port.type}" for port in self.parameters)
         return f"<Talus function {self.__name__}({parameters}) -> {self.result_type}>"
 
 
-def _find_function(module: object, name: str, differentiated: tuple[str, ...]) -> Function:
-    """Pickles name this function, so it must keep its name, module and parameters."""
-    function: Function = operator.attrgetter(name)(module)
+def _with_wrt(function: Function, differentiated: tuple[str, ...]) -> Function:
     return function if function.differentiated == differentiated else function.wrt(*differentiated)
+
+
+def _function_at(module: Any, index: int, differentiated: tuple[str, ...]) -> Function:
+    """Pickles name this function, so it must keep its name, module and parameters."""
+    return _with_wrt(module._functions[index], differentiated)
+
+
+def _find_function(module: object, name: str, differentiated: tuple[str, ...]) -> Function:
+    """Pickles of release 0.1 name this function."""
+    return _with_wrt(operator.attrgetter(name)(module), differentiated)

@@ -2,7 +2,6 @@
 import atexit
 import contextlib
 import ctypes
-import hashlib
 import json
 import re
 import tempfile
@@ -51,8 +50,6 @@ class Image:
         self._library = self._addresses_in(loaded)
         self._is_lazy: bool = self.description.get("lazy", False)
         self._whole = b"" if self._is_lazy else content
-        #: Tells a lazy library from all others. Empty if it is whole.
-        self.digest = hashlib.sha256(content).digest() if self._is_lazy else b""
 
     def library_for(self, kind: str, index: int) -> Library:
         """The library that holds this entry. Two threads that ask at once may each get one, which does no harm."""

@@ -1,6 +1,6 @@
 """A value as JAX, PyTorch and `vmap` want it: a flat list of arrays, and the structure that held them."""
 import dataclasses
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ Shape = tuple[int, ...]
 
 @dataclasses.dataclass(frozen=True)
 class Tree:
-    """A leaf is a number or an array of numbers. Strings and enums stay in the tree as constants."""
+    """A leaf is a number or an array of numbers. Strings, and the cases of enums, stay in the tree as constants."""
 
     type: Type
     path: str
@@ -34,8 +34,7 @@ class Tree:
             yield from child.leaves()
 
     def _in_tangent(self) -> list["Tree"]:
-        return [child for index, child in enumerate(self.children or ())
-                if self.type.element or self.type.fields[index].in_tangent]
+        return [child for index, child in enumerate(self.children or ()) if self.type.is_in_tangent(index)]
 
     def varying_leaves(self) -> Iterator["Tree"]:
         """Those that have a derivative."""
@@ -45,9 +44,14 @@ class Tree:
             yield from child.varying_leaves()
 
     def tangent(self, tangent_type: Type, renumber: Callable[["Tree"], int | None]) -> "Tree":
+        if tangent_type.kind == Kind.ENUM:
+            return Tree(tangent_type, self.path, constant=self.constant)
         if self.children is None:
             number = None if self.number is None else renumber(self)
             return dataclasses.replace(self, type=tangent_type, number=number)
+        if tangent_type.cases:
+            payload = self.children[0].tangent(tangent_type.cases[self.constant].type, renumber)
+            return Tree(tangent_type, self.path, (payload,), constant=self.constant)
         return Tree(tangent_type, self.path, tuple(
             child.tangent(tangent_type.element or tangent_type.fields[index].type, renumber)
             for index, child in enumerate(self._in_tangent())))
@@ -55,7 +59,15 @@ class Tree:
     def join(self, leaves: Sequence[Any], assemble: Callable[[Type, list[Any]], Any] = Type.assemble) -> Any:
         if self.children is None:
             return self.constant if self.number is None else leaves[self.number]
-        return assemble(self.type, [child.join(leaves, assemble) for child in self.children])
+        parts = [child.join(leaves, assemble) for child in self.children]
+        if self.type.cases:
+            parts = [parts[0] if tag == self.constant else None for tag in range(len(self.type.cases))]
+        return assemble(self.type, parts)
+
+
+def branch(described: Type, value: Any, path: str, children: Iterable[Tree]) -> Tree:
+    """The tree of a coerced value that has parts."""
+    return Tree(described, path, tuple(children), constant=value._talus_case if described.cases else None)
 
 
 def check_leaf(described: Type, dtype_kind: str, dtype: object, shape: Shape) -> None:
@@ -110,8 +122,8 @@ class Splitter:
             raise fault(f"{self.function}: '{path}' {error}") from None
         if described.kind in (Kind.STRING, Kind.ENUM):
             return Tree(described, path, constant=value)
-        return Tree(described, path, tuple(self.split(part_type, part, path + step)
-                                           for step, part_type, part in described.parts(value)))
+        return branch(described, value, path, (self.split(part_type, part, path + step)
+                                               for step, part_type, part in described.parts(value)))
 
 
 def holds(value: Any, is_tensor: Callable[[Any], bool]) -> bool:

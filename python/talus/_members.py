@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from ._classes import Struct
 from ._function import Function, one_or_all
 
 _DERIVATIVES = {"gradient", "value_and_gradient", "jvp", "vjp", "jacobian", "hessian", "hvp", "sparse_jacobian",
@@ -20,7 +21,7 @@ class BoundMethod:
         results = self.function(self.instance, *args, **kwargs)
         entry = self.function.entry("value")
         assert entry
-        if not entry.outputs or entry.outputs[-1].name != "new_self" or not dataclasses.is_dataclass(self.instance):
+        if not entry.outputs or entry.outputs[-1].name != "new_self" or not isinstance(self.instance, Struct):
             return results
         *others, changed = results if len(entry.outputs) > 1 else (results,)
         vars(self.instance).update(vars(changed))
@@ -68,7 +69,7 @@ class Property(Member):
         self.setter = setter
 
     def __set__(self, instance: Any, value: Any) -> None:
-        if self.setter is None or not dataclasses.is_dataclass(instance):
+        if self.setter is None or not isinstance(instance, Struct):
             raise AttributeError(f"Python can only read the computed property '{self.subject.__name__}'")
         BoundMethod(self.setter, instance)(value)
 
@@ -76,11 +77,13 @@ class Property(Member):
 def give_defaults(struct: Any, defaults: dict[str, Callable[[], Any]]) -> None:
     """Lets the class be called without the fields that have default values."""
     names, initialize = [field.name for field in dataclasses.fields(struct)], struct.__init__
+    # Not in the closure, all of which `torch.compile` must be able to read.
+    struct._talus_defaults = defaults
 
     def __init__(self: Any, /, *args: Any, **kwargs: Any) -> None:
         for name in names[len(args):]:
-            if name in defaults and name not in kwargs:
-                kwargs[name] = defaults[name]()
+            if name not in kwargs and name in self._talus_defaults:
+                kwargs[name] = self._talus_defaults[name]()
         initialize(self, *args, **kwargs)
 
     struct.__init__ = functools.wraps(initialize)(__init__)

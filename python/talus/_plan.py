@@ -137,6 +137,9 @@ class Plan:
             self.image[room:room + len(text)] = text
         elif described.kind == Kind.ENUM:
             self._write(place, tree.constant)
+        elif described.kind == Kind.VARIANT:
+            self._write(place, tree.constant)
+            self._store(children[0], place + described.cases[tree.constant].offset)
         elif described.kind == Kind.OPTIONAL:
             self._write(place, len(children))
             for child in children:
@@ -168,8 +171,11 @@ class Plan:
             self._store_leaf(row, operand, room + index * row.type.size, offset + index * _size_of(row))
 
     def _expect(self, tree: Tree, level: int, place: int, count: int, what: str) -> None:
-        self.steps.append(Step(Action.EXPECT, place, len(self.complaints), count, level=level))
-        self.complaints.append(f"'{tree.path}' has {{}} {what}, where {count} were expected; {self.advice}".encode())
+        self._insist(level, place, count, f"'{tree.path}' has {{}} {what}, where {count} were expected")
+
+    def _insist(self, level: int, place: int, word: int, complaint: str) -> None:
+        self.steps.append(Step(Action.EXPECT, place, len(self.complaints), word, level=level))
+        self.complaints.append(f"{complaint}; {self.advice}".encode())
 
     def _follow(self, level: int, place: int) -> None:
         self.steps.append(Step(Action.FOLLOW, place, level=level))
@@ -181,6 +187,11 @@ class Plan:
             self._load_leaf(tree, self.operand_count + tree.number, level, place, 0)
         elif children is None:
             return
+        elif described.kind == Kind.VARIANT:
+            case = described.cases[tree.constant]
+            self._insist(level, place, tree.constant,
+                         f"'{tree.path}' is case {{}}, where case {tree.constant}, '{case.name}', was expected")
+            self._load(children[0], level, place + case.offset)
         elif described.kind == Kind.OPTIONAL:
             self._expect(tree, level, place, len(children), "values")
             for child in children:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def _compressed_rows(values: Any, column_indices: Any, row_starts: Any, shape: tuple[int, ...]) -> Any:
+def scipy_from_compressed_rows(values: Any, column_indices: Any, row_starts: Any, shape: tuple[int, ...]) -> Any:
     from scipy.sparse import csr_array
     # Some of SciPy's solvers take only 32-bit indices.
     index = np.int32 if max(len(values), *shape) <= np.iinfo(np.int32).max else np.int64
@@ -13,14 +13,15 @@ def _compressed_rows(values: Any, column_indices: Any, row_starts: Any, shape: t
 
 
 def scipy_from_talus(matrix: Any) -> Any:
-    return _compressed_rows(matrix.values, matrix.columnIndices, matrix.rowStarts, (matrix.rows, matrix.columns))
+    return scipy_from_compressed_rows(matrix.values, matrix.columnIndices, matrix.rowStarts,
+                                      (matrix.rows, matrix.columns))
 
 
 def scipy_from_dense(matrix: NDArray[np.float64]) -> Any:
     """It stores the zeros too, so that the structure does not depend on the point."""
     rows, columns = matrix.shape
-    return _compressed_rows(matrix.ravel(), np.tile(np.arange(columns), rows), np.arange(rows + 1) * columns,
-                            matrix.shape)
+    return scipy_from_compressed_rows(matrix.ravel(), np.tile(np.arange(columns), rows), np.arange(rows + 1) * columns,
+                                      matrix.shape)
 
 
 def fields_from_scipy(array: Any) -> tuple[Any, ...]:

@@ -148,7 +148,8 @@ def _numbers_in(leaf: Any) -> Any:
 
 def _without_structs(value: Any) -> Any:
     if hasattr(type(value), "__dataclass_fields__"):
-        return {name: _without_structs(getattr(value, name)) for name in type(value).__dataclass_fields__}
+        fields = {name: _without_structs(getattr(value, name)) for name in type(value).__dataclass_fields__}
+        return fields if getattr(type(value), "_talus_case", None) is None else {type(value).__name__: fields}
     if type(value) in (list, tuple):
         return [_without_structs(item) for item in value]
     return value
@@ -169,6 +170,8 @@ def _with_structs(outline: tuple[Any, ...], value: Any) -> Any:
     if kind == "ARRAY":
         return [_with_structs(parts[0], item) for item in value]
     fields = [_with_structs(part, item) for part, item in zip(parts, value)]
+    if kind == "VARIANT":
+        return [field for field in fields if field is not None][0]
     return struct(*fields) if kind == "STRUCT" else tuple(fields)
 
 
@@ -179,7 +182,7 @@ _operators: "weakref.WeakValueDictionary[str, Operator]" = weakref.WeakValueDict
 def _apply(key: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """`torch.compile` runs this on fake tensors, and does not read it. So structs pass as dictionaries and tuples."""
     return _operators[key].apply(args, dict(kwargs),
-                                 lambda described, parts: tuple(parts) if described.kind == Kind.STRUCT
+                                 lambda described, parts: tuple(parts) if described.kind in (Kind.STRUCT, Kind.VARIANT)
                                  else described.assemble(parts))
 
 

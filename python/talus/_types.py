@@ -4,12 +4,13 @@ import enum
 import functools
 import keyword
 import operator
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._bulk import SOURCES, Rows, as_records, refuse_masked, row_of
+from ._classes import SHARED, Key, class_for, key_of, make_value
 from ._sparse import fields_from_scipy
 
 
@@ -30,6 +31,8 @@ class Kind(enum.IntEnum):
     COMPLEX_FLOAT = 11
     TENSOR = 12
     OPTIONAL = 13
+    #: An enum with payloads.
+    VARIANT = 14
 
 
 _DTYPES = {Kind.DOUBLE: "float64", Kind.FLOAT: "float32", Kind.INT: "int64", Kind.BOOL: "bool",
@@ -56,6 +59,8 @@ class Type:
     python_type: Any = None
     #: Where the payload of an optional lies.
     offset: int = 0
+    #: Those of a variant. Each is a struct.
+    cases: tuple[Field, ...] = ()
 
     def __str__(self) -> str:
         if self.kind == Kind.OPTIONAL:
@@ -82,11 +87,15 @@ class Type:
     @property
     def is_record(self) -> bool:
         """Whether C takes it by its address."""
-        return self.kind in (Kind.STRUCT, Kind.TUPLE, Kind.OPTIONAL, Kind.COMPLEX_DOUBLE, Kind.COMPLEX_FLOAT)
+        return self.kind in (Kind.STRUCT, Kind.TUPLE, Kind.OPTIONAL, Kind.VARIANT, Kind.COMPLEX_DOUBLE,
+                             Kind.COMPLEX_FLOAT)
 
     @property
     def part_types(self) -> list["Type"]:
-        return [self.element] if self.element else [field.type for field in self.fields]
+        return [self.element] if self.element else [field.type for field in self.fields + self.cases]
+
+    def is_in_tangent(self, part: int) -> bool:
+        return not self.fields or self.fields[part].in_tangent
 
     def holds(self, *kinds: Kind) -> bool:
         return self.kind in kinds or any(part.holds(*kinds) for part in self.part_types)
@@ -191,6 +200,8 @@ class Type:
             return self._coerce_case(value)
         if self.kind == Kind.STRUCT:
             return self._coerce_struct(value)
+        if self.kind == Kind.VARIANT:
+            return self._coerce_variant(value)
         if self.kind in (Kind.ARRAY, Kind.TUPLE) and not isinstance(value, str | Mapping) and np.iterable(value):
             items = tuple(value)
             if self.kind == Kind.TUPLE and len(items) != len(self.fields):
@@ -223,6 +234,20 @@ class Type:
         except (KeyError, ValueError):
             raise ValueError(f"must be a case of {self}, not {value!r}") from None
 
+    def _coerce_variant(self, value: Any) -> Any:
+        """A case of any build or of the tangent will do, or a case's name, or a mapping from its name to its fields."""
+        if (key := key_of(value)) and key[0] == "variant" and _primal_name(key[1]) == _primal_name(self.name):
+            value = {type(value).__name__: value}
+        elif isinstance(value, str):
+            value = {value: {}}
+        if not isinstance(value, Mapping) or len(value) != 1:
+            raise self._wrong_type(value)
+        (name, payload), = value.items()
+        for case in self.cases:
+            if case.name == python_name(name):
+                return case.type._coerce_struct(payload)
+        raise ValueError(f"must be a case of {self}, not {name!r}")
+
     def _coerce_struct(self, value: Any) -> Any:
         """Any object with the fields as attributes or keys will do."""
         if self.name == "Core.SparseMatrix" and hasattr(value, "tocsr"):
@@ -241,6 +266,8 @@ class Type:
             yield from [("", self.element, value)] * (value is not None)
         elif self.element and self.dtype is None:
             yield from ((f"[{index}]", self.element, item) for index, item in enumerate(value))
+        elif self.cases:
+            yield "", self.cases[value._talus_case].type, value
         for index, field in enumerate(self.fields):
             if self.kind == Kind.TUPLE:
                 yield f"[{index}]", field.type, value[index]
@@ -248,11 +275,11 @@ class Type:
                 yield f".{field.name}", field.type, getattr(value, field.name)
 
     def assemble(self, parts: list[Any]) -> Any:
-        """The value that has these parts."""
+        """The value that has these parts. A variant has one for each case, and all but one are None."""
         if self.kind == Kind.STRUCT:
             return self.python_type(*parts)
-        if self.kind == Kind.OPTIONAL:
-            return parts[0] if parts else None
+        if self.kind in (Kind.OPTIONAL, Kind.VARIANT):
+            return next((part for part in parts if part is not None), None)
         return tuple(parts) if self.kind == Kind.TUPLE else parts
 
 
@@ -260,72 +287,52 @@ def python_name(name: str) -> str:
     return name + "_" if keyword.iskeyword(name) else name
 
 
-# The classes of structs and enums are made at run time, so pickle cannot find them by name. An instance is pickled as
-# a call of `_make_struct` or `_make_case`, which must therefore keep their names, module and parameters.
-
-@functools.cache
-def _struct_class(name: str, fields: tuple[str, ...]) -> type:
-    def reduce(self: Any) -> tuple[Any, ...]:
-        return _make_struct, (name, fields, [getattr(self, field) for field in fields])
-
-    made = dataclasses.make_dataclass(name.rpartition(".")[2], fields, namespace={"__reduce__": reduce})
-    made.__qualname__ = name.partition(".")[2]
-    return made
+def _primal_name(name: str) -> str:
+    return name.removesuffix(".TangentVector")
 
 
 def _make_struct(name: str, fields: tuple[str, ...], values: list[Any]) -> Any:
-    return _struct_class(name, fields)(*values)
-
-
-@functools.cache
-def _enum_class(name: str, cases: tuple[str, ...]) -> Any:
-    make_enum: Any = enum.IntEnum
-    made = make_enum(name.rpartition(".")[2], cases, start=0)
-    made.__reduce_ex__ = lambda self, _: (_make_case, (name, cases, int(self)))
-    return made
+    """Pickles of release 0.1 name this function and the next."""
+    return make_value(("struct", name, fields), SHARED, None, values)
 
 
 def _make_case(name: str, cases: tuple[str, ...], index: int) -> Any:
-    return _enum_class(name, cases)(index)
+    return make_value(("enum", name, cases), SHARED, None, [index])
 
 
-def _own_class(shared: Any, reduce: Callable[[str, list[Any]], tuple[Any, ...]], name: str) -> Any:
-    """A class for one library alone, since another build of the type may have other methods."""
-    if issubclass(shared, enum.Enum):
-        made = _enum_class.__wrapped__(name, tuple(shared.__members__))
-        made.__reduce_ex__ = lambda self, _: reduce(name, [int(self)])
-        return made
-    names = [field.name for field in dataclasses.fields(shared)]
-
-    def values(instance: Any) -> list[Any]:
-        return [getattr(instance, each) for each in names]
-
-    return type(shared.__name__, (shared,), {
-        "__qualname__": shared.__qualname__, "__reduce__": lambda self: reduce(name, values(self)),
-        "__eq__": lambda self, other: values(self) == values(other) if isinstance(other, shared) else NotImplemented})
+def _read_variant(described: dict[str, Any], types: list[Type], build: bytes) -> tuple[Any, tuple[Field, ...]]:
+    """Its class and its cases."""
+    payloads = [(python_name(case["name"]), types[case["type"]], case["offset"]) for case in described["cases"]]
+    key: Key = "variant", described["name"], tuple(
+        (name, tuple(field.name for field in payload.fields)) for name, payload, _ in payloads)
+    made = class_for(key, build)
+    return made, tuple(
+        Field(name, dataclasses.replace(payload, kind=Kind.STRUCT, name=f"{key[1]}.{name}", python_type=subclass),
+              offset, True) for (name, payload, offset), subclass in zip(payloads, made._talus_cases))
 
 
-def read_types(descriptions: list[dict[str, Any]], owners: Container[int],
-               reduce: Callable[[str, list[Any]], tuple[Any, ...]]) -> list[Type]:
+def read_types(descriptions: list[dict[str, Any]], owners: Container[int], identity: bytes) -> list[Type]:
     """A description names the types of its parts by their indices in the list, and those come before it.
 
-    `owners` are the indices of those that have members, whose instances are pickled as `reduce` says.
+    `owners` are the indices of those that have members, and so a class of this build's own.
     """
     types: list[Type] = []
     for described in descriptions:
         kind, name = Kind[described["kind"].upper()], described.get("name", "")
         fields = tuple(Field(python_name(field["name"]), types[field["type"]], field["offset"], field["in_tangent"])
                        for field in described.get("fields", ()))
+        build = identity if len(types) in owners else SHARED
         python_type: Any = np.dtype(_DTYPES[kind]) if kind in _DTYPES else None
+        cases: tuple[Field, ...] = ()
         if kind == Kind.STRUCT:
-            python_type = _struct_class(name, tuple(field.name for field in fields))
+            python_type = class_for(("struct", name, tuple(field.name for field in fields)), build)
         elif kind == Kind.ENUM:
-            python_type = _enum_class(name, tuple(described["cases"]))
-        if len(types) in owners:
-            python_type = _own_class(python_type, reduce, name)
+            python_type = class_for(("enum", name, tuple(described["cases"])), build)
+        elif kind == Kind.VARIANT:
+            python_type, cases = _read_variant(described, types, build)
         element = types[described["element"]] if "element" in described else None
         types.append(Type(kind, described["size"], described["differentiable"], name, element, fields, python_type,
-                          described.get("offset", 0)))
+                          described.get("offset", 0), cases))
     classes = {each.name: each.python_type for each in types if each.name}
     for name, nested in classes.items():
         outer, _, last = name.rpartition(".")

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._bulk import refuse_masked
+from ._bulk import Rows, refuse_masked
 from ._entry import Entry
 from ._function import Function, one_or_all
-from ._leaves import Shape, Splitter, Tree, check_leaf
+from ._leaves import Shape, Splitter, Tree, branch, check_leaf
 from ._members import BoundMethod
 from ._plan import Plan, buffer_for
 from ._types import Kind, Type
@@ -38,6 +38,21 @@ def _is_axis(axis: Any) -> bool:
     return axis is None or isinstance(axis, int | np.integer)
 
 
+def _list_depth(value: Any) -> int:
+    if type(value) is Rows and value.records is not None:
+        return value.records.ndim
+    return 1 + (_list_depth(value[0]) if value else 0) if type(value) in (list, tuple, Rows) else 0
+
+
+def _array_depth(described: Type) -> int:
+    return 1 + _array_depth(described.element) if described.kind == Kind.ARRAY and described.element else 0
+
+
+def _first_difference(tree: Tree, other: Tree) -> str:
+    pairs = zip(tree.children or (), other.children or ()) if tree.constant == other.constant else ()
+    return next((_first_difference(*pair) for pair in pairs if pair[0] != pair[1]), tree.path)
+
+
 class _BatchSplitter(Splitter):
     """Each leaf gets an axis in front for each `vmap`, of length 1 if that one does not map it."""
 
@@ -55,11 +70,42 @@ class _BatchSplitter(Splitter):
             return self.split(described, value, path)
         if described.dtype is not None:
             raise ValueError(f"{self.function}: 'in_axes' for '{path}' must be an integer or None")
-        parts = list(described.parts(described.coerce(value)))
+        value = described.coerce(value)
+        parts = list(described.parts(value))
         by_level = [[axis] * len(parts) if _is_axis(axis) else [part for *_, part in described.parts(
             described.coerce(axis))] for axis in axes]
-        return Tree(described, path, tuple(self.split_mapped(part_type, part, path + step, part_axes) for
-                                           (step, part_type, part), *part_axes in zip(parts, *by_level, strict=True)))
+        return branch(described, value, path, (
+            self.split_mapped(part_type, part, path + step, part_axes)
+            for (step, part_type, part), *part_axes in zip(parts, *by_level, strict=True)))
+
+    def split(self, described: Type, value: Any, path: str) -> Tree:
+        mapped = [axis for axis in self.axes if axis is not None]
+        if mapped and described.innermost.kind in (Kind.STRUCT, Kind.VARIANT):
+            if (depth := _list_depth(value) - _array_depth(described)) > 0:
+                if mapped != [0] * depth:
+                    raise ValueError(f"{self.function}: '{path}' is a list of {described}, so it needs the axis 0 of "
+                                     "one vmap for each level of lists")
+                value = self._stack(described, value, path, depth)
+        return super().split(described, value, path)
+
+    def _stack(self, described: Type, items: Any, path: str, depth: int) -> Any:
+        """One value, whose numbers have an axis in front for each level of lists."""
+        shape = []
+        items = [items]
+        for _ in range(depth):
+            lengths = {len(row) if isinstance(row, list | tuple) else 0 for row in items}
+            if len(lengths) != 1 or 0 in lengths:
+                raise ValueError(f"{self.function}: the lists of '{path}' must have one length, which is not 0")
+            shape.append(lengths.pop())
+            items = [item for row in items for item in row]
+        splitters = [Splitter(self.function, ()) for _ in items]
+        first, *others = (splitter.split(described, item, path) for splitter, item in zip(splitters, items))
+        for index, other in enumerate(others, 1):
+            if other != first:
+                raise ValueError(f"{self.function}: items 0 and {index} differ in the shape, case or text of "
+                                 f"'{_first_difference(first, other)}', but vmap maps only numbers; use a loop")
+        return first.join([np.stack(leaves).reshape(*shape, *leaves[0].shape)
+                           for leaves in zip(*(splitter.leaves for splitter in splitters))])
 
     def take(self, described: Type, value: Any) -> tuple[Any, Shape]:
         if all(axis is None for axis in self.axes):
@@ -103,7 +149,8 @@ class Batched:
         assert entry
         self._entry = entry
         if any(port.type.holds(Kind.STRING, Kind.ENUM) for port in entry.outputs):
-            raise TypeError(f"'{function.__name__}' gives {function.result_type}, but vmap stacks only numbers")
+            raise TypeError(f"'{function.__name__}' gives {function.result_type}, but vmap stacks only numbers, and no "
+                            "text or enum without payloads")
 
     def _inputs(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[_Mapped]:
         function, extra = self.function, _METHODS[self.method][1]
@@ -158,7 +205,8 @@ class Batched:
 def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: int = 0) -> Callable[..., Any]:
     """Maps a Talus function, or a derivative such as `f.gradient`, over an axis of its arguments, as `jax.vmap` does.
 
-    `in_axes` is an axis for all arguments, or a tuple with an axis or None for each. A struct is mapped field by field.
+    `in_axes` is an axis for all arguments, or a tuple with an axis or None for each. A struct is mapped field by field,
+    and a list of structs item by item.
     """
     if not _is_axis(in_axes) and (isinstance(in_axes, str | Mapping) or not isinstance(in_axes, Sequence)):
         raise TypeError(f"vmap: 'in_axes' must be an integer, or a tuple with an entry for each argument: {in_axes!r}")

@@ -114,7 +114,7 @@ class Errors(unittest.TestCase):
             (ValueError, r"'seed' must have the shape \(2,\)", lambda: shapes.apply.vjp(LAYER, X, [1, 2, 3])),
             (TypeError, r"takes the arguments \(x\), but 2", lambda: shapes.cubes(X, X)),
             (AttributeError, "'generic' cannot be called .* it is generic", lambda: shapes.generic),
-            (AttributeError, "no public function 'hidden'", lambda: shapes.hidden),
+            (AttributeError, "no public function, constant or type 'hidden'", lambda: shapes.hidden),
         ]:
             with self.subTest(message), self.assertRaisesRegex(error, message):
                 call()

@@ -145,6 +145,15 @@ class WithJax(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "'weighted' exports no derivative of order 2.*order: 2"):
             jax.hessian(weighted)(X, X)
 
+    def test_enums_with_payloads(self):
+        optics = talus.load(Path(__file__).with_name("Optics.talus"))
+        power, bent, Shape = optics.power.as_jax(), optics.bent.as_jax(), optics.Shape
+        lens = [optics.Surface(Shape.sphere(2.0), 3.0), optics.Surface(Shape.plane)]
+        slopes = jax.jit(jax.grad(power))(lens)
+        self.assertEqual([each.shape for each in slopes], [Shape.sphere(3), Shape.plane])
+        self.assertEqual(jax.jit(jax.grad(lambda c: bent(c).curvature))(3.0), 6)
+        self.assertEqual(jax.grad(optics.score.as_jax(), 1)(optics.Outcome.missed(4), 1.0), 4)
+
     def test_wrong_shapes(self):
         with self.assertRaisesRegex(ValueError, r"cubes: 'x' must be \[Double\], of rank 1"):
             jax.jit(shapes.cubes.as_jax())(jnp.eye(2))

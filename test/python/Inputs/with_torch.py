@@ -93,6 +93,16 @@ class WithTorch(unittest.TestCase):
         self.assertTrue(gradcheck(lambda w, b, x: apply(shapes.Layer(w, b, 0.5, "plain"), x),
                                   (variable([[1.0, 2], [3, 4]]), variable([1.0, 1]), x)))
 
+    def test_enums_with_payloads(self):
+        optics = talus.load(Path(__file__).with_name("Optics.talus"))
+        power, bent = optics.power.as_torch(), optics.bent.as_torch()
+
+        def total(c):
+            return power([optics.Surface(bent(c), c, 1.0, "air"), optics.Surface(optics.Shape.plane, c, 1.0, "air")])
+
+        self.assertTrue(gradcheck(total, variable(2.0)))
+        self.assertEqual(torch.compile(total, fullgraph=True, backend="aot_eager")(variable(2.0)), 8)
+
     def test_single_precision(self):
         x = variable([1.0, 2.0], torch.float32)
         (2 * shapes.element.as_torch()(x, 1)).backward()
