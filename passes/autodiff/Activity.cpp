@@ -131,10 +131,10 @@ bool Dependences::depends(const Function& function, size_t result, size_t parame
 }
 
 Activity::Activity(const Function& function, const Indices& parameters, const Indices& results,
-                   Dependences& dependences, ValueSpan otherInputs)
+                   Dependences& dependences)
     : dependences(&dependences) {
   DataFlow graph(function, dependences);
-  varied = graph.reachedFrom(joined(pick(function.entry().arguments, parameters), otherInputs));
+  varied = graph.reachedFrom(pick(function.entry().arguments, parameters));
   useful = graph.reaching(pick(function.entry().outputs(), results));
 }
 

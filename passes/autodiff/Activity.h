@@ -27,9 +27,7 @@ private:
 
 class Activity {
 public:
-  /// The inputs are the `parameters` and the `otherInputs`, which are any further values that shall count as varied.
-  Activity(const Function& function, const Indices& parameters, const Indices& results, Dependences& dependences,
-           ValueSpan otherInputs = {});
+  Activity(const Function& function, const Indices& parameters, const Indices& results, Dependences& dependences);
 
   bool isVaried(const Value* value) const { return value->id < varied.size() && varied[value->id]; }
   bool isActive(const Value* value) const { return isVaried(value) && useful[value->id]; }

@@ -152,6 +152,7 @@ ForeignDerivative lookUpWitness(Module& module, Builder& builder, const Inst& ca
 
   Witness witness = WitnessSearch(module, call, active, kind).find();
   auto [type, selection] = subjectOf(original, witness);
+  selection = withStandardOmissions(type, selection, kind);
   if (kind == DerivativeKind::Trace && !witness.hasTrace) return {nullptr, selection};
   Value* function = builder.value(op::WitnessFunction{kind, witness.parameters, witness.order, witness.home, &original},
                                   derivativeType(type, selection, kind));
@@ -175,7 +176,7 @@ ForeignDerivative lookUpDerivative(Differentiator& differentiator, Builder& buil
   auto extract = callee->match<op::DifferentiableFunctionExtract>();
   if (!extract) throw Obstacle(call.location, CallsUnknownFunction);
   if (extract->member != DerivativeKind::Original) throw Obstacle(call.location, FunctionValueIsFirstOrder);
-  Selection selection = selectAll(callee->type);
+  Selection selection = withStandardOmissions(callee->type, selectAll(callee->type), kind);
   if (kind == DerivativeKind::Trace) return {nullptr, selection};
   Type thin = derivativeType(callee->type, selection, kind);
   Type type = Type::function(FunctionKind::Closure, thin.parameters(), thin.results());

@@ -118,6 +118,11 @@ std::string Differentiator::nameOf(const Key& key) const {
     name += format("{}from{}{}", key.shape.order, key.shape.given, key.shape.summed ? "sum" : "");
   if (key.original->home != module.name) name += "." + module.name;
   name += listed("p", key.selection.parameters) + listed("r", key.selection.results);
+  DerivativeKind kind = key.form == Form::Vjp ? DerivativeKind::Vjp : DerivativeKind::Jvp;
+  bool mayBeExported = key.form == Form::Vjp || (key.form == Form::Jvp && key.shape.order == 1);
+  Indices standard =
+      mayBeExported ? withStandardOmissions(key.original->type(), key.selection, kind).omissible : Indices();
+  if (key.selection.omissible != standard) name += listed("o", key.selection.omissible);
   if (!key.handover.kept.empty()) name += listed("k", key.handover.kept);
   return key.handover.undone.empty() ? name : name + listed("u", key.handover.undone);
 }

@@ -17,6 +17,7 @@
 #include "ir/Views.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/LinearOperators.h"
+#include "passes/autodiff/OmittedTangents.h"
 #include "passes/autodiff/OpGroups.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/Outline.h"
@@ -45,6 +46,8 @@ public:
     ValueSpan inputs = target.entry().arguments;
     for (Value* argument : entry.arguments) inputs[argument->index]->name = argument->name;
     setSeries(entry.arguments, selection.parameters, inputs.subspan(entry.arguments.size()), shape.given);
+    for (Value* parameter : pick(entry.arguments, selection.omissible))
+      omissions.note(builder, parameter, tangentOf(parameter));
     Values results = transformBody(builder, entry, inputs, entry.outputs(), selection.results);
     builder.returnValues(results);
   }
@@ -73,9 +76,24 @@ private:
     return found;
   }
 
+  /// Null for a constant. It may be omitted.
+  Value* tangentOf(const Value* value) const { return seriesOf(value).front(); }
+
+  Series filledSeries(Builder& builder, Value* value) {
+    return omissions.mayLack(value) ? Series{coefficient(builder, value, 0)} : seriesOf(value);
+  }
+
+  /// For a user that knows of omissions.
+  Value* tangentOrEmpty(Builder& builder, const Value* value) const {
+    return tangentOf(value) ? tangentOf(value) : builder.defaultOf(value->type);
+  }
+
   /// Entry `j` of the value's series, where 0 is its tangent. A zero is made if need be.
   Value* coefficient(Builder& builder, Value* value, size_t j) {
     Value* known = seriesOf(value)[j];
+    if (omissions.mayLack(value))
+      return omissions.fill(builder, value, known,
+                            [&](Builder& inner) { return differentiator.tangents.zeroLike(inner, mapped(value)); });
     if (known) return known;
     // Storage that nothing has set needs no zeros either.
     if (auto allocation = value->match<op::ArrayAllocate>())
@@ -83,11 +101,14 @@ private:
     return differentiator.tangents.zeroLike(builder, mapped(value));
   }
 
-  /// The first `count` coefficients of each chosen value, zeros included.
-  Values coefficients(Builder& builder, ValueSpan values, const Indices& chosen, size_t count) {
+  /// The first `count` coefficients of each chosen value, with zeros for those that are not `omissible`.
+  Values coefficients(Builder& builder, ValueSpan values, const Indices& chosen, size_t count,
+                      const Indices& omissible = {}) {
     Values all;
     for (int position : chosen)
-      for (size_t j = 0; j < count; ++j) all.push_back(coefficient(builder, values[position], j));
+      for (size_t j = 0; j < count; ++j)
+        all.push_back(contains(omissible, position) ? tangentOrEmpty(builder, values[position])
+                                                    : coefficient(builder, values[position], j));
     return all;
   }
 
@@ -124,12 +145,13 @@ private:
 
   void transform(Builder& builder, const Inst& inst) {
     if (shape.traced && hasOwnTrace(differentiator, inst, activity)) return transformTraced(builder, inst);
+    if (inst.op == Op::Extract && omissions.mayLack(Access(inst).base)) return extractIfGiven(builder, inst);
+    if (inst.op == Op::Select && mayChooseAConstant(inst.result())) return selectTangent(builder, inst);
     switch (inst.op) {
     case SLOPED_OPS: return transformArithmetic(builder, inst);
     case MOVING_OPS:
     case Op::Convert:
     case Op::Select: return mirror(builder, inst);
-    case Op::WithoutDerivative: return startAtZero(builder, inst);
     case Op::MatrixProduct: return transformProduct(builder, inst);
     case Op::If: return transformIf(builder, inst);
     case Op::For:
@@ -138,28 +160,45 @@ private:
     case Op::ParallelMap: return transformLocalCall(builder, inst, *Call(inst).direct());
     case Op::Apply:
       if (Function* callee = localCallee(inst)) return transformLocalCall(builder, inst, *callee);
-      return shape.order > 1 ? transformOutlined(builder, inst) : transformForeignCall(builder, inst);
+      if (shape.order > 1) return transformOutlined(builder, inst);
+      transformForeignCall(builder, inst);
+      return;
     case Op::Vjp: return shape.order > 1 ? transformOutlined(builder, inst) : transformVjp(builder, inst);
     case Op::Jvp:
     case Op::TapedVjp: return transformLinearOperator(builder, inst);
     case FUNCTION_VALUE_OPS: refuseFunctionValue(inst, activity);
+    case Op::WithoutDerivative:
     case NEVER_ACTIVE_OPS:
     case PREPARED_AWAY_OPS:
     case OTHER_STAGE_OPS: refuseInstruction(inst);
     }
   }
 
-  /// A `without_derivative` is active only if `aliasConstantArrays` made it. Its one zero tangent is made here.
-  void startAtZero(Builder& builder, const Inst& inst) {
+  void extractIfGiven(Builder& builder, const Inst& inst) {
     Cloner::clone(builder, inst);
-    series[inst.result()] = {coefficient(builder, inst.result(), 0)};
+    Access access(inst);
+    series[inst.result()] = {omissions.extract(builder, inst, tangentOf(access.base), mapped(access.subscripts))};
+  }
+
+  bool mayChooseAConstant(const Value* chosen) const {
+    return shape.order == 1 && omissions.mayChooseAConstant(chosen);
+  }
+
+  void selectTangent(Builder& builder, const Inst& inst) {
+    auto choice = inst.as<op::Select>();
+    Cloner::clone(builder, inst);
+    Value* tangent = builder.select(mapped(choice.condition), tangentOrEmpty(builder, choice.ifTrue),
+                                    tangentOrEmpty(builder, choice.ifFalse));
+    series[inst.result()] = {tangent};
+    omissions.note(builder, inst.result(), tangent);
   }
 
   void transformTraced(Builder& builder, const Inst& inst) {
     Inst copy = inst;
     copy.operands = mapped(inst.operands);
+    if (inst.op == Op::Apply && !localCallee(inst) && transformForeignCall(builder, inst)) return;
     Values known;
-    for (Value* operand : inst.operands) known.push_back(seriesOf(operand).front());
+    for (Value* operand : inst.operands) known.push_back(filledSeries(builder, operand).front());
     Traced traced = traceInstruction(differentiator, builder, inst, activity, copy, known);
     map(inst.results, traced.results);
     for (Value* result : inst.results)
@@ -198,9 +237,9 @@ private:
   /// Coefficient j of C + A·B is C[j] + Σ A[i]·B[j - i], where coefficient 0 is the value.
   void transformProduct(Builder& builder, const Inst& inst) {
     auto product = inst.as<op::MatrixProduct>();
-    Series left = joined(Values{mapped(product.left)}, seriesOf(product.left));
-    Series right = joined(Values{mapped(product.right)}, seriesOf(product.right));
-    Series sums = seriesOf(product.sum);
+    Series left = joined(Values{mapped(product.left)}, filledSeries(builder, product.left));
+    Series right = joined(Values{mapped(product.right)}, filledSeries(builder, product.right));
+    Series sums = filledSeries(builder, product.sum);
     for (size_t j = 1; j <= shape.order; ++j)
       for (size_t i = 0; i <= j; ++i) {
         if (!left[i] || !right[j - i]) continue;
@@ -215,13 +254,17 @@ private:
 
   void transformIf(Builder& builder, const Inst& inst) {
     Indices chosen = activity.activeAmong(inst.results);
+    Indices omissible = chosen;
+    std::erase_if(omissible, [&](int position) { return !mayChooseAConstant(inst.results[position]); });
     Choice choice(inst);
     auto arm = [&](size_t index) {
       return [&, body = choice.arms[index]](Builder& inner) {
-        return transformBody(inner, *body, {}, body->outputs(), chosen);
+        Values results = cloneBody(inner, *body, {});
+        return joined(results, coefficients(inner, body->outputs(), chosen, shape.order, omissible));
       };
     };
     takeResults(inst, chosen, builder.ifThenElse(mapped(choice.condition), arm(0), arm(1)));
+    for (Value* result : pick(inst.results, omissible)) omissions.note(builder, result, tangentOf(result));
   }
 
   void transformLoop(Builder& builder, const Inst& inst) {
@@ -240,6 +283,16 @@ private:
                                  }));
   }
 
+  Selection withOmissions(const Function& callee, ValueSpan arguments, Selection selection) {
+    if (shape.order > 1) return selection;
+    Indices all = selection.parameters;
+    std::erase_if(all, [&](int position) { return !takesAccumulator(callee.parameters[position]); });
+    Indices wanted = all;
+    std::erase_if(wanted, [&](int i) { return tangentOf(arguments[i]) && !omissions.mayLack(arguments[i]); });
+    selection.omissible = differentiator.variants.omit(callee, wanted, all);
+    return selection;
+  }
+
   /// Calls the JVP of `callee` in place of `inst`. It passes only as many coefficients as can be other than zero.
   void callJvp(Builder& builder, const Inst& inst, Function& callee, ValueSpan arguments, const Indices& active,
                bool fromFirstOrder) {
@@ -252,12 +305,15 @@ private:
     if (fromFirstOrder)
       differentiator.firstOrderOnly.insert(&callee);
     else
-      selection = differentiator.selectFor(callee, selection,
-                                           [&](const Selection& wider) { differentiator.jvp(callee, wider, inner); });
+      selection = differentiator.selectFor(callee, selection, [&](const Selection& wider) {
+        differentiator.jvp(callee, withOmissions(callee, arguments, wider), inner);
+      });
+    selection = withOmissions(callee, arguments, selection);
     Function& derivative =
         throughCall(inst, callee, [&]() -> Function& { return differentiator.jvp(callee, selection, inner); });
     Value* function = builder.functionRef(derivative);
-    Values inputs = joined(mapped(arguments), coefficients(builder, arguments, selection.parameters, inner.given));
+    Values inputs = joined(mapped(arguments),
+                           coefficients(builder, arguments, selection.parameters, inner.given, selection.omissible));
     takeResults(inst, selection.results,
                 inst.op == Op::ParallelMap ? builder.parallelMap(function, inputs) : builder.apply(function, inputs));
   }
@@ -273,21 +329,36 @@ private:
             /*fromFirstOrder=*/true);
   }
 
-  void transformForeignCall(Builder& builder, const Inst& inst) {
+  /// Gives false, and does nothing, if a trace is wanted and the callee has none.
+  bool transformForeignCall(Builder& builder, const Inst& inst) {
     Call call(inst);
     if (activity.isVaried(call.callee)) refuseFunctionValue(inst, activity);
-    auto [function, selection] = lookUpDerivative(differentiator, builder, inst, mapped(call.callee),
-                                                  activity.activeArguments(inst), DerivativeKind::Jvp);
+    auto [function, selection] =
+        lookUpDerivative(differentiator, builder, inst, mapped(call.callee), activity.activeArguments(inst),
+                         shape.traced ? DerivativeKind::Trace : DerivativeKind::Jvp);
+    if (!function) return false;
+    if (shape.traced) noteFloats(differentiator, builder, inst, activity);
     Values arguments = mapped(call.arguments);
     for (int position : selection.parameters) {
       Value* argument = call.arguments[position];
       bool isOnlyRead = function->definedBy(Op::WitnessFunction) && !call.callee->type.parameters()[position].owned;
-      bool isShared = isOnlyRead && !seriesOf(argument)[0] && isFlatArray(argument->type);
-      arguments.push_back(
-          isShared ? differentiator.tangents.sharedZeros(builder, argument->type, builder.count(mapped(argument)))
-                   : coefficient(builder, argument, 0));
+      if (contains(selection.omissible, position))
+        arguments.push_back(tangentOrEmpty(builder, argument));
+      else if (isOnlyRead && isFlatArray(argument->type))
+        arguments.push_back(tangentOrSharedZeros(builder, argument));
+      else
+        arguments.push_back(coefficient(builder, argument, 0));
     }
     takeResults(inst, selection.results, builder.apply(function, arguments));
+    return true;
+  }
+
+  Value* tangentOrSharedZeros(Builder& builder, Value* array) {
+    auto zeros = [&](Builder& inner) {
+      return differentiator.tangents.sharedZeros(inner, array->type, inner.count(mapped(array)));
+    };
+    if (omissions.mayLack(array)) return omissions.fill(builder, array, tangentOf(array), zeros);
+    return tangentOf(array) ? tangentOf(array) : zeros(builder);
   }
 
   void transformRule(Builder& builder, const Inst& inst) {
@@ -340,7 +411,7 @@ private:
     Values arguments = joined(mapped(vjp.arguments), coefficients(builder, vjp.arguments, selection.parameters, 1));
     Values seeds;
     for (size_t i = 0; i < count; ++i) {
-      Value* tangent = contains(seeded, i) ? seriesOf(vjp.seeds[i]).front() : nullptr;
+      Value* tangent = contains(seeded, i) ? filledSeries(builder, vjp.seeds[i]).front() : nullptr;
       seeds.push_back(tangent ? tangent : builder.defaultOf(callee.results[i]));
     }
     for (int i : selection.results)
@@ -372,14 +443,15 @@ private:
   SeriesShape shape;
   unsigned depth = forwardDepth(source.name);
   ValueTable<Series> series;
+  OmittedTangents omissions{source, activity};
 };
 
 } // namespace
 
-void adoptBody(Function& target, const Block& body) {
+void adoptBody(Function& target, const Block& body, Cloner&& cloner) {
   Builder builder(target, target.createEntry());
   for (Value* argument : body.arguments) target.entry().arguments[argument->index]->name = argument->name;
-  Values results = Cloner().cloneBody(builder, body, target.entry().arguments);
+  Values results = cloner.cloneBody(builder, body, target.entry().arguments);
   builder.returnValues(results);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/Cloner.h"
 #include "passes/autodiff/Differentiator.h"
 
 namespace talus::autodiff {
@@ -14,6 +15,6 @@ void buildSeriesFromJvp(Differentiator& differentiator, Function& target, Functi
                         const Selection& selection, SeriesShape shape);
 
 /// Gives a function that was a declaration the body of a finished draft.
-void adoptBody(Function& target, const Block& body);
+void adoptBody(Function& target, const Block& body, Cloner&& cloner = {});
 
 } // namespace talus::autodiff

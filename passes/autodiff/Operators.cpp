@@ -153,7 +153,7 @@ Values lowerTaped(Differentiator& differentiator, Builder& builder, const Inst& 
 /// The derivative of a closure's code, wrapped so that the captures come last, where `closure` binds them. If a rule
 /// on the way does not serve this mode, the wrapper stops the program when it is called.
 Function& derivativeOfClosure(Differentiator& differentiator, Function& code, Type closure, DerivativeKind kind) {
-  Selection selection = selectAll(closure);
+  Selection selection = withStandardOmissions(closure, selectAll(closure), kind);
   Type type = kind == DerivativeKind::Jvp ? jvpType(closure, selection) : vjpType(closure, selection);
   size_t own = closure.parameters().size();
   std::vector<Parameter> parameters = type.parameters();

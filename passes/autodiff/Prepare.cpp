@@ -2,7 +2,6 @@
 
 #include "ir/Cloner.h"
 #include "ir/Views.h"
-#include "passes/autodiff/ArrayArguments.h"
 #include "passes/autodiff/Callees.h"
 #include "passes/autodiff/KeptTapes.h"
 #include "passes/autodiff/Kinks.h"
@@ -115,8 +114,8 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
   differentiator.settleQueries(original);
   Cloner plain;
   std::unique_ptr<Function> function = isOpaque(original) ? callOf(original) : copyWith(plain, original);
-  auto findActivity = [&](ValueSpan otherInputs = {}) {
-    return Activity(*function, selection.parameters, selection.results, differentiator.dependences, otherInputs);
+  auto findActivity = [&] {
+    return Activity(*function, selection.parameters, selection.results, differentiator.dependences);
   };
   // This comes before the rules are expanded, since a rule is how its author settles a kink.
   if (differentiator.options.trapsKinks && mode != DerivativeKind::Trace)
@@ -140,9 +139,6 @@ Prepared prepare(Differentiator& differentiator, Function& original, const Selec
       activity = findActivity();
       if (mergeOverlappingArrays(differentiator, *function, activity)) activity = findActivity();
     }
-    Values aliases =
-        mode == DerivativeKind::Original ? Values() : aliasConstantArrays(differentiator, *function, activity, mode);
-    if (!aliases.empty()) activity = findActivity(aliases);
     ConstantZeros zeros(*function, activity, differentiator.surroundings.of(differentiator.originOf(original)));
     return {std::move(function), std::move(activity), std::move(zeros)};
   }

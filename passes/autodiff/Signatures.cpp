@@ -19,6 +19,17 @@ Type withReverseSweep(std::vector<Parameter> parameters, std::vector<Type> resul
 
 } // namespace
 
+Selection withStandardOmissions(Type original, Selection selection, DerivativeKind kind) {
+  selection.omissible = selection.parameters;
+  std::erase_if(selection.omissible, [&](int position) {
+    const Parameter& parameter = original.parameters()[position];
+    if (!takesAccumulator(parameter)) return true;
+    Type element = parameter.type.element();
+    return kind == DerivativeKind::Vjp ? element.isTrivial() : element.isFloat();
+  });
+  return selection;
+}
+
 Type jvpType(Type original, const Selection& selection, SeriesShape shape) {
   std::vector<Parameter> parameters = original.parameters();
   std::vector<Type> results = original.results();

@@ -11,6 +11,9 @@ namespace talus::autodiff {
 struct Selection {
   Indices parameters;
   Indices results;
+  /// Borrowed arrays among the parameters that may be constants after all. Such a one comes with an empty tangent or
+  /// accumulator, since a zero of its shape would cost its size.
+  Indices omissible;
   auto operator<=>(const Selection&) const = default;
 };
 
@@ -39,6 +42,10 @@ struct SeriesShape {
 
 /// Whether its adjoint is an array that the caller passes in, to be added to.
 inline bool takesAccumulator(const Parameter& parameter) { return parameter.type.isArray() && !parameter.owned; }
+
+/// The selection as other modules and function values see it, which lets callers omit what they cannot make in O(1).
+/// They have scratch for any array of plain elements, and shared zeros for one of numbers.
+Selection withStandardOmissions(Type original, Selection selection, DerivativeKind kind);
 
 /// (arguments, coefficients of each selected one) -> (results, coefficients of each selected one)
 Type jvpType(Type original, const Selection& selection, SeriesShape shape = {});

@@ -9,8 +9,35 @@ namespace {
 
 /// What an array costs besides its elements: three words that refer to them, and the allocator's work.
 constexpr int64_t sizeOfEmptyArray = 8;
+/// A type may hold itself.
+constexpr unsigned deepestGuess = 3;
+
+/// The size of the part at this path, with 0 for each subscript.
+Value* guessPart(Builder& builder, Value* array, Indices path, const Values& subscripts) {
+  Type type = typeAtPath(array->type, path);
+  if (type.isAggregate()) {
+    Value* sum = builder.integer(0);
+    for (path.push_back(0); path.back() < std::ssize(type.fields()); ++path.back())
+      sum = builder.add(sum, guessPart(builder, array, path, subscripts));
+    return sum;
+  }
+  if (!type.isArray() || subscripts.size() == deepestGuess) return builder.integer(1);
+  Value* count = builder.count(path.empty() ? array : builder.extract(array, path, subscripts));
+  Value* zero = builder.integer(0);
+  path.push_back(indexStep);
+  Values each = builder.ifThenElse(
+      builder.compare(Op::Equal, count, zero), [&](Builder&) { return Values{zero}; },
+      [&](Builder& inner) { return Values{guessPart(inner, array, path, joined(subscripts, {&zero, 1}))}; });
+  return builder.add(builder.multiply(count, each.front()), builder.integer(sizeOfEmptyArray));
+}
 
 } // namespace
+
+Value* Sizes::guess(Builder& builder, ValueSpan arrays) {
+  Value* sum = builder.integer(0);
+  for (Value* array : arrays) sum = builder.add(sum, guessPart(builder, array, {}, {}));
+  return sum;
+}
 
 Value* Sizes::of(Builder& builder, ValueSpan values, Value* limit) {
   Value* sum = builder.integer(0);

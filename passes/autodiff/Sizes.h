@@ -15,6 +15,8 @@ public:
   /// The size of the arrays among the values. A nested one takes a walk over its rows, which stops once the sum has
   /// reached `limit`. So the answer is exact if it is below the limit, and may else be too small.
   Value* of(Builder& builder, ValueSpan values, Value* limit);
+  /// Takes O(1), by taking each row to be like the first.
+  static Value* guess(Builder& builder, ValueSpan arrays);
 
 private:
   Value* addArray(Builder& builder, Value* sum, Value* array, Value* limit);

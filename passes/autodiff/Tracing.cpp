@@ -37,11 +37,7 @@ public:
       : differentiator(differentiator), builder(builder), inst(inst), activity(activity), copy(copy), known(nodes) {}
 
   Traced run() {
-    auto isSingle = [&](Value* value) {
-      Type type = value->type;
-      return activity.isActive(value) && (type.isArray() ? type.element() : type).is(TypeKind::Float);
-    };
-    if (std::ranges::any_of(joined(inst.operands, inst.results), isSingle)) runtime(TraceNoteFloat);
+    noteFloats(differentiator, builder, inst, activity);
     if (inst.op == Op::Apply) return call();
     if (inst.op == Op::Vjp) return reverseOperator();
     if (inst.op == Op::WithRule) return rule();
@@ -124,42 +120,18 @@ private:
     return {results, mapped(zerosLike(results), TraceTake)};
   }
 
-  /// A call of a function whose derivative is not made from its body here.
+  /// A call of a function that has no trace.
   Traced call() {
     Call call(copy);
     Indices active = activity.activeArguments(inst);
-    if (!localCallee(inst)) {
-      if (activity.isVaried(Call(inst).callee)) refuseFunctionValue(inst, activity);
-      auto [trace, selection] =
-          lookUpDerivative(differentiator, builder, inst, call.callee, active, DerivativeKind::Trace);
-      if (trace) return callWitness(trace, selection);
-      // With an array, linking all to all would lose the pattern.
-      if (hasFloatArray(typesOf(pick(call.arguments, active)))) {
-        runtime(TraceNoteGap);
-        Values results = emitCopy();
-        return {results, zerosLike(results)};
-      }
+    // With an array, linking all to all would lose the pattern.
+    if (!localCallee(inst) && hasFloatArray(typesOf(pick(call.arguments, active)))) {
+      runtime(TraceNoteGap);
+      Values results = emitCopy();
+      return {results, zerosLike(results)};
     }
     Values nodes = nodesOf(call.arguments, active);
     return joinAll(nodes, emitCopy());
-  }
-
-  Traced callWitness(Value* trace, const Selection& selection) {
-    Call call(copy);
-    Values arguments = toValues(call.arguments);
-    for (int position : selection.parameters) {
-      Value* const& argument = call.arguments[position];
-      bool isShared =
-          !knownNode(argument) && isFlatArray(argument->type) && !call.callee->type.parameters()[position].owned;
-      arguments.push_back(isShared
-                              ? differentiator.tangents.sharedZeros(builder, argument->type, builder.count(argument))
-                              : nodeOf(argument));
-    }
-    Values outputs = builder.apply(trace, arguments);
-    size_t count = inst.results.size();
-    Traced traced{slice(outputs, 0, count), Values(count)};
-    for (size_t i = 0; i < selection.results.size(); ++i) traced.nodes[selection.results[i]] = outputs[count + i];
-    return traced;
   }
 
   Values trace(Value* callee, ValueSpan arguments, const Values& nodes, const Indices& wrt) {
@@ -249,6 +221,15 @@ private:
 };
 
 } // namespace
+
+void noteFloats(Differentiator& differentiator, Builder& builder, const Inst& inst, const Activity& activity) {
+  auto isSingle = [&](Value* value) {
+    Type type = value->type;
+    return activity.isActive(value) && (type.isArray() ? type.element() : type).is(TypeKind::Float);
+  };
+  if (std::ranges::any_of(joined(inst.operands, inst.results), isSingle))
+    callRuntime(differentiator.module, builder, TraceNoteFloat);
+}
 
 bool hasOwnTrace(Differentiator& differentiator, const Inst& inst, const Activity& activity) {
   if (inst.op != Op::Apply)

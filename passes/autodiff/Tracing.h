@@ -18,6 +18,9 @@
 
 namespace talus::autodiff {
 
+/// Tells the runtime if the instruction has nodes that must fit a `Float`.
+void noteFloats(Differentiator& differentiator, Builder& builder, const Inst& inst, const Activity& activity);
+
 bool hasOwnTrace(Differentiator& differentiator, const Inst& inst, const Activity& activity);
 
 struct Traced {

@@ -35,4 +35,8 @@ Indices Variants::keep(const Function& callee, const Indices& wanted) {
   return admit(asked[&callee].kept, wanted) ? wanted : Indices();
 }
 
+Indices Variants::omit(const Function& callee, const Indices& wanted, const Indices& all) {
+  return wanted.empty() || admit(asked[&callee].omitted, wanted) ? wanted : all;
+}
+
 } // namespace talus::autodiff

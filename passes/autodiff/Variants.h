@@ -17,6 +17,8 @@ public:
   void keepExact(const Function& callee) { asked[&callee].isExact = true; }
   /// `wanted`, or past a limit none: the callee then stores what it needs of those arrays.
   Indices keep(const Function& callee, const Indices& wanted);
+  /// `wanted`, or past a limit `all`.
+  Indices omit(const Function& callee, const Indices& wanted, const Indices& all);
 
 private:
   struct Asked {
@@ -24,6 +26,7 @@ private:
     Selection all;
     bool isExact = false;
     std::set<Indices> kept;
+    std::set<Indices> omitted;
   };
   std::unordered_map<const Function*, Asked> asked;
 };

@@ -63,15 +63,17 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
   for (unsigned order = 1; subject && order <= promise.order; ++order) {
     Function* jvp = nullptr;
     Function* vjp = nullptr;
+    Selection ofVjp = withStandardOmissions(subject->type(), selection, DerivativeKind::Vjp);
+    Selection ofJvp = withStandardOmissions(subject->type(), selection, DerivativeKind::Jvp);
     try {
-      vjp = makeMode(differentiator, promise, [&] { return differentiator.vjp(*subject, selection).forward; });
-      jvp = makeMode(differentiator, promise, [&] { return &differentiator.jvp(*subject, selection); });
+      vjp = makeMode(differentiator, promise, [&] { return differentiator.vjp(*subject, ofVjp).forward; });
+      jvp = makeMode(differentiator, promise, [&] { return &differentiator.jvp(*subject, ofJvp); });
     } catch (const Obstacle& obstacle) {
       diagnostics.error(promise.location, AttributeCannotHold, describe(original), order);
       return obstacle.explain(diagnostics, promise.location);
     }
     if (promise.isExported && (jvp || vjp)) {
-      Function* trace = differentiator.onlyChecks ? nullptr : &traceForWitness(differentiator, *subject, selection);
+      Function* trace = differentiator.onlyChecks ? nullptr : &traceForWitness(differentiator, *subject, ofJvp);
       for (Function* derivative : {jvp, vjp, trace})
         if (derivative) derivative->linkage = Linkage::Public;
       differentiator.module.witnesses.push_back({.original = original.name,

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Checks that each pattern's gradient is right, and that its work grows no faster than the function's.
 
-A pattern is a file that defines `func f(_ x: [Double]) -> Double`.
+A pattern is a file that defines `func f(_ x: [Double]) -> Double`. It may import what is in Inputs/modules.
 """
 import argparse
 import json
@@ -38,8 +38,8 @@ class Failure(Exception):
 
 
 def run(talus: Path, source: Path, flags: list[str], sizes: list[int]) -> list[list[list[float]]]:
-    command = [str(talus), "run", "-j", "1", "--cache-dir", str(source.parent / "cache"), *flags, str(source), "--",
-               *map(str, sizes)]
+    command = [str(talus), "run", "-j", "1", "--cache-dir", str(source.parent / "cache"), *flags,
+               "-I", str(HERE / "Inputs/modules"), str(source), "--", *map(str, sizes)]
     result = subprocess.run(command, env={**os.environ, "TALUS_VERIFY": "1"}, capture_output=True, text=True)
     if result.returncode != 0:
         raise Failure(f"{' '.join(flags)} ends with status {result.returncode}\n{result.stderr.strip()}")

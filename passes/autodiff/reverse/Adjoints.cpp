@@ -46,14 +46,36 @@ Values Adjoints::activeRoots(ValueSpan values) const {
   return roots;
 }
 
+void Adjoints::setOmissible(Builder& builder, const Value* parameter, Value* accumulator) {
+  set(parameter, accumulator);
+  tests.push_back(builder.compare(Op::NotEqual, builder.count(accumulator), builder.integer(0)));
+  isGiven[parameter] = tests.back();
+}
+
+bool Adjoints::mayBeConstant(Value* array) const {
+  return std::ranges::any_of(facts.placesOf(array), [&](const Place& place) {
+    return !activity.isActive(place.root) || isGiven.lookup(place.root);
+  });
+}
+
+Value* Adjoints::isAt(Builder& builder, const Place& place) {
+  std::unordered_map<const Guard*, Value*> known;
+  auto evaluate = [&](auto& self, const Guard* guard) -> Value* {
+    if (!guard || known[guard]) return known[guard];
+    Value* any = nullptr;
+    for (const Guard::Way& way : guard->ways) {
+      Value* earlier = self(self, way.earlier.get());
+      Value* condition = primals.restore(way.condition);
+      Value* taken = both(builder, earlier, way.isTrue ? condition : builder.unary(Op::Not, condition));
+      any = any ? builder.binary(Op::Or, any, taken) : taken;
+    }
+    return known[guard] = any;
+  };
+  return evaluate(evaluate, place.guard.get());
+}
+
 Value* Adjoints::holds(Builder& builder, const Place& place) {
-  Value* all = nullptr;
-  for (auto [condition, isTrue] : place.guards) {
-    Value* restored = primals.restore(condition);
-    Value* guard = isTrue ? restored : builder.unary(Op::Not, restored);
-    all = all ? builder.binary(Op::And, all, guard) : guard;
-  }
-  return all;
+  return both(builder, isAt(builder, place), isGiven.lookup(place.root));
 }
 
 Value* Adjoints::changeIf(Builder& builder, Value* condition, Value* root, Value* other, Change change) {
@@ -70,7 +92,7 @@ void Adjoints::add(Builder& builder, Value* value, Value* addend) { addAt(builde
 
 void Adjoints::addAt(Builder& builder, Value* base, op::Path path, ValueSpan subscripts, Value* addend) {
   if (!activity.isActive(base)) return;
-  if (!facts.isView(base) && path.empty()) {
+  if (!facts.isView(base) && path.empty() && !isGiven.lookup(base)) {
     Value* before = of(base);
     set(base, tangents.add(builder, before, addend));
     if (before && isOftenZero(before) && isOftenZero(addend)) markOftenZero(of(base));

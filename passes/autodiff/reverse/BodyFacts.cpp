@@ -3,13 +3,47 @@
 #include "ir/Views.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 
 namespace talus::autodiff {
 
 namespace {
 
-/// Choices among choices multiply their places. An array with more than these gets an adjoint of its own.
-constexpr unsigned mostPlaces = 16;
+/// Each addition to a view has code for all the choices that lead to it. So past this many guards, a chosen array gets
+/// an adjoint of its own.
+constexpr size_t mostGuards = 256;
+
+class PlaceFinder {
+public:
+  PlaceFinder(const BodyFacts& facts, Value* array) : facts(facts) { visit({array}, std::nullopt); }
+
+  Places places;
+  /// For each choice and each root, by the steps that lead from there to the view.
+  std::map<std::tuple<Value*, Indices, Values>, std::shared_ptr<Guard>> guards;
+
+private:
+  void visit(Place place, std::optional<Guard::Way> way) {
+    while (facts.isView(place.root) && place.root->definedBy(Op::Extract)) {
+      auto extract = place.root->def->as<op::Extract>();
+      place.path.insert(place.path.begin(), extract.path.begin(), extract.path.end());
+      place = {extract.base, place.path, joined(extract.subscripts, place.subscripts)};
+    }
+    if (way) {
+      if (place.root->definedBy(Op::Default)) return;
+      std::shared_ptr<Guard>& guard = guards[{place.root, place.path, place.subscripts}];
+      if (guard) return guard->ways.push_back(*way);
+      place.guard = guard = std::make_shared<Guard>(Guard{{*way}});
+    }
+    if (!facts.isView(place.root)) return places.push_back(std::move(place));
+    Choice choice(*place.root->def);
+    for (size_t arm : {0, 1})
+      visit({choice.yielded(arm, place.root), place.path, place.subscripts},
+            Guard::Way{place.guard, choice.condition, arm == 0});
+  }
+
+  const BodyFacts& facts;
+};
 
 } // namespace
 
@@ -35,20 +69,15 @@ void BodyFacts::scan(Block& block, unsigned depth) {
 }
 
 void BodyFacts::noteView(const Inst& inst) {
-  auto placeCount = [&](const Value* array) { return std::max(facts.lookup(array).placeCount, 1U); };
-  unsigned count = 0;
-  if (auto extract = inst.match<op::Extract>()) {
-    count = placeCount(extract->base);
-  } else if (isChooser(inst)) {
-    for (const Block* arm : Choice(inst).arms) count += placeCount(arm->outputs().front());
-  }
-  if (count > mostPlaces) return;
+  if (inst.op != Op::Extract && !isChooser(inst)) return;
   // An adjoint cannot be left inside an arm, so what a chooser picks there must be a view too.
   bool isWhole = true;
   walk(inst, [&](const Inst& inner) {
     if (&inner != &inst && (inner.op == Op::Extract || inner.op == Op::If)) isWhole &= isView(inner.result());
   });
-  if (isWhole) facts[inst.result()].placeCount = count;
+  facts[inst.result()].isView = isWhole;
+  if (isWhole && inst.op == Op::If && PlaceFinder(*this, inst.result()).guards.size() > mostGuards)
+    facts[inst.result()].isView = false;
 }
 
 void BodyFacts::noteUse(const Inst& inst, size_t operand, unsigned depth) {
@@ -86,30 +115,10 @@ bool BodyFacts::isBorrowed(const Value* array) const {
 bool BodyFacts::isStable(const Value* array) const {
   while (const Value* outer = lender(array)) array = outer;
   if (!isView(array)) return isBorrowed(array) || !facts.lookup(array).isMoved;
-  return std::ranges::all_of(Choice(*array->def).arms,
-                             [&](const Block* arm) { return isStable(arm->outputs().front()); });
+  return std::ranges::all_of(placesOf(array->def->result()), [&](const Place& place) { return isStable(place.root); });
 }
 
-Places BodyFacts::placesOf(Value* array) const {
-  if (!isView(array)) return {{array}};
-  Places places;
-  if (auto extract = array->match<op::Extract>()) {
-    places = placesOf(extract->base);
-    for (Place& place : places) {
-      place.path.insert(place.path.end(), extract->path.begin(), extract->path.end());
-      append(place.subscripts, extract->subscripts);
-    }
-    return places;
-  }
-  Choice choice(*array->def);
-  for (size_t arm : {0, 1})
-    for (Place& place : placesOf(choice.yielded(arm, array))) {
-      if (place.root->definedBy(Op::Default)) continue;
-      place.guards.emplace_back(choice.condition, arm == 0);
-      places.push_back(std::move(place));
-    }
-  return places;
-}
+Places BodyFacts::placesOf(Value* array) const { return PlaceFinder(*this, array).places; }
 
 Recipe BodyFacts::recipeOf(Value* value) const {
   return {{&value, 1}, [&](const Value* made) {

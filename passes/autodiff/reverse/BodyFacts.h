@@ -29,7 +29,7 @@ public:
   bool moves(const Inst& inst, size_t operand) const { return ownership.moves(inst, operand); }
 
   /// Whether it is an array that an `extract` or a chooser only borrows (see Places.h).
-  bool isView(const Value* value) const { return facts.lookup(value).placeCount != 0; }
+  bool isView(const Value* value) const { return facts.lookup(value).isView; }
   /// Where the array may be. One that is no view is its own root. A choice of `default` has no place.
   Places placesOf(Value* array) const;
   /// How to make the value again, if it is a view or a closure, from the arrays that it refers to and from scalars.
@@ -45,8 +45,7 @@ private:
     unsigned depth = 0;
     unsigned readDepth = 0;
     bool isMoved = false;
-    /// Of a view: at most how many places it has.
-    unsigned placeCount = 0;
+    bool isView = false;
     /// Instructions that take it as their operand.
     const Inst* sine = nullptr;
     const Inst* cosine = nullptr;

@@ -5,11 +5,6 @@
 namespace talus::autodiff {
 namespace {
 
-/// Null stands for true.
-Value* both(Builder& builder, Value* first, Value* second) {
-  return first ? builder.binary(Op::And, first, second) : second;
-}
-
 Value* madeIf(Builder& builder, Value* condition, FunctionRef<Value*(Builder&)> make, Value* otherwise) {
   auto made = [&](Builder& inner) { return Values{make(inner)}; };
   return builder.ifThenElse(condition, made, [&](Builder&) { return Values{otherwise}; }).front();
@@ -40,22 +35,31 @@ Value* Loans::overlapsEarlier(Builder& builder, const Loan& loan, const Place& p
   return any;
 }
 
+/// Nobody reads the sums, so the array need not be filled.
 Value* Loans::scratchLike(Builder& builder, Value* array) {
-  Value* zero = adjoints.primals.zeroLike(builder, array);
-  if (!isFlatArray(array->type)) return zero;
-  // Nobody reads the sums, so the array need not be filled. `zero` gives the count, and is then dead code.
-  return builder.allocate(array->type, zero->def->as<op::ArrayRepeat>().count);
+  return builder.allocate(array->type, adjoints.primals.countOf(builder, array));
+}
+
+/// For an array that may be a constant. The accumulator of one that holds arrays is omitted.
+Value* Loans::scratchIfConstant(Builder& builder, const Loan& loan) {
+  Value* array = builder.defaultOf(loan.array->type);
+  if (!loan.array->type.element().isTrivial()) return array;
+  auto scratch = [&](Builder& inner) { return scratchLike(inner, loan.array); };
+  if (loan.places.empty()) return scratch(builder);
+  for (const Place& place : adjoints.facts.placesOf(loan.array)) {
+    if (!adjoints.activity.isActive(place.root)) {
+      array = madeIf(builder, adjoints.isAt(builder, place), scratch, array);
+    } else if (Value* isGiven = adjoints.isGiven.lookup(place.root)) {
+      Value* isOmitted = builder.unary(Op::Not, isGiven);
+      array = madeIf(builder, both(builder, adjoints.isAt(builder, place), isOmitted), scratch, array);
+    }
+  }
+  return array;
 }
 
 /// Decides where the adjoint is taken from. Gives what the callee gets if it is taken from nowhere.
 Value* Loans::substitute(Builder& builder, Loan& loan) {
-  auto scratch = [&](Builder& inner) { return scratchLike(inner, loan.array); };
-  if (loan.places.empty()) return scratch(builder);
-  Value* array = builder.defaultOf(loan.array->type);
-  for (const Place& place : adjoints.facts.placesOf(loan.array))
-    if (!adjoints.activity.isActive(place.root))
-      array = madeIf(builder, adjoints.holds(builder, place), scratch, array);
-
+  Value* array = scratchIfConstant(builder, loan);
   for (const Place& place : loan.places) {
     Value* isHere = adjoints.holds(builder, place);
     Value* overlaps = overlapsEarlier(builder, loan, place);

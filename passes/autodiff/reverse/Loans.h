@@ -10,7 +10,7 @@ public:
   explicit Loans(Adjoints& adjoints) : adjoints(adjoints) {}
 
   void ask(Value* array) { loans.push_back({array, adjoints.placesOf(array)}); }
-  /// Any array of the same shape will do, as the callee must add to something which the caller does not want.
+  /// For an adjoint that the caller does not want. It is scratch, or omitted.
   void askForScratch(Value* array) { loans.push_back({array}); }
   /// Whether its adjoint, or one that may overlap it, has been asked for.
   bool isAskedFor(Value* array) const;
@@ -32,6 +32,7 @@ private:
 
   Value* overlapsEarlier(Builder& builder, const Loan& loan, const Place& place);
   Value* substitute(Builder& builder, Loan& loan);
+  Value* scratchIfConstant(Builder& builder, const Loan& loan);
   Value* scratchLike(Builder& builder, Value* array);
 
   Adjoints& adjoints;

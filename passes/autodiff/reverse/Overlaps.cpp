@@ -100,7 +100,7 @@ private:
   static bool areRowsOfOnePair(const std::vector<Overlap>& overlaps) {
     return std::ranges::all_of(overlaps, [&](const Overlap& overlap) {
       const auto& [first, second, one, other] = overlap;
-      return one.guards.empty() && other.guards.empty() && one.path == other.path &&
+      return !one.guard && !other.guard && one.path == other.path &&
              one.subscripts == overlaps.front().firstPlace.subscripts &&
              other.subscripts == overlaps.front().secondPlace.subscripts;
     });

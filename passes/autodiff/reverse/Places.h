@@ -8,15 +8,28 @@
 #include "ir/Cloner.h"
 #include "support/FunctionRef.h"
 
+#include <memory>
+
 namespace talus::autodiff {
+
+/// When a choice is reached, or a place: if any of its ways is taken.
+struct Guard {
+  /// It is taken if the earlier guard holds, or is null, and the condition has this value.
+  struct Way {
+    std::shared_ptr<const Guard> earlier;
+    Value* condition;
+    bool isTrue;
+  };
+  std::vector<Way> ways;
+};
 
 /// All of its values belong to the forward code.
 struct Place {
   Value* root;
   Indices path;
   Values subscripts;
-  /// The view is here if each of these conditions has this value.
-  std::vector<std::pair<Value*, bool>> guards;
+  /// Null if the view is always here.
+  std::shared_ptr<const Guard> guard;
 
   /// Whether the two may overlap, for some subscripts.
   bool mayOverlap(const Place& other) const;

@@ -138,18 +138,25 @@ Value* Primals::store(Frame& frame, Value* value) {
   return value;
 }
 
+Value* Primals::countOf(Builder& builder, Value* array) {
+  isNeededEarly[array] = true;
+  Scope& scope = *frames[levelOf(array)].scope;
+  Value* count = side(scope.after[array->def], builder.location).count(array);
+  facts.setHome(count, *scope.forward);
+  return restore(count);
+}
+
 Value* Primals::zeroLike(Builder& builder, Value* value) {
   if (value->type.isFloat()) return builder.real(value->type, 0);
   if (!value->type.holdsFloats())
     return value->type.isTrivial() || mayBeShape(value->type) ? restore(value) : builder.defaultOf(value->type);
-  if (!isFlatArray(value->type) && policy.isAvailable(value))
-    return differentiator.tangents.zeroLike(builder, restore(value));
+  if (isFlatArray(value->type)) return TangentOps::zeros(builder, value->type, countOf(builder, value));
+  if (policy.isAvailable(value)) return differentiator.tangents.zeroLike(builder, restore(value));
   isNeededEarly[value] = true;
   // The shape of a nested array costs its size. So if only one arm needs it, no other path may pay for it.
   size_t home = levelOf(value);
   size_t level = home;
-  while (!isFlatArray(value->type) && level + 1 < frames.size() && frames[level + 1].scope->travel == Travel::Arm)
-    ++level;
+  while (level + 1 < frames.size() && frames[level + 1].scope->travel == Travel::Arm) ++level;
   Scope& scope = *frames[level].scope;
   return saveShape(builder, side(scope.after[level == home ? value->def : nullptr], builder.location), scope, value);
 }

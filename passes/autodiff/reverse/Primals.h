@@ -47,6 +47,8 @@ public:
     frames.back().scope->needs.push_back({Way::Undone, array, restored});
   }
   void note(Treatment treatment, const Inst& inst) { plan.treated.push_back({treatment, &inst}); }
+  /// The count of a forward array, which may be gone by now.
+  Value* countOf(Builder& builder, Value* array);
   /// A zero of the shape of a forward value.
   Value* zeroLike(Builder& builder, Value* value);
 

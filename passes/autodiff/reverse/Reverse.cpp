@@ -18,6 +18,7 @@
 #include "passes/autodiff/Forward.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/Sweep.h"
+#include "passes/autodiff/reverse/Unswitch.h"
 #include "passes/opt/FunctionFacts.h"
 
 namespace talus::autodiff {
@@ -34,9 +35,14 @@ Values sweepFunction(Sweep& sweep, Function& function, const Selection& selectio
   Block& body = function.entry();
   Values seeds;
   for (int result : selection.results) seeds.push_back(function.addArgument(inputs, function.results[result]));
-  for (int position : selection.parameters)
-    if (takesAccumulator(function.parameters[position]))
-      sweep.adjoints.set(body.arguments[position], function.addArgument(inputs, function.parameters[position].type));
+  for (int position : selection.parameters) {
+    if (!takesAccumulator(function.parameters[position])) continue;
+    Value* accumulator = function.addArgument(inputs, function.parameters[position].type);
+    if (contains(selection.omissible, position))
+      sweep.adjoints.setOmissible(builder, body.arguments[position], accumulator);
+    else
+      sweep.adjoints.set(body.arguments[position], accumulator);
+  }
   for (int result : undone.empty() ? Indices() : arrayPositions(function.results)) {
     Value* version = function.addArgument(inputs, function.results[result]);
     if (sweep.facts.moves(body.terminator(), result)) sweep.rollback.set(body.outputs()[result], version);
@@ -54,9 +60,9 @@ void explainAndApply(Differentiator& differentiator, StoragePlan& plan, Function
   applyPlan(plan, function, differentiator.layoutCount);
 }
 
-void finish(Differentiator& differentiator, Function& target, const Block& body) {
+void finish(Differentiator& differentiator, Function& target, const Block& body, const Values& givenTests = {}) {
   Function draft{FunctionHeader(target)};
-  adoptBody(draft, body);
+  adoptBody(draft, body, Unswitcher(givenTests));
   differentiator.tidy(draft);
   adoptBody(target, draft.entry());
 }
@@ -95,7 +101,7 @@ void buildVjp(Differentiator& differentiator, SplitVjp target, Function& origina
   explainAndApply(differentiator, sweep.primals.plan, function, original);
   body.outputs().push_back(reverseFunction);
   finish(differentiator, *target.forward, body);
-  finish(differentiator, *target.reverse, reverse);
+  finish(differentiator, *target.reverse, reverse, sweep.adjoints.givenTests());
 }
 
 void buildBothSweeps(Differentiator& differentiator, Function& target, Function& original, const Selection& selection) {
@@ -111,7 +117,7 @@ void buildBothSweeps(Differentiator& differentiator, Function& target, Function&
   sweep.primals.enterDirect(body, nullptr, /*freesTape=*/true);
   append(body.outputs(), sweepFunction(sweep, function, selection, body));
   explainAndApply(differentiator, sweep.primals.plan, function, original);
-  finish(differentiator, target, body);
+  finish(differentiator, target, body, sweep.adjoints.givenTests());
 }
 
 } // namespace talus::autodiff

@@ -44,8 +44,6 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
     return adjoints.add(builder, operand, builder.convert(adjoints.of(inst.result()), operand->type));
   }
   case Op::Select: return select(builder, inst);
-  // It has an adjoint only if `aliasConstantArrays` made it. Its operand is a constant, so that adjoint is dropped.
-  case Op::WithoutDerivative: return;
   case Op::Extract: {
     Access access(inst);
     return adjoints.addAt(builder, access.base, access.path, access.subscripts, adjoints.of(inst.result()));
@@ -67,6 +65,7 @@ void Sweep::instruction(Builder& builder, Inst& inst) {
   case FUNCTION_VALUE_OPS: refuseFunctionValue(inst, activity);
   // An aggregate only goes into an array, and `distribute` takes the element's adjoint straight to its fields.
   case Op::Aggregate:
+  case Op::WithoutDerivative:
   case NEVER_ACTIVE_OPS:
   case LINEAR_OPERATOR_OPS:
   case PREPARED_AWAY_OPS:

@@ -73,12 +73,15 @@ private:
   Handover handoverFor(const Inst& inst);
   void takeUndone(const Inst& inst, const Handover& handover, ValueSpan results);
   void recomputeByUndoing(Builder& builder, Inst& inst, const Selection& selection);
+  Value* undoOrCopy(Builder& builder, Inst& inst, const Handover& undoing);
   void splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Handover& handover,
                  Function* knownReverse = nullptr);
   void rule(Builder& builder, const Inst& inst);
   void reverseOperator(Builder& builder, const Inst& inst);
   void parallelMap(Builder& builder, Inst& inst);
   Indices seededResults(ValueSpan results) const;
+  /// The selection, for a callee of this module whose accumulators `pullBack` may omit.
+  Selection withOmissions(const Function& callee, ValueSpan arguments, Selection selection);
   /// Gives `run` the accumulators of the selected arguments, and adds the adjoints that it returns.
   /// Two arguments may be parts of one array, whose adjoint can be lent only once. If `isRepeatable`, it then runs once
   /// for each of them, with scratch for the other. Otherwise the second gets a zero array, which costs its size.

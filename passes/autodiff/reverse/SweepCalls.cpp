@@ -17,6 +17,14 @@ Indices Sweep::seededResults(ValueSpan results) const {
   return positionsWhere(results.size(), [&](size_t i) { return adjoints.of(results[i]) != nullptr; });
 }
 
+Selection Sweep::withOmissions(const Function& callee, ValueSpan arguments, Selection selection) {
+  Indices all = withStandardOmissions(callee.type(), selection, DerivativeKind::Vjp).omissible;
+  Indices wanted = all;
+  std::erase_if(wanted, [&](int position) { return !adjoints.mayBeConstant(arguments[position]); });
+  selection.omissible = differentiator.variants.omit(callee, wanted, all);
+  return selection;
+}
+
 void Sweep::pullBack(Builder& builder, ValueSpan given, Type callee, const Indices& selected,
                      FunctionRef<Values(const Values& accumulators)> run, bool isRepeatable) {
   Values arguments = pick(given, selected);
@@ -70,17 +78,19 @@ void Sweep::call(Builder& builder, Inst& inst) {
     return splitCall(builder, inst, vjp.function, vjp.selection, {});
   }
   bool isDelayed = canDelay(inst);
-  if (callee->recompute && undone.inverts(inst)) return recomputeByUndoing(builder, inst, selection);
+  if (callee->recompute && undone.inverts(inst))
+    return recomputeByUndoing(builder, inst, withOmissions(*callee, arguments, selection));
   // A zero seed takes its shape from the result, which a delayed call has not made yet.
   auto mayDelay = [&, seeded = selection.results.size()](const Selection& chosen) {
     return isDelayed && chosen.results.size() == seeded;
   };
   selection = differentiator.selectFor(*callee, selection, [&](const Selection& wider) {
     if (mayDelay(wider) || callee->recompute)
-      differentiator.bothSweeps(*callee, wider);
+      differentiator.bothSweeps(*callee, withOmissions(*callee, arguments, wider));
     else
-      differentiator.vjp(*callee, wider, handoverFor(inst));
+      differentiator.vjp(*callee, withOmissions(*callee, arguments, wider), handoverFor(inst));
   });
+  selection = withOmissions(*callee, arguments, selection);
   isDelayed = mayDelay(selection);
   if (!isDelayed && !callee->recompute) {
     Handover handover = handoverFor(inst);
@@ -129,40 +139,6 @@ void Sweep::takeUndone(const Inst& inst, const Handover& handover, ValueSpan res
     rollback.setIfTaken(inst, Call(inst).arguments[handover.undone[i]], versions[i]);
 }
 
-/// For a `@recompute` callee that changes an undone array. The forward call stores only what it overwrites. The reverse
-/// code undoes the call, and then runs its VJP and the reverse function of that, which undoes it once more.
-void Sweep::recomputeByUndoing(Builder& builder, Inst& inst, const Selection& selection) {
-  Function& callee = *Call(inst).direct();
-  Values arguments = toValues(Call(inst).arguments);
-  Indices arrayResults = arrayPositions(callee.results);
-  Handover handover;
-  for (int i : arrayPositions(typesOf(arguments)))
-    (callee.parameters[i].owned ? handover.undone : handover.kept).push_back(i);
-  Handover undoing{.undone = handover.undone};
-  SplitVjp logged = differentiator.vjp(callee, {}, undoing);
-  Values seeds = adjoints.ofEach(pick(inst.results, selection.results));
-  size_t count = inst.results.size();
-  primals.note(Treatment::RunAgain, inst);
-  bool isRecorded = needsRecording(inst);
-  auto runAgain = [&](const Values& accumulators) {
-    SplitVjp vjp = throughCall(inst, callee, [&] { return differentiator.vjp(callee, selection, handover); });
-    Values inputs = rollback.restore(builder, arguments);
-    auto sweeps = [&] {
-      Value* mark = builder.value(op::TapeMark{}, Type::tape());
-      Values outputs = builder.call(*vjp.forward, inputs);
-      Values operands = joined(joined({&outputs[count], 1}, pick(inputs, handover.kept)), joined(seeds, accumulators));
-      Values results = builder.call(*vjp.reverse, joined(operands, pick(outputs, arrayResults)));
-      builder.create(op::TapeRelease{mark});
-      return results;
-    };
-    Values results = isRecorded ? rerun(builder, inst, sweeps) : sweeps();
-    takeUndone(inst, handover, results);
-    return results;
-  };
-  splitCall(builder, inst, primals.before(inst).functionRef(*logged.forward), {}, undoing, logged.reverse);
-  if (!selection.results.empty()) pullBack(builder, arguments, callee.type(), selection.parameters, runAgain);
-}
-
 /// The forward call becomes one of the VJP, whose tape the reverse function then reads.
 void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection& selection, const Handover& handover,
                       Function* knownReverse) {
@@ -179,10 +155,12 @@ void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection&
   primals.noteTapeUse();
   Value* reverse = knownReverse ? builder.functionRef(*knownReverse) : primals.restore(returned);
   Values operands = joined(rollback.restore(builder, joined({&tape, 1}, pick(arguments, handover.kept))), seeds);
-  // Repeats would multiply in a recursion, but another module's function cannot call back into this one. And a seed
-  // that is an array is consumed by the first run.
-  bool isRepeatable = vjp->definedBy(Op::WitnessFunction) &&
-                      std::ranges::all_of(seeds, [](Value* seed) { return seed->type.isFloat(); });
+  // Repeats would multiply in a recursion, but another module's function cannot call back into this one. Each run
+  // consumes a copy of a seed that is an array, which costs no more than the call unless that changed it in place.
+  auto isChangedInPlace = [](const Parameter& parameter) { return parameter.owned && parameter.type.isArray(); };
+  bool isRepeatable =
+      vjp->definedBy(Op::WitnessFunction) && (std::ranges::none_of(typesOf(seeds), &Type::isArray) ||
+                                              std::ranges::none_of(callee.parameters(), isChangedInPlace));
   auto run = [&](const Values& accumulators) {
     Values results = builder.apply(reverse, joined(joined(operands, accumulators), laterVersions));
     takeUndone(inst, handover, results);
@@ -222,6 +200,7 @@ void Sweep::reverseOperator(Builder& builder, const Inst& inst) {
   }
   Selection outer{activity.activeAmong(call.arguments), seededResults(ValueSpan(inst.results).first(count))};
   append(arguments, adjoints.ofEach(pick(inst.results, outer.results)));
+  outer = withOmissions(callee, call.arguments, outer);
   if (inner.parameters.empty()) inner.results.clear();
   outer.results = withRange(outer.results, count, inner.results.size());
   append(arguments, primals.restore(pick(call.tangents, inner.results)));

@@ -59,7 +59,8 @@ public:
   Function& sweepsOfRange() {
     if (!range) range = &outlineRange();
     Selection shifted = selection;
-    for (int& position : shifted.parameters) position += begin ? 1 : 2;
+    for (Indices* positions : {&shifted.parameters, &shifted.omissible})
+      for (int& position : *positions) position += begin ? 1 : 2;
     return differentiator.bothSweeps(*range, shifted);
   }
 
@@ -208,6 +209,7 @@ void Sweep::checkpointedLoop(Builder& builder, Inst& inst, Value* stateCount) {
   if (Value* index = Loop(inst).index) sources.insert(sources.begin(), index);
   Selection selection{activity.activeAmong(inst.body().arguments), activeSlots};
   for (int position : activeCaptures) selection.parameters.push_back(static_cast<int>(firstCapture) + position);
+  selection = withOmissions(step, sources, selection);
 
   bool isCounted = inst.op == Op::For;
   Value* begin = isCounted ? primals.restore(Loop(inst).begin) : nullptr;

@@ -73,10 +73,18 @@ private:
   Values sideBySide(Builder& builder, const Values& sums) {
     Values shares = builder.parallelMap(builder.functionRef(worker()), joined(joined({&count, 1}, arguments), seeds));
     return builder.forLoop(builder.integer(0), count, sums, [&](Builder& inner, Value* index, Values merged) {
-      for (size_t i = 0; i < merged.size(); ++i)
-        merged[i] = differentiator.tangents.add(inner, merged[i], inner.elementAt(shares[i], index));
+      for (size_t i = 0; i < merged.size(); ++i) merged[i] = merge(inner, i, merged[i], shares[i], index);
       return merged;
     });
+  }
+
+  Value* merge(Builder& builder, size_t selected, Value* sum, Value* shares, Value* index) {
+    auto add = [&](Builder& inner) {
+      return Values{differentiator.tangents.add(inner, sum, inner.elementAt(shares, index))};
+    };
+    if (!contains(selection.omissible, selection.parameters[selected])) return add(builder).front();
+    Value* isGiven = builder.compare(Op::NotEqual, builder.count(sum), builder.integer(0));
+    return builder.ifThenElse(isGiven, add, [&](Builder&) { return Values{sum}; }).front();
   }
 
   /// (the index of a share, the arguments, an array of each seed) -> the share's own adjoints.
@@ -109,7 +117,8 @@ private:
 void Sweep::parallelMap(Builder& builder, Inst& inst) {
   auto map = inst.as<op::ParallelMap>();
   Function& body = *directFunction(map.callee);
-  Selection selection{activity.activeArguments(inst), seededResults(inst.results)};
+  Selection selection =
+      withOmissions(body, Call(inst).arguments, {activity.activeArguments(inst), seededResults(inst.results)});
   Function& sweeps = throughCall(inst, body, [&]() -> Function& { return differentiator.bothSweeps(body, selection); });
   Value* count = primals.restore(map.count);
   Shares shares(differentiator, body, selection, sweeps, count, rollback.restore(builder, map.arguments),

@@ -5,6 +5,7 @@
 #include "passes/analysis/ArrayCounts.h"
 #include "passes/analysis/Checkpoints.h"
 #include "passes/autodiff/reverse/LoopShapes.h"
+#include "passes/autodiff/reverse/Recomputing.h"
 #include "passes/opt/FunctionFacts.h"
 
 #include <algorithm>
@@ -14,31 +15,7 @@
 namespace talus::autodiff {
 namespace {
 
-bool changesAnArray(const Inst& inst) {
-  return inst.op == Op::Update || inst.op == Op::Take || inst.op == Op::ArrayAppend || inst.op == Op::ArrayDropLast;
-}
-
 bool isCheckpointed(const Inst& inst) { return isLoop(inst) && checkpointOf(inst.body()); }
-
-/// The callee of an `apply`, if its derivative comes from its body.
-const Function* transparentCallee(const Inst& inst) {
-  const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
-  return callee && !isOpaque(*callee) ? callee : nullptr;
-}
-
-/// Whether the block changes arrays a bounded number of times. To undo any more could take more memory than the copy
-/// that `@recompute` promises to keep instead.
-bool changesLittle(const Block& block, EffectAnalysis& effects, bool isInLoop = false) {
-  return std::ranges::all_of(block.insts, [&](const Inst* inst) {
-    if (changesAnArray(*inst) || inst->op == Op::MatrixProduct) return !isInLoop && inst->op != Op::MatrixProduct;
-    const Function* callee = transparentCallee(*inst);
-    if (callee && std::ranges::any_of(callee->results, &Type::isArray))
-      return !isInLoop && !effects.isRecursive(*callee) && changesLittle(callee->entry(), effects);
-    return std::ranges::all_of(inst->regions, [&](const Region& region) {
-      return changesLittle(*region.front(), effects, isInLoop || isLoop(*inst));
-    });
-  });
-}
 
 /// The versions that an array goes through, as each instruction takes it over from the last.
 struct Chain {
@@ -165,7 +142,7 @@ private:
     if (taker.op == Op::Return) return Values();
     const Function* callee = transparentCallee(taker);
     if (changesAnArray(taker) ||
-        (callee && (!callee->recompute || changesLittle(callee->entry(), differentiator.effects))))
+        (callee && (!callee->recompute || undoingOf(*callee, differentiator.effects) != Undoing::Never)))
       return pick(taker.results, arrayPositions(typesOf(taker.results)));
     const Inst& control = taker.op == Op::Yield ? *parentOf(&taker) : taker;
     if (control.regions.empty() || isCheckpointed(control)) return std::nullopt;
@@ -205,8 +182,8 @@ bool needsWholeArrays(Differentiator& differentiator, const Function& function) 
       if (!isCall(inst.op) || std::ranges::none_of(typesOf(Call(inst).arguments), &Type::isArray)) return;
       const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
       // The library's rules are for factorizations, which cost more than a copy.
-      isFound |=
-          inst.op == Op::Vjp || inst.op == Op::ParallelMap || (callee && mustStayWhole(*callee) && !callee->isLibrary);
+      isFound |= inst.op == Op::Vjp || inst.op == Op::TapedVjp || inst.op == Op::ParallelMap ||
+                 (callee && mustStayWhole(*callee) && !callee->isLibrary);
       if (transparentCallee(inst) && seen.insert(callee).second) pending.push_back(callee);
     });
   }

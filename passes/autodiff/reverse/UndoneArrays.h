@@ -6,6 +6,7 @@
 // the arrays that the function gave, and gives back those parameters as they were.
 #pragma once
 
+#include "ir/Views.h"
 #include "passes/autodiff/Differentiator.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/reverse/BodyFacts.h"
@@ -13,6 +14,16 @@
 #include <unordered_set>
 
 namespace talus::autodiff {
+
+inline bool changesAnArray(const Inst& inst) {
+  return inst.op == Op::Update || inst.op == Op::Take || inst.op == Op::ArrayAppend || inst.op == Op::ArrayDropLast;
+}
+
+/// The callee of an `apply`, if its derivative comes from its body.
+inline const Function* transparentCallee(const Inst& inst) {
+  const Function* callee = inst.op == Op::Apply ? Call(inst).direct() : nullptr;
+  return callee && !isOpaque(*callee) ? callee : nullptr;
+}
 
 /// Whether the reverse of the function, or of one that it passes arrays to, may need an array whole.
 bool needsWholeArrays(Differentiator& differentiator, const Function& function);
