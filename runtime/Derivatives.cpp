@@ -49,6 +49,9 @@ void talus_checkpoint_stride(const int64_t* length, const int64_t* free, int64_t
   *stride = std::min(*stride, static_cast<int64_t>(least));
 }
 
+void talus_add_to_search_depth(const int64_t* change) { currentThread().searchDepth += *change; }
+void talus_is_searching(bool* answer) { *answer = currentThread().searchDepth > 0; }
+
 void talus_fits_in_memory(const double* bytes, bool* fits) {
   constexpr double beyondAnyMemory = 0x1p62;
   *fits = *bytes < beyondAnyMemory && !exceedsMemory(static_cast<int64_t>(*bytes));

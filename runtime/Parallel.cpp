@@ -95,7 +95,10 @@ void talus_parallel_for(ParallelBody body, void* frame, int64_t count, Thread* t
   }
 
   while (std::ssize(thread->workers) < workerCount) thread->workers.push_back(std::make_unique<Thread>(thread));
-  for (auto& worker : thread->workers) worker->muteCount = thread->muteCount;
+  for (auto& worker : thread->workers) {
+    worker->muteCount = thread->muteCount;
+    worker->searchDepth = thread->searchDepth;
+  }
   Job job(body, frame, count, workerCount, site);
   auto work = [&](int64_t worker) { job.work(*thread->workers[worker], parts); };
   runOnPool(workerCount, std::ref(work));

@@ -50,7 +50,7 @@ void Thread::discardMemory() {
   for (auto& worker : workers) worker->discardMemory();
   heap.discard(*usage);
   arena.forget(*this);
-  muteCount = 0;
+  muteCount = searchDepth = 0;
   journal = {};
   graph = {};
   if (!isWorker) usage->heldByArenas = 0;

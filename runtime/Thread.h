@@ -36,6 +36,8 @@ struct Thread : ThreadHeader {
   /// A state for each of the pool's threads that works on one of its `parallel_map`s.
   std::vector<std::unique_ptr<Thread>> workers;
   bool isWorker;
+  /// How many searches are trying a point, where a derivative that does not exist is NaN, and no stop.
+  int64_t searchDepth = 0;
   /// Shared with the workers.
   std::shared_ptr<Usage> usage;
 };
