@@ -195,11 +195,14 @@ CHANGING = Grammar(
     expressions={"Real": [(3, "recalled(`@List`, `Index`, `Real`)"), (3, "recalled(`@Vector`, `Index`, `Real`)"),
                           (2, "tabled(`Real`, withoutDerivative(at: `@Vector`), `Index`)"), (3, "`call Real`")]},
     statements=[(weight / 6, loop) for weight, loop in changing_loops()],
-    kernels=changing_loops(),
+    kernels=[*changing_loops(), (10, "for `i:Index` in `Range` {\n`loop``call`\n`block`}")],
     forms=[
         *(Form("Real", f"{EXPORT}@recompute public func `name`(_ `a:{sort}`: {type}, _ `i:Index`: Int) -> Double {{\n"
                        "`body Real`}", f"`name`(`@{sort}`, `Index`)")
           for sort, type in (("List", "[Double]"), ("Vector", "[Double]"), ("Body", "Body"))),
+        Form("", f"{EXPORT}@recompute public func `name`(_ `a:!List`: inout [Double], _ `i`: Int, _ `k`: Int) {{\n"
+                 "for `j:Index` in `i`..<`i` + `k` {\n`a`[`j` % `a`.count] = `Small`\n}\n}",
+             "`name`(&`!List`, `Index`, `range 0 4`)"),
         Form("Real", f"`dear`{EXPORT}public func `name`(_ `a`: [Double], _ `i`: Int) -> Double {{\n"
                      "return sin(`a`[`i` % `a`.count])\n}\n@derivative(of: `name`)\n"
                      "public func `name`Rule(_ `a`: [Double], _ `i`: Int) -> (value: Double, pullback: (Double) -> "
