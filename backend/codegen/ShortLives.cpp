@@ -14,6 +14,7 @@ using llvm::BasicBlock;
 using llvm::Instruction;
 
 constexpr size_t mostPhis = 128;
+constexpr size_t mostPhisInChains = 1024;
 /// A block is wide if it has more loads and stores than this. It is then cut into pieces of `pieceSize`.
 constexpr size_t mostAccesses = 512;
 constexpr size_t pieceSize = 200;
@@ -192,11 +193,24 @@ void hoistStores(BasicBlock& block, Bases& bases) {
   }
 }
 
+using Phis = llvm::SmallVector<llvm::PHINode*>;
+
+/// A value that only passes from phi to phi can stay in one place, where slots of their own would copy it each time.
+/// In a loop that is worth the register allocator's time, up to a limit.
+Phis phisToDemote(BasicBlock& block, bool hasLoops) {
+  Phis phis(llvm::make_pointer_range(block.phis()));
+  if (hasLoops && phis.size() <= mostPhisInChains)
+    llvm::erase_if(phis, [](const llvm::PHINode* phi) {
+      return llvm::any_of(phi->incoming_values(), llvm::IsaPred<llvm::PHINode>) ||
+             llvm::any_of(phi->users(), llvm::IsaPred<llvm::PHINode>);
+    });
+  return phis.size() > mostPhis ? phis : Phis();
+}
+
 /// A slot on the stack for each phi, which each predecessor sets and the block reads.
-void demotePhis(BasicBlock& block) {
+void demotePhis(BasicBlock& block, const Phis& phis) {
   llvm::IRBuilder<> builder(&*block.getParent()->getEntryBlock().begin());
   const llvm::DataLayout& layout = block.getModule()->getDataLayout();
-  auto phis = llvm::to_vector(llvm::make_pointer_range(block.phis()));
   uint64_t size = 0;
   std::vector<uint64_t> offsets;
   for (llvm::PHINode* phi : phis)
@@ -242,7 +256,7 @@ void cut(BasicBlock& block) {
 
 void shortenLives(llvm::Function& function, bool hasLoops) {
   for (BasicBlock& block : function)
-    if (llvm::hasNItemsOrMore(block.phis(), mostPhis + 1)) demotePhis(block);
+    if (Phis phis = phisToDemote(block, hasLoops); !phis.empty()) demotePhis(block, phis);
   Bases bases;
   for (BasicBlock* block : llvm::to_vector(llvm::make_pointer_range(function))) {
     auto accesses = static_cast<size_t>(llvm::count_if(*block, [](Instruction& inst) { return placeOf(inst).base; }));
