@@ -44,12 +44,12 @@ public:
   }
 
 private:
-  static bool isClosure(std::string_view function) { return function.find("closure#") != std::string_view::npos; }
+  static bool isClosure(std::string_view function) {
+    return function.empty() || function == "closure" || function.starts_with("closure.");
+  }
 
   /// The compiler makes these, in the module `NAME.host`.
-  static bool isEntryFromC(std::string_view function) {
-    return function.find(".host.") != std::string_view::npos && !isClosure(function);
-  }
+  static bool isEntryFromC(std::string_view function) { return function.find(".host.") != std::string_view::npos; }
 
   static std::string nameOf(std::string_view function) {
     if (isClosure(function)) return "a closure";

@@ -2,6 +2,7 @@
 
 #include "ir/CFunctions.h"
 #include "ir/DerivedNames.h"
+#include "support/Format.h"
 
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
@@ -24,6 +25,22 @@ Location placeOf(const Function& function) {
   Location place = function.location;
   if (!place) walk(function, [&](const Inst& inst) { place = place ? place : inst.location; });
   return outermost(place);
+}
+
+/// What a debugger and a stop call the function. One that the compiler made from another, such as a piece or a worker,
+/// has that one's name in its symbol, before the labels.
+std::string frameName(const Function& function) {
+  std::string_view symbol = function.name;
+  std::string path = derivativePath(symbol);
+  if (!function.sourceName.empty()) return function.sourceName + path;
+  if (symbol.find("closure#") != std::string_view::npos) return "closure" + path;
+  // runtime/CallChain.cpp knows the top level and the entries from C by their symbols.
+  if (symbol.find(".host.") != std::string_view::npos) return function.name;
+  size_t labels = symbol.find('(');
+  if (labels == std::string_view::npos)
+    return path.empty() ? function.name : format("{}{}", symbol.substr(0, symbol.find(".$")), path);
+  symbol = symbol.substr(0, labels);
+  return format("{}{}", symbol.substr(symbol.rfind('.') + 1), path);
 }
 
 } // namespace
@@ -61,8 +78,7 @@ void DebugInfo::beginFunction(const Function& source, CodeBuilder& code) {
   locations.clear();
   variables.clear();
   Location place = placeOf(source);
-  std::string name = source.sourceName.empty() ? source.name : source.sourceName + derivativePath(source.name);
-  subprogram = place ? createSubprogram(name, place) : nullptr;
+  subprogram = place ? createSubprogram(frameName(source), place) : nullptr;
   code.function.setSubprogram(subprogram);
   setLocation({}, code);
 }

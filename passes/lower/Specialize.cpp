@@ -125,6 +125,11 @@ private:
     // The library's closures pass the user's values on. A message must not call those by the library's names.
     if (job.source && function.isLibrary && function.sourceName.empty())
       for (Value* parameter : function.entry().arguments) parameter->name = {};
+    // What a transparent function makes becomes a value of its caller, which must go by the user's name for it.
+    if (job.source && function.isLibrary && function.isTransparent)
+      walk(function, [](const Inst& inst) {
+        for (Value* result : inst.results) result->name = {};
+      });
     function.rules.clear();
     for (const Rule& rule : job.rawRules) addRule(job, rule);
     Rewriter(function).run([&](Builder& before, Inst& inst) {
