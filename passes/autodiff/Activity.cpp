@@ -31,6 +31,15 @@ const Function* plainCallee(const Inst& inst) {
   return isPlain ? Call(inst).direct() : nullptr;
 }
 
+/// Whether a result is text that is unlikely to show this parameter's numbers. A function that gives numbers too makes
+/// a record with a name, and one that takes text and numbers in one value picks the names out.
+bool isNameBesideNumbers(const Function& function, size_t result, size_t parameter) {
+  Type given = function.parameters[parameter].type;
+  if (function.results[result].holdsFloats() || !holdsText(function.results[result]) || !given.holdsFloats())
+    return false;
+  return holdsText(given) || std::ranges::any_of(function.results, &Type::holdsFloats);
+}
+
 /// The data flow between the values of one function that can vary.
 class DataFlow {
 public:
@@ -113,8 +122,10 @@ private:
 
 } // namespace
 
+bool holdsText(Type type) { return holds(type, isText); }
+
 bool Dependences::depends(const Function& function, size_t result, size_t parameter) {
-  if (isOpaque(function)) return true;
+  if (isOpaque(function)) return carriers == Carriers::Numbers || !isNameBesideNumbers(function, result, parameter);
   auto [entry, isNew] = summaries.try_emplace(&function);
   auto& summary = entry->second;
   if (isNew) {

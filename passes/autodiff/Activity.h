@@ -11,6 +11,8 @@ namespace talus::autodiff {
 /// The values through which a dependence is followed. Derivatives pass only through numbers.
 enum class Carriers : uint8_t { Numbers, NumbersAndText };
 
+bool holdsText(Type type);
+
 /// For each result of a function, the parameters that it can depend on.
 class Dependences {
 public:
@@ -18,7 +20,7 @@ public:
 
   const Carriers carriers;
 
-  /// Always true for an opaque function, and for a recursive call of one whose analysis is under way.
+  /// True for a recursive call of a function whose analysis is under way, and always for the numbers of an opaque one.
   bool depends(const Function& function, size_t result, size_t parameter);
 
 private:

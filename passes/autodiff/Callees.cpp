@@ -112,7 +112,13 @@ private:
 
   [[noreturn]] void explainFailure(bool hasOrder, const Witness* otherMode) const {
     const std::string& name = original.sourceName;
-    if (!hasOrder) throw Obstacle(call.location, ExportsLowerOrder, name, order, order, original.home);
+    if (!hasOrder) {
+      Obstacle obstacle(call.location, ExportsLowerOrder, name, order, order, original.home);
+      auto below = std::ranges::find_if(
+          all, [&](const Witness& each) { return lower && each.isNamedBy(*Call(call).callee->def); });
+      if (below != all.end()) obstacle.lackingWitness.emplace(*below).order = order;
+      throw Obstacle(obstacle);
+    }
     if (otherMode) {
       bool isForward = kind == DerivativeKind::Jvp;
       Obstacle obstacle(call.location, ExportsOneMode, name, otherMode->home, isForward ? "forward" : "reverse",
@@ -181,6 +187,28 @@ ForeignDerivative lookUpDerivative(Differentiator& differentiator, Builder& buil
   Type thin = derivativeType(callee->type, selection, kind);
   Type type = Type::function(FunctionKind::Closure, thin.parameters(), thin.results());
   return {builder.value(op::DifferentiableFunctionExtract{extract->bundle, kind}, type), selection};
+}
+
+void assumeLackingOrders(Module& module, Obstacle obstacle, FunctionRef<void()> retry) {
+  // Operators nest only so deeply, which ends this too.
+  while (obstacle.lackingWitness) {
+    module.witnesses.push_back(*obstacle.lackingWitness);
+    try {
+      return retry();
+    } catch (const Obstacle& next) {
+      if (next.lackingWitness && next.lackingWitness->symbol() == obstacle.lackingWitness->symbol()) return;
+      obstacle = next;
+    }
+  }
+}
+
+void askForWholeOrder(const Module& module, Obstacle& obstacle, unsigned further) {
+  if (!obstacle.lackingWitness) return;
+  const Function& original = *module.findFunction(obstacle.lackingWitness->original);
+  unsigned order = obstacle.lackingWitness->order + further;
+  for (const Witness& witness : module.witnesses)
+    if (witness.original == original.name) order = std::max(order, witness.order);
+  obstacle.notes.front().message = format(ExportsLowerOrder.pattern, original.sourceName, order, order, original.home);
 }
 
 void refuseFunctionValue(const Inst& inst, const Activity& activity) {

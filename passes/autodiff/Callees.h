@@ -19,6 +19,12 @@ Function* localCallee(const Inst& call);
 ForeignDerivative lookUpDerivative(Differentiator& differentiator, Builder& builder, const Inst& call, Value* callee,
                                    const Indices& activeArguments, DerivativeKind kind);
 
+/// If a higher `order:` in another module would remove the obstacle, declares its witnesses, order by order, until
+/// `retry` needs no more. The module is then fit only for reporting errors.
+void assumeLackingOrders(Module& module, Obstacle obstacle, FunctionRef<void()> retry);
+/// Makes such an obstacle ask for the highest order that has been assumed, or for `further` more than it lacks.
+void askForWholeOrder(const Module& module, Obstacle& obstacle, unsigned further = 0);
+
 /// Throws the obstacle for an instruction that makes, or calls, a function value that varies.
 [[noreturn]] void refuseFunctionValue(const Inst& inst, const Activity& activity);
 /// Throws the obstacle for an active instruction that has no derivative. Only TIL that was written by hand has one.

@@ -21,19 +21,40 @@ TALUS_DIAGNOSTIC(ResultDoesNotDepend, "the result does not depend on the value t
 TALUS_DIAGNOSTIC(DerivativeLostInText,
                  "this number is parsed from the text of one that is being differentiated, and text has no derivative; "
                  "use the number itself, or print 'withoutDerivative(at:)' of it");
+TALUS_DIAGNOSTIC(
+    DerivativeLostInForeignText,
+    "'{}' of module '{}' gets the text of a number that is being differentiated, and text has no derivative, "
+    "so what it parses is a constant; pass the number itself, or print 'withoutDerivative(at:)' of it");
 
 namespace autodiff {
 namespace {
+
+bool isOnlyText(Type type) { return !type.holdsFloats() && holdsText(type); }
+
+/// Whether it is another module's function from text to numbers. Its body is not in sight, so it is taken to parse.
+bool isForeignParser(const Function* function) {
+  return function->isDeclaration() && function->convention == Convention::Talus &&
+         std::ranges::any_of(function->parameters, [](const auto& each) { return isOnlyText(each.type); }) &&
+         std::ranges::any_of(function->results, &Type::holdsFloats);
+}
+
+/// Whether text that varies goes into the call, and a number that is used comes out.
+bool turnsTextIntoNumbers(const Inst& call, const Activity& activity) {
+  auto isActiveText = [&](const Value* value) { return activity.isActive(value) && isOnlyText(value->type); };
+  auto isActiveNumber = [&](const Value* value) { return activity.isActive(value) && value->type.holdsFloats(); };
+  return std::ranges::any_of(Call(call).arguments, isActiveText) && std::ranges::any_of(call.results, isActiveNumber);
+}
 
 /// Follows derivatives as if text could carry them, and warns where they are parsed back into a number that is used.
 class TextWatcher {
 public:
   TextWatcher(const Module& module, Diagnostics& diagnostics)
-      : parser(module.findFunction(symbolOf(RuntimeFunction::ParseDouble))), diagnostics(diagnostics) {}
+      : parser(module.findFunction(symbolOf(RuntimeFunction::ParseDouble))),
+        mayParse(parser || std::ranges::any_of(module.functions(), isForeignParser)), diagnostics(diagnostics) {}
 
   /// Gives whether it warned. `blame` is the user's line that leads to the function.
   bool watch(const Function& function, const Indices& parameters, const Indices& results, Location blame) {
-    if (!parser || isOpaque(function)) return false;
+    if (!mayParse || isOpaque(function)) return false;
     auto [known, isNew] = verdicts.try_emplace({&function, parameters, results, blame.identity()}, false);
     if (!isNew) return known->second;
     Activity activity(function, parameters, results, dependences);
@@ -41,9 +62,12 @@ public:
       const Function* callee = inst.op == Op::Apply || inst.is<op::AnyMap>() ? Call(inst).direct() : nullptr;
       if (!callee || !activity.isActive(inst)) return;
       Location at = inst.location ? inst.location : blame;
-      if (callee == parser && blamed.insert(at.identity()).second) diagnostics.warning(at, DerivativeLostInText);
+      if (callee == parser || (isForeignParser(callee) && turnsTextIntoNumbers(inst, activity))) {
+        known->second = true;
+        return warn(*callee, at);
+      }
       Selection inner = variants.select(*callee, {activity.activeArguments(inst), activity.activeAmong(inst.results)});
-      known->second |= callee == parser || watch(*callee, inner.parameters, inner.results, at);
+      known->second |= watch(*callee, inner.parameters, inner.results, at);
     });
     return known->second;
   }
@@ -55,7 +79,14 @@ public:
   }
 
 private:
+  void warn(const Function& callee, Location at) {
+    if (!blamed.insert(at.identity()).second) return;
+    if (&callee == parser) return diagnostics.warning(at, DerivativeLostInText);
+    diagnostics.warning(at, DerivativeLostInForeignText, callee.sourceName, callee.home);
+  }
+
   const Function* parser;
+  bool mayParse;
   Diagnostics& diagnostics;
   Dependences dependences{Carriers::NumbersAndText};
   std::map<std::tuple<const Function*, Indices, Indices, const void*>, bool> verdicts;

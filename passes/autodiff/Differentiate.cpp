@@ -12,6 +12,7 @@
 #include "ir/Cloner.h"
 #include "ir/Views.h"
 #include "passes/analysis/CallGraph.h"
+#include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Forward.h"
 #include "passes/autodiff/Operators.h"
 #include "passes/autodiff/OutsideCalls.h"
@@ -36,6 +37,7 @@ struct Reached {
 };
 
 struct Refusal {
+  Function* function;
   const Inst* inst;
   Location at;
   Obstacle obstacle;
@@ -82,13 +84,22 @@ void checkOperators(Differentiator& differentiator, Diagnostics& diagnostics) {
       try {
         differentiator.transaction([&] { return derivativesFor(differentiator, *function, inst, unused); });
       } catch (const Obstacle& obstacle) {
-        refusals.push_back({&inst, at, obstacle});
+        refusals.push_back({function, &inst, at, obstacle});
       }
     });
   }
   std::ranges::sort(refusals, {},
                     [](const Refusal& refusal) { return std::pair(refusal.at.line(), refusal.at.column()); });
-  for (const Refusal& refusal : refusals) reportObstacle(diagnostics, *refusal.inst, refusal.at, refusal.obstacle);
+  for (const Refusal& refusal : refusals)
+    assumeLackingOrders(differentiator.module, refusal.obstacle, [&] {
+      UnusedResults unused(*refusal.function);
+      differentiator.transaction(
+          [&] { return derivativesFor(differentiator, *refusal.function, *refusal.inst, unused); });
+    });
+  for (Refusal& refusal : refusals) {
+    askForWholeOrder(differentiator.module, refusal.obstacle);
+    reportObstacle(diagnostics, *refusal.inst, refusal.at, refusal.obstacle);
+  }
 }
 
 /// The value of a `math [refine]`; null for any other instruction.

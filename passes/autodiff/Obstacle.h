@@ -1,6 +1,9 @@
 #pragma once
 
+#include "ir/Module.h"
 #include "support/Diagnostics.h"
+
+#include <optional>
 
 namespace talus::autodiff {
 
@@ -12,6 +15,8 @@ struct Obstacle {
   std::vector<Diagnostic> details;
   /// A hand-written rule serves the other mode only.
   bool isMissingMode = false;
+  /// The witness that another module would export if its attribute had a higher `order:`.
+  std::optional<Witness> lackingWitness;
 
   template <class... Arguments> Obstacle(Location at, const DiagnosticKind& kind, const Arguments&... arguments) {
     addNote({Severity::Note, at, kind.name, format(kind.pattern, arguments...)});

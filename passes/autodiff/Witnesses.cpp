@@ -1,5 +1,6 @@
 #include "passes/autodiff/Witnesses.h"
 
+#include "passes/autodiff/Callees.h"
 #include "passes/autodiff/Positions.h"
 #include "passes/autodiff/Tracing.h"
 
@@ -68,7 +69,8 @@ void keepPromise(Differentiator& differentiator, Function& original, const Promi
     try {
       vjp = makeMode(differentiator, promise, [&] { return differentiator.vjp(*subject, ofVjp).forward; });
       jvp = makeMode(differentiator, promise, [&] { return &differentiator.jvp(*subject, ofJvp); });
-    } catch (const Obstacle& obstacle) {
+    } catch (Obstacle& obstacle) {
+      askForWholeOrder(differentiator.module, obstacle, promise.order - order);
       diagnostics.error(promise.location, AttributeCannotHold, describe(original), order);
       return obstacle.explain(diagnostics, promise.location);
     }
