@@ -40,7 +40,7 @@ TextList linkerArguments(const LinkRequest& request) {
   extend(words,
          {request.exportsRuntime ? "--whole-archive" : "--no-whole-archive", runtimeArchive(), "--no-whole-archive"});
   // The runtime's libraries. With `--as-needed`, a program loads oneTBB only if it uses `parallelMap`, and ICU only if
-  // it reads text.
+  // it reads text or needs Unicode's tables.
   extend(words, {"--gc-sections", "--as-needed", "-ltbb", "-lm", "-lpthread", "-licuuc"});
   // A sanitized library leaves the sanitizer's functions undefined, for the program that loads it to supply.
   if (request.shared && !isSanitized) words.emplace_back("--no-undefined");

@@ -37,6 +37,7 @@
   ROW(sequenceElement,     Function, "Core.Sequence._element(at:)",   "`for` calls it in each iteration")              \
   ROW(sequenceMap,         Function, "Core.Sequence.map(_:)",         "it converts an array element by element")       \
   ROW(sequenceReversed,    Function, "Core.Sequence.reversed()",      "`for` over a reversed range counts down")       \
+  ROW(characters,          Getter,   "Core.String._characters.get",    "it stands for a string as a sequence")         \
   ROW(reversed,            Struct,   "Core.Reversed",                 "it converts to an array where one is needed")   \
   ROW(range,               Struct,   "Core.Range",                    "`for` counts between its two fields")           \
   ROW(rangeContains,       Function, "Core.Range.contains(_:)",       "a pattern that is a `Range` calls it")          \
@@ -61,6 +62,8 @@
   ROW(readMatrix,          Function, "Core.readMatrix(_:skipLines:)", "a `static let` must not call it early")         \
   ROW(readTensor,          Function, "Core.readTensor(_:)",           "a `static let` must not call it early")         \
   ROW(readLines,           Function, "Core.readLines(_:)",            "a `static let` must not call it early")         \
+  ROW(readCells,           Function, "Core.readCells(_:separator:skipLines:)",                                         \
+                                                                      "a `static let` must not call it early")         \
   ROW(commandLine,         Enum,     "Core.CommandLine",              "a `static let` must not read it early")         \
   ROW(sparseMatrix,        Struct,   "Core.SparseMatrix",             "one from C is checked")                         \
   ROW(sparsityPattern,     Struct,   "Core.SparsityPattern",          "C keeps one between its calls")                 \

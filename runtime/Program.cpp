@@ -66,6 +66,18 @@ int reportStop(const char* message) {
   std::_Exit(reportStop(cause));
 }
 
+/// Gives the status that the program chose.
+int runToEnd(const Program& program, Thread& thread) {
+  try {
+    runOn(thread, [&] { program.start(&thread, nullptr); });
+  } catch (const Stop& stop) {
+    if (!stop.exitStatus) throw;
+    return *stop.exitStatus;
+  }
+  if (std::getenv("TALUS_CHECK_LEAKS")) checkForLeaks(thread);
+  return 0;
+}
+
 void* runProgram(void* context) {
   auto& program = *static_cast<Program*>(context);
   // A C library that was built with `-ffast-math` may have changed it, just by being loaded.
@@ -73,8 +85,7 @@ void* runProgram(void* context) {
   // Never destroyed: the system takes the memory back faster than the heap could.
   static Thread& thread = *new Thread;
   try {
-    runOn(thread, [&] { program.start(&thread, nullptr); });
-    if (std::getenv("TALUS_CHECK_LEAKS")) checkForLeaks(thread);
+    program.status = runToEnd(program, thread);
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       stopAt(nullptr, std::string("cannot write to standard output: ") + std::strerror(errno));
   } catch (const Stop& stop) {

@@ -33,7 +33,7 @@ std::string traceStop() {
 }
 
 [[noreturn]] void throwStop(Site site, std::string_view cause, std::string_view calls) {
-  throw Stop{(site ? std::string(site) + ": " : std::string()).append(cause).append(calls)};
+  throw Stop{(site ? std::string(site) + ": " : std::string()).append(cause).append(calls), std::nullopt};
 }
 
 thread_local std::string callsOfOverflow;
@@ -59,6 +59,14 @@ void talus_stop(Site site, const char* message, const char* detailKinds, ...) {
   }
   va_end(details);
   stopAt(site, cause.append(rest));
+}
+
+void talus_exit(const int64_t* status) {
+  constexpr int64_t highest = 255;
+  const std::string number = std::to_string(*status);
+  if (*status < 0 || *status > highest) stop("'exit' needs a status from 0 to 255, but was given " + number);
+  const Site site = currentThread().site;
+  throw Stop{(site ? std::string(site) + ": " : "") + "'exit(" + number + ")' was called", static_cast<int>(*status)};
 }
 
 void stopForStack(Site site) {

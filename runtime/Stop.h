@@ -2,6 +2,7 @@
 
 #include "runtime/Abi.h"
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,8 @@ namespace talus::runtime {
 struct Stop {
   /// `FILE:LINE: cause`, and under `-g` a line for each call
   std::string message;
+  /// Set by `exit`. A program then ends with it and shows no message; a host gets the message as usual.
+  std::optional<int> exitStatus;
 };
 
 [[noreturn]] void stopAt(Site site, std::string_view cause);

@@ -167,6 +167,8 @@ void Parser::unsupported(std::string_view feature, std::string_view advice) {
 }
 
 void Parser::rejectUnsupportedKeyword() {
+  if (at("#") && peek(1).isWord("expect"))
+    unsupported("macros", "write 'expect(…)', with no '#', after 'import Testing'");
   for (const Omission& omission : omissions)
     if (isAny(peek(), omission.keywords)) unsupported(omission.feature, omission.advice);
 }

@@ -10,6 +10,30 @@ namespace {
 
 bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 
+/// The text less its first `count` characters.
+std::string_view withoutCharacters(std::string_view text, int64_t count) {
+  size_t start = 0;
+  while (start < text.size() && !(startsCharacter(text[start]) && count-- <= 0)) ++start;
+  return text.substr(start);
+}
+
+/// An empty separator parts nothing.
+std::vector<std::string_view> componentsOf(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> parts;
+  for (size_t length = 0; !separator.empty() && (length = text.find(separator)) != std::string_view::npos;) {
+    parts.push_back(text.substr(0, length));
+    text.remove_prefix(length + separator.size());
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+Array<String> makeStrings(const std::vector<std::string_view>& texts) {
+  Array<String> strings = makeArray<String>(std::ssize(texts));
+  std::ranges::transform(texts, strings.begin(), makeString);
+  return strings;
+}
+
 } // namespace
 
 extern "C" {
@@ -25,23 +49,29 @@ void talus_string_join(const Array<String>* parts, const String* separator, Stri
   *joined = makeString(text);
 }
 
-void talus_string_split(const String* text, const String* separator, Array<String>* parts) {
-  std::vector<String> found;
-  for (std::string_view rest = view(*text); !rest.empty();) {
-    const size_t length = separator->count == 0 ? rest.size() : std::min(rest.find(view(*separator)), rest.size());
-    if (length > 0) found.push_back(makeString(rest.substr(0, length)));
-    rest.remove_prefix(std::min(length + separator->count, rest.size()));
-  }
-  *parts = makeArray<String>(std::ssize(found));
-  std::ranges::copy(found, parts->begin());
+void talus_string_components(const String* text, const String* separator, Array<String>* parts) {
+  *parts = makeStrings(componentsOf(view(*text), view(*separator)));
 }
 
-void talus_string_change_case(const String* text, const bool* toUpper, String* changed) {
-  const char from = *toUpper ? 'a' : 'A';
-  const char to = *toUpper ? 'A' : 'a';
-  *changed = makeString(view(*text));
-  for (char& byte : *changed)
-    if (byte >= from && byte <= from + ('z' - 'a')) byte = static_cast<char>(byte - from + to);
+void talus_string_split(const String* text, const String* separator, Array<String>* parts) {
+  std::vector<std::string_view> found = componentsOf(view(*text), view(*separator));
+  std::erase(found, "");
+  *parts = makeStrings(found);
+}
+
+void talus_string_characters(const String* text, Array<String>* characters) {
+  std::string_view rest = withoutCharacters(view(*text), 0);
+  *characters = makeArray<String>(std::ranges::count_if(rest, startsCharacter));
+  for (String& character : *characters) {
+    const std::string_view after = withoutCharacters(rest, 1);
+    character = makeString(rest.substr(0, rest.size() - after.size()));
+    rest = after;
+  }
+}
+
+void talus_string_slice(const String* text, const int64_t* lower, const int64_t* upper, String* slice) {
+  const std::string_view rest = withoutCharacters(view(*text), *lower);
+  *slice = makeString(rest.substr(0, rest.size() - withoutCharacters(rest, *upper - *lower).size()));
 }
 
 void talus_string_quoted(const String* text, String* quoted) {

@@ -17,6 +17,8 @@ namespace {
 
 using std::to_string;
 
+constexpr const char* cellsAdvice = "; 'readCells' reads a table with text or missing cells";
+
 std::string quoted(std::string_view cell) {
   constexpr size_t longest = 40;
   std::string text = "'" + std::string(cell.substr(0, longest)) + (cell.size() > longest ? "...'" : "'");
@@ -39,7 +41,8 @@ public:
     if (width > 1) std::erase_if(lines, [](const Line& line) { return line.text == loneEmptyCell; });
     const size_t first = findFirstRow();
     rows = std::span(lines).subspan(first);
-    if (rows.empty() || width == 0) throw TableError{"it has no rows of numbers"};
+    if (rows.empty() || width == 0)
+      throw TableError{std::string("it has no rows of numbers") + (lines.empty() ? "" : cellsAdvice)};
     findIndent();
     forEachNumber([&](const CellNumber& number, size_t, size_t) { noteMarks(number); });
     if (first > 0 && !lines[first - 1].text.starts_with("sep=")) checkAgainstHeader(lines[first - 1]);
@@ -113,19 +116,39 @@ private:
     return row > 0 ? "" : "; if this line is not data, pass 'skipLines: " + to_string(rows[0].number) + "'";
   }
 
+  /// Whether the row may be a header that holds numbers: it is the first, under no other, and numbers alone follow it.
+  bool mayBeHeader(size_t row) {
+    if (row > 0) return false;
+    if (rows.size() < lines.size()) {
+      split(lines[lines.size() - rows.size() - 1]);
+      if (cells.size() == width) return false;
+    }
+    return std::ranges::all_of(rows.subspan(1), [&](const Line& line) {
+      split(line);
+      return hasOnlyNumbers();
+    });
+  }
+
+  [[noreturn]] void failOnCell(size_t row, size_t column) {
+    if (cells[column].empty())
+      fail(row, column, std::string("the cell is missing; write 'nan' if that is meant") + cellsAdvice);
+    const std::string cause = quoted(cells[column]) + " is not a number";
+    fail(row, column, cause + (mayBeHeader(row) ? skipAdvice(row) : "") + cellsAdvice);
+  }
+
   template <class Visit> void forEachNumber(Visit visit) {
     for (size_t row = 0; row < rows.size(); ++row) {
       split(rows[row]);
       for (size_t column = indent; column < std::min(cells.size(), width); ++column) {
-        if (cells[column].empty()) fail(row, column, "the cell is missing; write 'nan' if that is meant");
-        const std::optional<CellNumber> number = parseCell(cells[column]);
-        if (!number) fail(row, column, quoted(cells[column]) + " is not a number" + skipAdvice(row));
+        const std::optional<CellNumber> number = cells[column].empty() ? std::nullopt : parseCell(cells[column]);
+        if (!number) failOnCell(row, column);
         visit(*number, row, column);
       }
       if (cells.size() == width) continue;
       fail(row, std::min(cells.size(), width),
            std::string(cells.size() < width ? "a cell is missing" : "there is an extra cell") + ": this row has " +
-               to_string(cells.size()) + " and the others have " + to_string(width) + skipAdvice(row));
+               to_string(cells.size()) + " and the others have " + to_string(width) +
+               (cells.size() < width && rows[row].text.ends_with(delimiter) ? cellsAdvice : skipAdvice(row)));
     }
   }
 
@@ -191,11 +214,9 @@ private:
   std::vector<std::string_view> cells;
 };
 
-} // namespace
-
 /// ICU follows a byte order mark, and without one reads UTF-8. A byte that is not valid there, such as a letter of a
 /// one-byte encoding, becomes U+FFFD. Numbers and delimiters are ASCII in all of those, so only headers are affected.
-std::string decodedText(std::string_view bytes) {
+std::string inUtf8(std::string_view bytes) {
   static_assert(U_CHARSET_IS_UTF8, "ICU's default encoding must not depend on the locale");
   constexpr size_t longest = INT32_MAX;
   if (bytes.size() > longest) throw TableError{"it is text of over 2 GiB; save the table as .npy"};
@@ -206,18 +227,27 @@ std::string decodedText(std::string_view bytes) {
   const int32_t length = ucnv_convert("UTF-8", ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status),
                                       text.get(), room, bytes.data(), size, &status);
   if (U_FAILURE(status)) throw TableError{std::string("it cannot be decoded: ") + u_errorName(status)};
-  return plainText({text.get(), static_cast<size_t>(length)});
+  return {text.get(), static_cast<size_t>(length)};
+}
+
+} // namespace
+
+std::string decodedText(std::string_view bytes) { return plainText(inUtf8(bytes)); }
+
+std::string tableText(std::string_view bytes) {
+  if (bytes.empty()) return "";
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0"))
+    throw TableError{"it is a spreadsheet or an archive; save the table as CSV or .npy"};
+  if (bytes.starts_with("\x1F\x8B")) throw TableError{"it is compressed; unpack it first"};
+  std::string text = inUtf8(bytes);
+  if (text.find('\0') != std::string::npos)
+    throw TableError{"it is neither text nor .npy; if it is UTF-16, save it with a byte order mark, or as UTF-8"};
+  return text;
 }
 
 Table parseTable(std::string_view bytes, int64_t skipLines) {
   if (isNpy(bytes)) return parseNpy(bytes);
-  if (bytes.empty()) throw TableError{"it has no rows of numbers"};
-  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0"))
-    throw TableError{"it is a spreadsheet or an archive; save the table as CSV or .npy"};
-  if (bytes.starts_with("\x1F\x8B")) throw TableError{"it is compressed; unpack it first"};
-  const std::string text = decodedText(bytes);
-  if (text.find('\0') != std::string::npos)
-    throw TableError{"it is neither text nor .npy; if it is UTF-16, save it with a byte order mark, or as UTF-8"};
+  const std::string text = plainText(tableText(bytes));
   return DelimitedReader(findLines(text, skipLines)).read();
 }
 

@@ -22,6 +22,9 @@ struct TableError {
   std::string cause;
 };
 
+/// The bytes of a table's file in UTF-8, with U+FFFD for each that could not be decoded. It refuses what is not text.
+std::string tableText(std::string_view bytes);
+
 /// The bytes of a text file as `plainText`. They must not be empty.
 std::string decodedText(std::string_view bytes);
 

@@ -1,6 +1,8 @@
-// `readLines`.
+// `readLines`, `writeLines` and `readCells`.
 #include "runtime/Runtime.h"
 #include "runtime/io/Journaled.h"
+#include "runtime/io/Table.h"
+#include "runtime/io/TextTable.h"
 
 #include <unicode/unistr.h>
 #include <unicode/utf8.h>
@@ -56,6 +58,33 @@ void talus_read_lines(const String* name, Array<String>* lines) {
       stopOnFile("read", path, "line " + std::to_string(bad - found.begin() + 1) + " is not UTF-8 text");
     *lines = makeArray<String>(std::ssize(found));
     std::ranges::transform(found, lines->begin(), makeString);
+  } catch (const std::bad_alloc&) {
+    stopOnFile("read", path, "it does not fit in memory");
+  }
+}
+
+void talus_write_lines(const Array<String>* lines, const String* name) {
+  std::string text;
+  for (const String& line : *lines) text.append(view(line)) += '\n';
+  // It tells the journal one text from another, as a matrix's numbers do.
+  const double digest[] = {static_cast<double>(keyOf(text))};
+  writeFileOnce("writeLines", std::string(view(*name)), digest, [&] { return std::string_view(text); });
+}
+
+void talus_read_cells(const String* name, const String* separator, const int64_t* skipLines, int64_t* columns,
+                      Array<String>* cells) {
+  const std::string path(view(*name));
+  if (*skipLines < 0) stopOnFile("read", path, "'skipLines' must not be negative");
+  const std::string_view mark = view(*separator);
+  if (mark.size() > 1 || mark.find_first_of("\"\r\n") == 0)
+    stopOnFile("read", path, "'separator' must be one character of ASCII, and neither a quote nor a line's end");
+  try {
+    const TextTable table = parseTextTable(readFileOnce("readCells", path), mark.empty() ? '\0' : mark[0], *skipLines);
+    *columns = table.columns;
+    *cells = makeArray<String>(std::ssize(table.cells));
+    std::ranges::transform(table.cells, cells->begin(), makeString);
+  } catch (const TableError& error) {
+    stopOnFile("read", path, error.cause);
   } catch (const std::bad_alloc&) {
     stopOnFile("read", path, "it does not fit in memory");
   }

@@ -195,6 +195,10 @@ TEST(Table, NeverTakesADamagedRowForAHeaderOrAComment) {
   EXPECT_REFUSED("NA,NA\n3,4\n", "'NA' is not a number");
   EXPECT_REFUSED("1.2.3\n4\n", "'1.2.3' is not a number");
   EXPECT_REFUSED("1,2\n#N/A,4\n", "'#N/A' is not a number");
+  // Skipping the line would lose a row of data.
+  EXPECT_REFUSED("id,sex\n1,male\n2,female\n", "'male' is not a number; 'readCells' reads");
+  EXPECT_REFUSED("t,y\n0,.\n1,2\n", "'.' is not a number; 'readCells' reads");
+  EXPECT_REFUSED("id,2020\n1,2\n", "'id' is not a number; if this line is not data, pass 'skipLines: 1'");
   EXPECT_REFUSED("1,2\nend\n", "'end' is not a number");
   EXPECT_REFUSED("1;2\n#WERT!;4\n", "'#WERT!' is not a number");
   EXPECT_REFUSED("1,2\n####,4\n", "'####' is not a number");

@@ -159,8 +159,8 @@ Expr* Calls::call(Callee& functions, Operands& operands, const Type* expected) {
   return build.errorExpr(functions.location);
 }
 
-const Candidate* Calls::tryChoose(const Overloads& functions, Operands& operands) {
-  std::optional<Choice> outcome = choose(functions, operands, nullptr);
+const Candidate* Calls::tryChoose(const Overloads& functions, Operands& operands, const Type* expected) {
+  std::optional<Choice> outcome = choose(functions, operands, expected);
   const auto* best = outcome ? std::get_if<choice::Best>(&*outcome) : nullptr;
   return best ? best->candidate : nullptr;
 }

@@ -25,7 +25,7 @@ public:
   /// Calls the best of `functions`, or reports why there is none.
   Expr* call(Callee& functions, Operands& operands, const Type* expected);
   /// The best of `functions`; null, with no message, if there is none. The operands can be used again either way.
-  const Candidate* tryChoose(const Overloads& functions, Operands& operands);
+  const Candidate* tryChoose(const Overloads& functions, Operands& operands, const Type* expected = nullptr);
   Expr* callCandidate(const Candidate& candidate, const Callee& functions, Operands& operands, const Type* expected);
   /// Checks an operand, unless it needs its parameter's type. Of a name of functions, it only does the lookup.
   void precheck(Operand& operand, const Type* hint);

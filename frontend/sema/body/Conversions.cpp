@@ -13,9 +13,26 @@ Expr* Conversions::coerce(Expr* expr, const Type* type) {
   unsigned cost = 0;
   if (solver.attempt([&] { return relate(solver, expr, expr->type, type, cost); }))
     return cost == 0 && !solver.typeOf(expr)->is(TypeKind::Never) ? expr : convert(expr, type);
+  if (Expr* sequence = asRequiredSequence(expr, type)) return sequence;
   if (!solver.resolve(expr->type)->hasError && !solver.resolve(type)->hasError)
     reportMismatch(inference, expr->location, expr->type, type);
   return build.errorExpr(expr->location);
+}
+
+/// If `type` is only known to be some sequence, a string, or an array whose elements must be converted, becomes an
+/// array of the elements that it needs. Null for anything else.
+Expr* Conversions::asRequiredSequence(Expr* expr, const Type* type) {
+  const Type* element = solver.requiredElement(type);
+  if (!element) return nullptr;
+  if (solver.typeOf(expr)->is(TypeKind::String))
+    return checkAs(build.makeMember(expr, library::characters.name, expr->location), type);
+  const Type* array = context.arrayOf(element);
+  std::optional<Obligation> unmet = solver.unmet;
+  unsigned cost = 0;
+  auto converts = [&] { return relate(solver, expr, expr->type, array, cost) && solver.unify(array, type); };
+  if (solver.attempt(converts)) return convert(expr, array);
+  solver.unmet = unmet;
+  return nullptr;
 }
 
 Expr* Conversions::described(Expr* value) {

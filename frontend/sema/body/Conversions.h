@@ -29,6 +29,7 @@ public:
   ClosureExpr* makeClosure(const Type* type, Location location, const ClosureBody& body);
 
 private:
+  Expr* asRequiredSequence(Expr* expr, const Type* type);
   // These take types that have been found to convert.
   Expr* convert(Expr* expr, const Type* to);
   Expr* convertTuple(Expr* expr, const Type* to);

@@ -68,6 +68,13 @@ Expr* FunctionValues::forward(Callee& functions, Operands operands, const Type* 
     std::swap(operands, parts);
     if (std::ranges::none_of(functions.candidates, takes)) std::swap(operands, parts);
   }
+  // In `matrices.reduce(.identity(2), matmul)`, nothing says what is accumulated, so it is taken to be an element.
+  if (operands.size() == 2 && solver.isUnknown(operands[0].value->type) &&
+      !calls.tryChoose(functions, operands, result))
+    solver.attempt([&] {
+      return solver.unify(operands[0].value->type, operands[1].value->type) &&
+             calls.tryChoose(functions, operands, result);
+    });
   if (std::ranges::any_of(functions.candidates, takes)) return calls.call(functions, operands, result);
   return build.fail(location, FunctionParameterCount, functions.name, operands.size(), operands.size() == 1 ? "" : "s");
 }

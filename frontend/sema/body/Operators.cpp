@@ -2,17 +2,31 @@
 
 #include "frontend/sema/inference/NeedsContext.h"
 
+#include <algorithm>
+
 namespace talus::sema {
 namespace {
 
 TALUS_DIAGNOSTIC(NotAnOptional, "'{}' needs an optional, but this value has the type '{}'");
 TALUS_DIAGNOSTIC(NeverNil, "this has the type '{}', which is not optional, so '{}' has no use here");
 TALUS_DIAGNOSTIC(AdditionDoesNotAppend, "'+=' adds arrays element by element, and does not append; write 'append(…)'");
+TALUS_DIAGNOSTIC(AdditionDoesNotJoin, "'+' adds arrays element by element, and does not join them; write "
+                                      "'[a, b].joined()', or use 'append' or 'insert'");
 TALUS_DIAGNOSTIC(CompoundChangesType, "'{}' gives '{}' here, which cannot be stored back in '{}'");
 
 bool isCompoundAssignment(Name name) {
   return name.size() > 1 && name.ends_with('=') && name != "==" && name != "!=" && name != "<=" && name != ">=" &&
          name != "~=" && name != "===" && name != "!==";
+}
+
+/// Whether it is written as `[x]`. Such an operand of `+` is far more often Swift's way to join than a vector.
+bool isLoneElement(const Expr* expr) { return expr->is<ArrayExpr>() && expr->cast<ArrayExpr>().elements.size() == 1; }
+
+bool isLibrarySumOfArrays(Solver& solver, const Expr& sum, const Operands& operands) {
+  if (const auto* call = sum.as<CallExpr>(); call && !call->callee.decl->module->isCore()) return false;
+  return !solver.isError(&sum) && std::ranges::all_of(operands, [&](const Operand& each) {
+    return each.isChecked() && solver.typeOf(each.value)->is(TypeKind::Array);
+  });
 }
 
 } // namespace
@@ -24,7 +38,11 @@ Expr* Operators::applyOperator(Name name, Location location, std::vector<Expr*> 
   // A sum of many terms recurses here. Checking the operands before the call keeps the call's frames off the stack.
   for (Operand& operand : operands) calls.precheck(operand, nullptr);
   Callee functions{names.findOperators(name, location)};
-  return calls.call(functions, operands, expected);
+  Expr* result = calls.call(functions, operands, expected);
+  if (name == "+" && values.size() == 2 && std::ranges::any_of(values, isLoneElement) &&
+      isLibrarySumOfArrays(solver, *result, operands))
+    inference.diagnostics.warning(location, AdditionDoesNotJoin);
+  return result;
 }
 
 Expr* Operators::checkUnary(UnaryExpr& unary, const Type* expected) {
@@ -122,9 +140,7 @@ Expr* Operators::checkCompoundAssignment(BinaryExpr& binary) {
   Expr* target = checker.check(binary.left);
   Operands operands = operandsOf({{.value = places.makeInOut(target)}, {.value = binary.right}});
   Callee functions{names.findOperators(binary.name, binary.location)};
-  const auto* literal = binary.right->as<ArrayExpr>();
-  bool seemsToAppend =
-      binary.name == "+=" && literal && literal->elements.size() == 1 && solver.typeOf(target)->is(TypeKind::Array);
+  bool seemsToAppend = binary.name == "+=" && isLoneElement(binary.right) && solver.typeOf(target)->is(TypeKind::Array);
   const Candidate* own = calls.tryChoose(functions, operands);
   if (seemsToAppend && (!own || own->function->module->isCore()))
     inference.diagnostics.warning(binary.location, AdditionDoesNotAppend);

@@ -53,6 +53,12 @@ const VarDecl* overlap(const Expr* a, const Expr* b) {
   return root->variable;
 }
 
+std::string_view whyNoSetter(const PropertyDecl& property) {
+  if (!property.isSubscript || !isCoreType(ownerOf(property), library::sparseMatrix)) return "it has no 'set'";
+  return "a sparse matrix is built whole; collect '(row, column, value)' for 'SparseMatrix(rows:columns:entries:)', "
+         "which adds up the entries of one place";
+}
+
 /// Empty if the variable may be changed.
 std::string whyImmutable(const VarDecl& variable, bool isInitialization) {
   if (variable.isMutable || variable.isInout) return "";
@@ -108,7 +114,7 @@ bool Places::requireMutable(Expr& place, bool isInitialization) {
                                    : part->is<AccessorExpr>() ? part->cast<AccessorExpr>().property
                                                               : nullptr;
     if (!property) continue;
-    if (property->getter && !property->setter) return refuse(property->name, "it has no 'set'");
+    if (property->getter && !property->setter) return refuse(property->name, whyNoSetter(*property));
     // An initializer may set a `let` property that has no initial value. A tangent's fields are all mutable.
     const auto* root = container->as<VariableExpr>();
     bool isBeingBuilt = root && root->variable == scopes.function().instance && !property->initialValue;

@@ -92,6 +92,12 @@ Reference References::resolveMember(MemberExpr& member, Use use, const Type* exp
   if (base.module) return toReference(names.resolveInModule(*base.module, name, use), nullptr, name.location);
   if (base.type) return memberOf(base.type, nullptr, name, use);
   Expr* value = valueOf(std::move(base), member.base->location, nullptr);
+  // A string has the members of a sequence through the array of its characters, since it cannot find one by its offset
+  // in constant time.
+  if (const Type* type = solver.typeOf(value);
+      type->is(TypeKind::String) && members.findMembers(type, name.name).empty() &&
+      !declarations.names.members(*declarations.known.sequence, name.name).empty())
+    value = checker.check(build.makeMember(value, library::characters.name, value->location));
   // `self.init` is a member of the type.
   return memberOf(value->type, name.name == "init" ? nullptr : value, name, use);
 }

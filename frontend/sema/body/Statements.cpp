@@ -276,6 +276,8 @@ void Statements::checkForHeader(ForStmt& loop) {
   const Type* element = loop.annotation ? names.resolveType(*loop.annotation) : solver.fresh();
   loop.sequence = checker.check(loop.sequence, loop.sequence->is<ArrayExpr>() ? context.arrayOf(element) : nullptr);
   Location location = loop.sequence->location;
+  if (solver.typeOf(loop.sequence)->is(TypeKind::String))
+    loop.sequence = checker.check(build.makeMember(loop.sequence, library::characters.name, location));
   solver.unmet.reset();
   if (!solver.isError(loop.sequence) &&
       !solver.attempt([&] { return solver.require({loop.sequence->type, declarations.known.sequence, element}); })) {

@@ -139,6 +139,14 @@ std::optional<Meaning> MemberLookup::pick(const DeclList& members, const Type* t
     else if (!isHiddenRequirement(property->name) || names.nearnessOf(*property) != Nearness::Requirement)
       properties.push_back(property);
   }
+  // The library's `last(where:)` gives way to a function that a program keeps in a property `last`.
+  auto holdsFunction = [&](PropertyDecl* property) {
+    if (property->module->isCore()) return false;
+    declarations.resolve(*property);
+    return property->type->is(TypeKind::Function);
+  };
+  if (use == Use::Callee && std::ranges::any_of(properties, holdsFunction))
+    std::erase_if(functions.candidates, [](const Candidate& each) { return each.function->isYielding; });
   if (!functions.candidates.empty() && (use == Use::Callee || properties.empty())) return std::move(functions);
   if (properties.empty()) return std::nullopt;
   // Of several properties, one that applies to this type wins; then one that does not yield; then the nearest; then one
@@ -208,6 +216,22 @@ Meaning MemberLookup::narrowByLabels(Overloads functions, std::span<const Name> 
   return meaning::Invalid();
 }
 
+/// `; it has 'a', 'b'`, for the type's own members. Nothing if they are too many to take in.
+std::string MemberLookup::listMembers(const Type* type, Receiver receiver) {
+  constexpr size_t mostListed = 16;
+  std::set<Name> listed;
+  if (receiver == Receiver::Value) listed.insert(type->labels.begin(), type->labels.end());
+  listed.erase("");
+  bool isCompound = type->is(TypeKind::Nominal) || type->is(TypeKind::Tangent);
+  if (NominalDecl* nominal = !isCompound ? nullptr : type->decl ? type->decl : Declarations::shapeOf(type))
+    for (Decl* member : declarations.names.members(*nominal))
+      if (Index::isOffered(member->name) && isAccessible(*member) && isOnType(member) == (receiver == Receiver::Type) &&
+          std::ranges::count(findMembers(type, member->name), member))
+        listed.insert(member->name);
+  if (listed.empty() || listed.size() > mostListed) return "";
+  return "; it has " + join(listed, [](Name name) { return format("'{}'", name); });
+}
+
 void MemberLookup::reportNoMember(const Type* type, Receiver receiver, const WrittenName& member,
                                   const DeclList& unusable) {
   std::string typeName = solver.describe(type);
@@ -242,6 +266,7 @@ void MemberLookup::reportNoMember(const Type* type, Receiver receiver, const Wri
     hint = "; only a 'Differentiable' type has it";
   else if (member.name == "zero" && !type->hasVariable && declarations.isDifferentiable(type))
     hint = "; a zero takes its shape from a value, so write 'x.zeroTangent'";
+  if (hint.empty()) hint = listMembers(type, receiver);
   diagnostics.error(member.location, NoMember, typeName, member.name, hint);
 }
 

@@ -57,6 +57,7 @@ private:
   bool isAccessible(const Decl& member, Access access) const;
   bool isHiddenRequirement(Name name) const;
   Meaning meaningOfCase(CaseDecl& enumCase, const Type* type, Location location);
+  std::string listMembers(const Type* type, Receiver receiver);
   void reportNoMember(const Type* type, Receiver receiver, const WrittenName& name, const DeclList& unusable);
 
   Solver& solver;

@@ -44,7 +44,7 @@ bool mayReadOutside(const FuncDecl& function) {
   if (!function.module || !function.module->isInterface) return false;
   return !function.module->isCore() || function.name == library::readMatrix.name ||
          function.name == library::readTensor.name || function.name == library::readLines.name ||
-         isCoreType(ownerOf(function), library::commandLine);
+         function.name == library::readCells.name || isCoreType(ownerOf(function), library::commandLine);
 }
 
 bool mentionsUserType(const Type* type) {

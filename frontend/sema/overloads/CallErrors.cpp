@@ -58,6 +58,14 @@ void noteCandidates(Diagnostics& diagnostics, const Overloads& functions) {
   }
 }
 
+/// As in `model - 0.1 * gradient`, for a model that is not its own tangent.
+bool areValueAndTangent(Solver& solver, const Operands& operands) {
+  if (operands.size() != 2 || !operands[0].isChecked() || !operands[1].isChecked()) return false;
+  const Type *value = solver.resolve(operands[0].value->type), *step = solver.resolve(operands[1].value->type);
+  return !value->hasVariable && value != step && solver.declarations.isDifferentiable(value) &&
+         solver.declarations.tangentOf(value) == step;
+}
+
 /// A hint for the usual mistakes, to end a message with; or nothing.
 std::string_view adviceFor(Solver& solver, Name name, const Operands& operands) {
   Declarations& declarations = solver.declarations;
@@ -76,6 +84,8 @@ std::string_view adviceFor(Solver& solver, Name name, const Operands& operands) 
                    hasOperand([&](const Type* type) { return solver.literalOf(type) == Literal::Floating; });
   if (hasOperand([](const Type* type) { return type->isOptional(); }))
     return "; unwrap the optional with '!', '?\?' or 'if let'";
+  if ((name.starts_with("+") || name.starts_with("-")) && areValueAndTangent(solver, operands))
+    return "; to step along a tangent, write 'value.move(by: tangent)', with a negative factor to step back";
   if (name.starts_with("+") && hasKind(TypeKind::Array) && !hasInt)
     return "; to join arrays, use 'append(contentsOf:)'";
   if (name == "^" && (hasDouble || hasFloat)) return "; for a power, write 'pow(x, y)'";
