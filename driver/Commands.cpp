@@ -18,6 +18,7 @@
 #include "ir/text/Printer.h"
 
 #include <algorithm>
+#include <set>
 #include <unistd.h>
 
 namespace talus::driver {
@@ -31,18 +32,22 @@ TALUS_DIAGNOSTIC(NoFunctionToShow,
 TALUS_DIAGNOSTIC(CannotStartProgram,
                  "cannot start the program from the cache '{}': {}; name another with '--cache-dir'");
 
-bool isInNamedLibrary(const std::string& module, const Options& options) {
-  return std::ranges::any_of(namedLibraries(options), [&](const std::string& library) {
-    return std::ranges::count(Stamp::allOf(readOrFail(library)), module, &Stamp::module) != 0;
-  });
+std::set<std::string> modulesInNamedLibraries(const Options& options) {
+  std::set<std::string> modules;
+  for (const std::string& library : namedLibraries(options))
+    for (const Stamp& stamp : Stamp::allOf(readOrFail(library))) modules.emplace(stamp.module);
+  return modules;
 }
 
 std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<BuiltModule>& modules,
                                  const Options& options) {
+  std::set<std::string> linkedElsewhere;
+  if (!options.isStatic && std::ranges::any_of(graph, [](const auto& unit) { return unit.isPrebuilt(); }))
+    linkedElsewhere = modulesInNamedLibraries(options);
   std::vector<LinkInput> objects;
   for (size_t i = 0; i < modules.size(); ++i) {
     const std::string& object = modules[i].product;
-    if (object.empty() || (graph[i].isPrebuilt() && !options.isStatic && isInNamedLibrary(graph[i].name, options)))
+    if (object.empty() || (graph[i].isPrebuilt() && linkedElsewhere.contains(graph[i].name)))
       continue;
     if (isFile(object))
       objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path, modules[i].shards});
