@@ -47,8 +47,7 @@ std::vector<LinkInput> objectsOf(const ImportGraph& graph, const std::vector<Bui
   std::vector<LinkInput> objects;
   for (size_t i = 0; i < modules.size(); ++i) {
     const std::string& object = modules[i].product;
-    if (object.empty() || (graph[i].isPrebuilt() && linkedElsewhere.contains(graph[i].name)))
-      continue;
+    if (object.empty() || (graph[i].isPrebuilt() && linkedElsewhere.contains(graph[i].name))) continue;
     if (isFile(object))
       objects.push_back({object, graph[i].isPrebuilt() ? object : graph[i].path, modules[i].shards});
     else if (options.versionScript.empty() && std::ranges::none_of(namedLibraries(options), isTalusArchive))

@@ -145,6 +145,7 @@ private:
     pid_t child = fork();
     if (child < 0) return {false, "cannot start: " + lastSystemError()};
     if (child > 0) return waitFor(child);
+    setenv("TALUS_IN_TEST", "1", 1);
     int status = reportingFaults([&]() -> int {
       try {
         return program(arguments);

@@ -71,7 +71,8 @@ int runToEnd(const Program& program, Thread& thread) {
   try {
     runOn(thread, [&] { program.start(&thread, nullptr); });
   } catch (const Stop& stop) {
-    if (!stop.exitStatus) throw;
+    // A test that leaves early has not passed.
+    if (!stop.exitStatus || std::getenv("TALUS_IN_TEST")) throw;
     return *stop.exitStatus;
   }
   if (std::getenv("TALUS_CHECK_LEAKS")) checkForLeaks(thread);
