@@ -16,6 +16,8 @@ namespace {
 // In instructions.
 /// With the copies that it brings along. LLVM inlines nothing larger into several callers.
 constexpr size_t largestCopy = 100;
+/// LLVM inlines a private function at its only use, which TIL's inliner leaves undone once the caller is long.
+constexpr size_t largestAtOnlyUse = 1200;
 /// LLVM takes about ten times as long for so many as it takes to start on a shard.
 constexpr size_t largestOptimizedShard = 1200;
 constexpr size_t largestUnoptimizedShard = 12000;
@@ -68,15 +70,19 @@ private:
   /// Gives the size of the whole module.
   size_t measure() {
     size_t total = 0;
+    std::unordered_map<const Function*, size_t> userCounts;
+    for (const Function* function : module.functions())
+      for (const Function* callee : callees[function] = referencedFunctions(*function)) ++userCounts[callee];
     for (const Component& component : componentsBottomUp(module.functions()))
       for (const Function* function : component.members) {
         if (function->isDeclaration() || function->genericCount != 0) continue;
         size_t size = sizes[function] = sizeOf(function->entry());
         total += size;
-        for (const Function* callee : callees[function] = referencedFunctions(*function))
+        for (const Function* callee : callees[function])
           if (auto copy = copySizes.find(callee); copy != copySizes.end()) size += copy->second;
         bool mayInline = optimize && !component.isCycle && !function->neverInline && !unoptimized.contains(function);
-        if (mayInline && size <= largestCopy) copySizes[function] = size;
+        bool hasOneUser = function->linkage != Linkage::Public && userCounts[function] == 1;
+        if (mayInline && size <= (hasOneUser ? largestAtOnlyUse : largestCopy)) copySizes[function] = size;
       }
     return total;
   }

@@ -22,6 +22,8 @@ namespace {
 
 // In instructions.
 constexpr size_t longestBlock = 3000;
+/// The calls of pieces cost there in each pass.
+constexpr size_t longestInLoop = 8000;
 constexpr size_t pieceSize = 400;
 
 using Piece = std::span<Inst* const>;
@@ -214,15 +216,16 @@ private:
 };
 
 /// Cuts the innermost long blocks first. Gives the size that the block is left with.
-size_t cutLongBlocks(Module& module, Function& function, Block& block) {
+size_t cutLongBlocks(Module& module, Function& function, Block& block, bool isInLoop = false) {
   std::vector<size_t> sizes;
   size_t total = 0;
   for (const Inst* inst : block.insts) {
     size_t size = inst->operands.empty() ? 0 : 1;
-    for (const Region& region : inst->regions) size += cutLongBlocks(module, function, *region.front());
+    for (const Region& region : inst->regions)
+      size += cutLongBlocks(module, function, *region.front(), isInLoop || isLoop(*inst));
     total += sizes.emplace_back(size);
   }
-  if (total <= longestBlock) return total;
+  if (total <= (isInLoop ? longestInLoop : longestBlock)) return total;
   BlockCutter(module, function, block).run(sizes);
   return block.insts.size();
 }
