@@ -34,11 +34,6 @@ bool isShort(const Function& function, int64_t& room) {
   return isPlain;
 }
 
-/// The arrays that the reverse function is given again, so that the tape holds nothing of them.
-Indices borrowedArrays(const Function& function) {
-  return positionsWhere(function.parameters.size(), [&](size_t i) { return takesAccumulator(function.parameters[i]); });
-}
-
 /// A number for the forward sweep that no other has, in any module.
 Value* makerOf(Builder& builder, const Function& forward) {
   // As many hexadecimal digits as surely fit an `Int`. The 1 in front keeps it from 0, which is an empty tape's.
@@ -106,7 +101,8 @@ bool keepsTape(Differentiator& differentiator, const Inst& taped, const Selectio
 
 SplitVjp buildKeptVjp(Differentiator& differentiator, const std::string& name, Function& original,
                       const Selection& selection) {
-  SplitVjp vjp = differentiator.vjp(original, selection, {.kept = borrowedArrays(original)});
+  // The reverse function is given the borrowed arrays again, so that the tape holds nothing of them.
+  SplitVjp vjp = differentiator.vjp(original, selection, {.kept = borrowedArrays(original.type())});
   std::vector<Type> results = original.results;
   results.push_back(Type::keptTape());
   std::vector<Parameter> parameters = vjp.reverse->parameters;
@@ -132,7 +128,7 @@ Values lowerTapedVjp(Differentiator& differentiator, Builder& builder, const Ins
   Function& callee = *call.direct();
   SplitVjp sweeps = differentiator.keptVjp(callee, selection);
   auto sweepBack = [&](Builder& inner, Value* tape) {
-    Values arguments = joined({&tape, 1}, pick(call.arguments, borrowedArrays(callee)));
+    Values arguments = joined({&tape, 1}, pick(call.arguments, borrowedArrays(callee.type())));
     append(arguments, pick(call.tangents, selection.results));
     for (int position : selection.parameters)
       if (takesAccumulator(callee.parameters[position]))

@@ -19,6 +19,17 @@ Type withReverseSweep(std::vector<Parameter> parameters, std::vector<Type> resul
 
 } // namespace
 
+Indices borrowedArrays(Type function) {
+  const std::vector<Parameter>& parameters = function.parameters();
+  return positionsWhere(parameters.size(), [&](size_t i) { return takesAccumulator(parameters[i]); });
+}
+
+Indices ownedArrays(Type function) {
+  const std::vector<Parameter>& parameters = function.parameters();
+  return positionsWhere(parameters.size(),
+                        [&](size_t i) { return parameters[i].owned && parameters[i].type.isArray(); });
+}
+
 Selection withStandardOmissions(Type original, Selection selection, DerivativeKind kind) {
   selection.omissible = selection.parameters;
   std::erase_if(selection.omissible, [&](int position) {

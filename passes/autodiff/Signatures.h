@@ -43,6 +43,10 @@ struct SeriesShape {
 /// Whether its adjoint is an array that the caller passes in, to be added to.
 inline bool takesAccumulator(const Parameter& parameter) { return parameter.type.isArray() && !parameter.owned; }
 
+/// The positions of the array parameters that it only borrows, and of those that it takes over.
+Indices borrowedArrays(Type function);
+Indices ownedArrays(Type function);
+
 /// The selection as other modules and function values see it, which lets callers omit what they cannot make in O(1).
 /// They have scratch for any array of plain elements, and shared zeros for one of numbers.
 Selection withStandardOmissions(Type original, Selection selection, DerivativeKind kind);

@@ -22,16 +22,10 @@ bool changesLittle(const Block& block, EffectAnalysis& effects, bool isInLoop = 
   });
 }
 
-Indices ownedArrays(const Function& function) {
-  return positionsWhere(function.parameters.size(), [&](size_t i) {
-    return function.parameters[i].owned && function.parameters[i].type.isArray();
-  });
-}
-
 /// Whether each array that it takes over has a loop that surely goes through its elements.
 bool coversItsArrays(const Function& function) {
   ArrayCounts counts(function);
-  return std::ranges::all_of(pick(function.entry().arguments, ownedArrays(function)), [&](Value* array) {
+  return std::ranges::all_of(pick(function.entry().arguments, ownedArrays(function.type())), [&](Value* array) {
     auto covers = [&](const Inst* inst) { return isLoop(*inst) && coversArray(*inst, array, counts); };
     return array->type.element().isTrivial() && std::ranges::any_of(function.entry().insts, covers);
   });
@@ -42,7 +36,7 @@ bool coversItsArrays(const Function& function) {
 ///
 ///   (arguments) -> (results, the trial's tape, whether it gave up, and if so copies of the owned arrays)
 Function& buildAttempt(Differentiator& differentiator, Function& callee, SplitVjp trial) {
-  Indices owned = ownedArrays(callee);
+  Indices owned = ownedArrays(callee.type());
   std::vector<Type> results = callee.results;
   results.insert(results.end(), {Type::tape(), Type::boolean()});
   for (int position : owned) results.push_back(callee.parameters[position].type);
@@ -107,9 +101,8 @@ Value* Sweep::undoOrCopy(Builder& builder, Inst& inst, const Handover& undoing) 
 void Sweep::recomputeByUndoing(Builder& builder, Inst& inst, const Selection& selection) {
   Function& callee = *Call(inst).direct();
   Values arguments = toValues(Call(inst).arguments);
-  Handover handover{.undone = ownedArrays(callee)};
-  Handover undoing = handover;
-  handover.kept = positionsWhere(arguments.size(), [&](size_t i) { return takesAccumulator(callee.parameters[i]); });
+  Handover handover{borrowedArrays(callee.type()), ownedArrays(callee.type())};
+  Handover undoing{.undone = handover.undone};
   Values seeds = adjoints.ofEach(pick(inst.results, selection.results));
   size_t count = inst.results.size();
   primals.note(Treatment::RunAgain, inst);

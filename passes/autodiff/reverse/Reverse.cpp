@@ -106,8 +106,7 @@ void buildVjp(Differentiator& differentiator, SplitVjp target, Function& origina
 
 void buildBothSweeps(Differentiator& differentiator, Function& target, Function& original, const Selection& selection) {
   if (!original.isDeclaration() && sizeOf(original.entry()) > longestMerged) {
-    Indices kept =
-        positionsWhere(original.parameters.size(), [&](size_t i) { return takesAccumulator(original.parameters[i]); });
+    Indices kept = borrowedArrays(original.type());
     return callBothSweeps(target, differentiator.vjp(original, selection, {kept}), kept);
   }
   Prepared source = prepare(differentiator, original, selection, DerivativeKind::Vjp);

@@ -157,10 +157,8 @@ void Sweep::splitCall(Builder& builder, Inst& inst, Value* vjp, const Selection&
   Values operands = joined(rollback.restore(builder, joined({&tape, 1}, pick(arguments, handover.kept))), seeds);
   // Repeats would multiply in a recursion, but another module's function cannot call back into this one. Each run
   // consumes a copy of a seed that is an array, which costs no more than the call unless that changed it in place.
-  auto isChangedInPlace = [](const Parameter& parameter) { return parameter.owned && parameter.type.isArray(); };
-  bool isRepeatable =
-      vjp->definedBy(Op::WitnessFunction) && (std::ranges::none_of(typesOf(seeds), &Type::isArray) ||
-                                              std::ranges::none_of(callee.parameters(), isChangedInPlace));
+  bool isRepeatable = vjp->definedBy(Op::WitnessFunction) &&
+                      (std::ranges::none_of(typesOf(seeds), &Type::isArray) || ownedArrays(callee).empty());
   auto run = [&](const Values& accumulators) {
     Values results = builder.apply(reverse, joined(joined(operands, accumulators), laterVersions));
     takeUndone(inst, handover, results);
